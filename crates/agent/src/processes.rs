@@ -1,0 +1,58 @@
+//! Looks at and ends the processes of a launch.
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use misfire_protocol::LAUNCH_DIR_VARIABLE;
+use procfs::process::Process;
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, test_kill_process, wait};
+
+use crate::stall::Usage;
+
+pub fn usage(pid: u32) -> Option<Usage> {
+    let process = Process::new(pid as i32).ok()?;
+    let (stat, status) = (process.stat().ok()?, process.status().ok()?);
+    let mut threads = process.tasks().ok()?.flatten().flat_map(|task| task.stat());
+    Some(Usage {
+        cpu: Duration::from_secs(stat.utime + stat.stime) / procfs::ticks_per_second() as u32,
+        page_faults: stat.minflt + stat.majflt,
+        times_scheduled: status.nonvoluntary_ctxt_switches.unwrap_or_default(),
+        all_threads_asleep: threads.all(|thread| thread.state == 'S'),
+    })
+}
+
+/// Collects every child that has ended, whichever launch it belonged to.
+fn reap() {
+    while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
+}
+
+pub fn is_alive(pid: Pid) -> bool {
+    reap();
+    test_kill_process(pid).is_ok()
+}
+
+/// Kills `leader` and every process that inherited this launch's variable from it. That finds
+/// daemons and ranks, which leave the leader's process group, and nothing of anyone else's.
+pub fn end_launch(dir: &Path, leader: Pid) -> Result<()> {
+    let belongs = |process: &Process| {
+        let variables = process.environ().unwrap_or_default();
+        variables.get(OsStr::new(LAUNCH_DIR_VARIABLE)).is_some_and(|value| value == dir)
+    };
+    let deadline = Instant::now() + Duration::from_secs(60);
+    // A process shows no environment while it starts, so one empty search proves nothing.
+    let mut empty_searches = 0;
+    while empty_searches < 2 {
+        let members = procfs::process::all_processes()?.flatten().filter(belongs);
+        let pids: Vec<Pid> = members.filter_map(|process| Pid::from_raw(process.pid)).collect();
+        for &pid in &pids {
+            let _already_gone = kill_process(pid, Signal::KILL);
+        }
+        empty_searches = if pids.is_empty() && !is_alive(leader) { empty_searches + 1 } else { 0 };
+        ensure!(Instant::now() < deadline, "a launch's processes would not end");
+        thread::sleep(Duration::from_millis(1));
+    }
+    Ok(())
+}

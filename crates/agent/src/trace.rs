@@ -1,0 +1,119 @@
+//! Folds one rank's event file into what the rank has done so far.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use misfire_protocol::{Death, Event, Library, Returned, SUCCESS};
+
+#[derive(Debug, Default)]
+pub struct Trace {
+    /// The start of a line whose end has not been written yet.
+    unfinished: Vec<u8>,
+    pub pid: Option<u32>,
+    pub libraries: Vec<(String, Library)>,
+    pub ready: bool,
+    pub shared_memory: Vec<PathBuf>,
+    pub scripts: Vec<ScriptTrace>,
+    pub death: Option<Death>,
+    pub dismissed: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct ScriptTrace {
+    pub returns: Vec<Returned>,
+    pub messages: Vec<String>,
+    /// The function that was called last, and whether it is under test.
+    pub last_call: Option<(String, bool)>,
+    pub reached_test: bool,
+    pub skip: Option<String>,
+    pub ended: bool,
+    pub met: bool,
+}
+
+impl Trace {
+    /// Takes the next bytes of the file, which may stop anywhere.
+    pub fn extend(&mut self, bytes: &[u8]) -> Result<()> {
+        self.unfinished.extend(bytes);
+        let whole =
+            self.unfinished.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+        let lines: Vec<u8> = self.unfinished.drain(..whole).collect();
+        for event in serde_json::Deserializer::from_slice(&lines).into_iter() {
+            self.apply(event.context("a rank's event file is damaged")?)?;
+        }
+        Ok(())
+    }
+
+    pub fn apply(&mut self, event: Event) -> Result<()> {
+        match event {
+            Event::Started { pid } => self.pid = Some(pid),
+            Event::Loaded { name, library } => self.libraries.push((name, library)),
+            Event::Ready { shared_memory } => {
+                (self.ready, self.shared_memory) = (true, shared_memory)
+            }
+            Event::Begin => self.scripts.push(ScriptTrace::default()),
+            Event::Died(death) => self.death = Some(death),
+            Event::Dismissed => self.dismissed = true,
+            Event::Fault(message) => bail!("the probe failed: {message}"),
+            Event::Call { function, tested } => {
+                let script = self.current()?;
+                script.reached_test |= tested;
+                script.last_call = Some((function, tested));
+            }
+            Event::Return { name, message } => {
+                let script = self.current()?;
+                // A call that only prepares others is part of the outcome only if it fails.
+                if matches!(script.last_call, Some((_, true))) || name != SUCCESS {
+                    script.returns.push(Returned { name, remarks: Vec::new() });
+                    script.messages.extend(message);
+                }
+            }
+            Event::Remark(text) => {
+                self.current()?.returns.last_mut().context("a stray remark")?.remarks.push(text);
+            }
+            Event::Show(text) => self.current()?.messages.push(text),
+            Event::Skip(reason) => self.current()?.skip = Some(reason),
+            Event::End => self.current()?.ended = true,
+            Event::Met => self.current()?.met = true,
+        }
+        Ok(())
+    }
+
+    /// How many scripts this rank knows to have ended on every rank.
+    pub fn scripts_met(&self) -> usize {
+        self.scripts.iter().take_while(|script| script.met).count()
+    }
+
+    fn current(&mut self) -> Result<&mut ScriptTrace> {
+        self.scripts.last_mut().context("an event came before its script began")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_read_in_two_pieces_gives_the_same_trace_wherever_it_is_cut() {
+        let events = [
+            Event::Begin,
+            Event::Call { function: "MPI_Send".into(), tested: true },
+            Event::Return { name: "MPI_ERR_TAG".into(), message: Some("ungültig\n".into()) },
+            Event::End,
+        ];
+        let file: String =
+            events.map(|event| serde_json::to_string(&event).unwrap() + "\n").concat();
+        for cut in 0..file.len() {
+            let mut trace = Trace::default();
+            trace.extend(&file.as_bytes()[..cut]).unwrap();
+            assert!(!trace.scripts.iter().any(|script| script.ended));
+            trace.extend(&file.as_bytes()[cut..]).unwrap();
+            assert_eq!(trace.scripts[0].messages, ["ungültig\n"]);
+            assert!(trace.scripts[0].ended);
+        }
+    }
+
+    #[test]
+    fn a_fault_of_the_probe_is_an_error_and_not_an_outcome() {
+        assert!(Trace::default().apply(Event::Fault("unknown `x`".into())).is_err());
+    }
+}

@@ -1,0 +1,111 @@
+//! Collects the scenarios of one area, and completes their scripts with the fixtures they use.
+
+use std::collections::HashSet;
+
+use misfire_protocol::{Api, Start};
+
+use crate::call::{Argument, Call};
+use crate::{Intent, Scenario};
+
+/// A variable's name, and the statements that make it. A script gets every fixture that it names.
+/// A fixture may name those that come before it in the table.
+pub type Fixture = (&'static str, &'static str);
+
+pub struct Area {
+    api: Api,
+    name: &'static str,
+    fixtures: &'static [Fixture],
+    calls: Vec<Call>,
+    stories: Vec<Scenario>,
+}
+
+impl Area {
+    pub fn new(api: Api, name: &'static str, fixtures: &'static [Fixture]) -> Self {
+        Area { api, name, fixtures, calls: Vec::new(), stories: Vec::new() }
+    }
+
+    /// Adds a valid call, and the scenarios that follow from its arguments' roles.
+    pub fn call(&mut self, function: &str, arguments: impl Into<Vec<Argument>>) -> &mut Call {
+        self.calls.push(Call::new(function, arguments.into()));
+        self.calls.last_mut().expect("just pushed")
+    }
+
+    /// Adds a scenario that is written out. `name` is `<Function>/<fault>`.
+    pub fn story(
+        &mut self,
+        name: &str,
+        intent: Intent,
+        description: &str,
+        script: &str,
+    ) -> &mut Scenario {
+        self.add(name, intent, description, script, Start::Alone);
+        self.stories.last_mut().expect("just pushed")
+    }
+
+    pub fn add(
+        &mut self,
+        name: &str,
+        intent: Intent,
+        description: &str,
+        script: &str,
+        start: Start,
+    ) {
+        self.stories.push(Scenario {
+            id: format!("{}/{}/{name}", self.api, self.name),
+            api: self.api,
+            description: description.to_owned(),
+            intent,
+            // Device runtimes remember earlier errors, so nothing shares a process with them.
+            start: if self.api == Api::Mpi { start } else { Start::Alone },
+            script: with_fixtures(script, self.fixtures),
+        });
+    }
+
+    pub fn into_scenarios(mut self) -> Vec<Scenario> {
+        for call in std::mem::take(&mut self.calls) {
+            call.expand_into(&mut self);
+        }
+        self.stories
+    }
+}
+
+impl Scenario {
+    pub(crate) fn uninitialised(&mut self) {
+        self.start = Start::Uninitialised;
+    }
+
+    /// For a story that leaves no message in flight and changes no global state.
+    pub(crate) fn harmless(&mut self) {
+        self.start = Start::Shared;
+    }
+}
+
+fn with_fixtures(script: &str, fixtures: &[Fixture]) -> String {
+    let mut wanted: HashSet<&str> = names_in(script).collect();
+    let mut parts = vec![script];
+    for (name, statements) in fixtures.iter().rev() {
+        if wanted.contains(name) {
+            wanted.extend(names_in(statements));
+            parts.push(statements);
+        }
+    }
+    let lines = parts.iter().rev().flat_map(|part| part.lines()).map(str::trim);
+    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+pub fn names_in(script: &str) -> impl Iterator<Item = &str> {
+    let outside_strings = script.split('"').step_by(2);
+    outside_strings.flat_map(|code| code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_script_gets_the_fixtures_that_it_names_and_theirs() {
+        let fixtures = [("a", "int a;"), ("b", "int b;"), ("c", "int c = a;")];
+        assert_eq!(
+            super::with_fixtures("f(c, \"b\");", &fixtures),
+            "int a;\nint c = a;\nf(c, \"b\");"
+        );
+    }
+}

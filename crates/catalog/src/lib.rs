@@ -1,0 +1,40 @@
+//! Every scenario, as data: an id, a description, an intent and a script of a few C statements.
+//! Nothing here does IO or touches MPI or a GPU. `docs/scenarios.md` shows how to add one.
+
+mod area;
+mod call;
+mod device;
+mod mpi;
+mod verdict;
+
+use std::sync::LazyLock;
+
+use misfire_protocol::{Api, Start};
+pub use verdict::{Intent, Verdict};
+
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    /// `<api>/<area>/<Function>/<fault>`. It never changes once released.
+    pub id: String,
+    pub api: Api,
+    pub description: String,
+    pub intent: Intent,
+    pub start: Start,
+    pub script: String,
+}
+
+/// All scenarios, sorted by id.
+pub fn scenarios() -> &'static [Scenario] {
+    static ALL: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
+        let areas = mpi::areas().into_iter().chain(device::areas());
+        let mut all: Vec<Scenario> = areas.flat_map(area::Area::into_scenarios).collect();
+        all.sort_by(|a, b| a.id.cmp(&b.id));
+        all
+    });
+    &ALL
+}
+
+pub fn find(id: &str) -> Option<&'static Scenario> {
+    let all = scenarios();
+    all.binary_search_by(|scenario| scenario.id.as_str().cmp(id)).ok().map(|index| &all[index])
+}

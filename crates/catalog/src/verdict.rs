@@ -1,0 +1,117 @@
+//! What an outcome means, given what the scenario intends.
+
+use std::fmt;
+
+use misfire_protocol::Outcome;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent {
+    /// A correct program.
+    Legal,
+    /// A correct program that needs a device or a library, which the machine may lack.
+    Hopeful,
+    /// An erroneous program, with the errors that fit it, separated by spaces. Empty if any does.
+    Erroneous(&'static str),
+}
+
+/// From the least to the most worrying.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Skipped,
+    Passed,
+    Reported,
+    UnusualClass,
+    Fatal,
+    Hung,
+    SilentlyAccepted,
+    MemoryOverwritten,
+    ValidCallFailed,
+}
+
+impl Verdict {
+    pub fn of(intent: Intent, outcome: &Outcome) -> Verdict {
+        let remarks = || outcome.returns().flat_map(|returned| &returned.remarks);
+        let overran = remarks()
+            .any(|remark| remark.strip_prefix("bytes-past-buffer=").is_some_and(|n| n != "0"));
+        let wrong = remarks().any(|remark| remark == "wrong-value");
+        let fatal = outcome.fatals().next().is_some();
+        let errors: Vec<&str> = outcome.errors().collect();
+        match intent {
+            _ if matches!(outcome, Outcome::Skipped(_)) => Verdict::Skipped,
+            _ if overran => Verdict::MemoryOverwritten,
+            Intent::Legal if fatal || wrong || !errors.is_empty() => Verdict::ValidCallFailed,
+            _ if outcome.hangs() => Verdict::Hung,
+            _ if fatal => Verdict::Fatal,
+            Intent::Erroneous(_) if errors.is_empty() => Verdict::SilentlyAccepted,
+            _ if errors.is_empty() => Verdict::Passed,
+            Intent::Erroneous(usual)
+                if !usual.is_empty() && !usual.split(' ').any(|name| errors.contains(&name)) =>
+            {
+                Verdict::UnusualClass
+            }
+            _ => Verdict::Reported,
+        }
+    }
+
+    /// The standards leave most erroneous programs undefined, so only these are the library's fault.
+    pub fn is_bug(self) -> bool {
+        matches!(self, Verdict::ValidCallFailed | Verdict::MemoryOverwritten)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Verdict::Skipped => "skipped",
+            Verdict::Passed => "passed",
+            Verdict::Reported => "reported",
+            Verdict::UnusualClass => "reported under an unusual class",
+            Verdict::Fatal => "fatal",
+            Verdict::Hung => "hung",
+            Verdict::SilentlyAccepted => "silently accepted",
+            Verdict::MemoryOverwritten => "memory overwritten",
+            Verdict::ValidCallFailed => "valid call failed",
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use misfire_protocol::{Fatal, RankOutcome, Returned};
+
+    use super::Intent::*;
+    use super::*;
+
+    #[test]
+    fn the_same_outcome_means_different_things_under_different_intents() {
+        let bad_rank = Erroneous("MPI_ERR_RANK MPI_ERR_ARG");
+        for (intent, name, remark, fatal, verdict) in [
+            (Legal, "success", None, None, Verdict::Passed),
+            (bad_rank, "success", None, None, Verdict::SilentlyAccepted),
+            (Legal, "MPI_ERR_ARG", None, None, Verdict::ValidCallFailed),
+            (Hopeful, "cudaErrorNoDevice", None, None, Verdict::Reported),
+            (bad_rank, "MPI_ERR_ARG", None, None, Verdict::Reported),
+            (bad_rank, "MPI_ERR_OTHER", None, None, Verdict::UnusualClass),
+            (Erroneous(""), "MPI_ERR_OTHER", None, None, Verdict::Reported),
+            (Legal, "success", Some("wrong-value"), None, Verdict::ValidCallFailed),
+            (Legal, "success", None, Some(Fatal::Hang), Verdict::ValidCallFailed),
+            (bad_rank, "success", None, Some(Fatal::Hang), Verdict::Hung),
+            (bad_rank, "MPI_ERR_ARG", None, Some(Fatal::Abort), Verdict::Fatal),
+            (bad_rank, "MPI_ERR_ARG", Some("bytes-past-buffer=0"), None, Verdict::Reported),
+            (
+                bad_rank,
+                "MPI_ERR_ARG",
+                Some("bytes-past-buffer=40"),
+                None,
+                Verdict::MemoryOverwritten,
+            ),
+        ] {
+            let returned =
+                Returned { name: name.into(), remarks: Vec::from_iter(remark.map(Into::into)) };
+            let outcome = Outcome::Ran(vec![RankOutcome { returns: vec![returned], fatal }]);
+            assert_eq!(Verdict::of(intent, &outcome), verdict, "{intent:?} {outcome}");
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Properties of the catalog as a whole.
+
+use std::collections::HashMap;
+
+use misfire_catalog::scenarios;
+use misfire_probe::script;
+
+#[test]
+fn ids_are_unique_well_formed_and_safe_to_paste() {
+    for pair in scenarios().windows(2) {
+        assert_ne!(pair[0].id, pair[1].id);
+    }
+    for scenario in scenarios() {
+        let id = &scenario.id;
+        assert_eq!(id.split('/').filter(|part| !part.is_empty()).count(), 4, "{id}");
+        assert!(id.chars().all(|c| c.is_ascii_alphanumeric() || "/_=,+-:".contains(c)), "{id}");
+        assert_eq!(scenario.description.lines().count(), 1, "{id}");
+    }
+}
+
+#[test]
+fn every_script_parses_and_tests_a_call() {
+    for scenario in scenarios() {
+        let statements = script::parse(&scenario.script)
+            .unwrap_or_else(|error| panic!("{}: {error}\n{}", scenario.id, scenario.script));
+        assert!(script::calls(&statements).iter().any(|call| call.tested), "{}", scenario.id);
+    }
+}
+
+#[test]
+fn no_two_scenarios_do_the_same_thing() {
+    let mut seen = HashMap::new();
+    for scenario in scenarios() {
+        let key = (&scenario.script, format!("{:?}", scenario.start));
+        assert_eq!(seen.insert(key, &scenario.id), None, "{}", scenario.id);
+    }
+}

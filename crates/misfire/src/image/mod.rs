@@ -1,0 +1,123 @@
+//! Builds the images that hold the stacks under test. Each is named by a hash of its inputs.
+
+mod base;
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::arch::Arch;
+use crate::engine::Engine;
+use crate::host::network;
+use crate::host::process::{self, Log, SLOW};
+use crate::platform::Packages;
+use crate::{files, progress};
+
+const RECIPE: [(&str, &str); 3] = [
+    ("Dockerfile", include_str!("../../../../docker/stack.Dockerfile")),
+    ("install.sh", include_str!("../../../../docker/install.sh")),
+    ("install_conda.py", include_str!("../../../../docker/install_conda.py")),
+];
+
+pub struct Images<'a> {
+    pub engine: &'a Engine,
+    pub arch: Arch,
+    pub logs: &'a Path,
+}
+
+impl Images<'_> {
+    /// The tag of the image with these packages, which is built unless it exists.
+    pub fn stack(
+        &self,
+        name: &str,
+        base: &str,
+        packages: &Packages,
+        rebuild: bool,
+    ) -> Result<String> {
+        let tag = stack_tag(name, base, packages, self.arch);
+        if !rebuild && self.engine.has_image(&tag) {
+            return Ok(tag);
+        }
+        let base_tag = self.base(base)?;
+        let log = Log::create(self.logs, &format!("{name}.build"))?;
+        let context = tempfile::tempdir()?;
+        write_inputs(context.path(), base, packages).context("could not prepare the build")?;
+
+        let key = files::key([context.path().as_os_str().as_encoded_bytes()]);
+        let mut build = self.engine.build(&tag);
+        build.args([
+            "--build-arg",
+            &format!("BASE={base_tag}"),
+            "--build-arg",
+            &format!("KEY={key}"),
+        ]);
+        let built = progress::step(&format!("building the {name} image"), |bar| {
+            log.run(build.arg(context.path()), SLOW, bar)
+        });
+        let scaffold = format!("label=misfire.scaffold={key}");
+        let pruned = process::output(
+            &mut self.engine.command(&["image", "prune", "--force", "--filter", &scaffold]),
+        );
+        built.and(pruned).map(|_| tag)
+    }
+}
+
+fn stack_tag(name: &str, base: &str, packages: &Packages, arch: Arch) -> String {
+    let lists = package_lists(packages).map(|(_, list)| list);
+    let base_tag = base::tag(base, arch);
+    let inputs = RECIPE.iter().map(|(_, text)| *text).chain(lists.iter().map(String::as_str));
+    format!("localhost/misfire/{name}:{arch}-{}", files::key(inputs.chain([base_tag.as_str()])))
+}
+
+fn package_lists(Packages { apt, pypi, conda }: &Packages) -> [(&'static str, String); 3] {
+    [("apt.txt", apt), ("pypi.txt", pypi), ("conda.txt", conda)]
+        .map(|(file, names)| (file, names.iter().map(|name| format!("{name}\n")).collect()))
+}
+
+/// Fills the folder that `install.sh` reads.
+fn write_inputs(dir: &Path, base: &str, packages: &Packages) -> Result<()> {
+    let source_line = |mirror: Option<String>| match (mirror, base::debian_suite(base)) {
+        (Some(mirror), Some(suite)) => format!("deb {mirror} {suite} main contrib non-free\n"),
+        _ => String::new(),
+    };
+    let chosen = network::chosen_mirror();
+    let host = if chosen.is_some() { None } else { network::host_mirror() };
+    let borrowed = [
+        ("chosen.list", source_line(chosen)),
+        ("host.list", source_line(host)),
+        ("proxy.conf", network::apt_proxies()),
+    ];
+    let recipe = RECIPE.map(|(file, text)| (file, text.to_owned()));
+    for (file, text) in recipe.into_iter().chain(package_lists(packages)).chain(borrowed) {
+        fs::write(dir.join(file), text)?;
+    }
+    if let Some(bundle) = network::ca_bundle() {
+        fs::copy(bundle, dir.join("ca.crt"))?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tag_changes_with_every_input() {
+        let mpich = || vec!["mpich".to_owned()];
+        let from_apt = Packages { apt: mpich(), ..Packages::default() };
+        let from_pypi = Packages { pypi: mpich(), ..Packages::default() };
+        let key = |base, packages, arch: &str| {
+            stack_tag("a", base, packages, arch.parse().unwrap())
+                .rsplit('-')
+                .next()
+                .unwrap()
+                .to_owned()
+        };
+        let usual = key("debian:trixie", &from_apt, "x86_64");
+        assert_eq!(usual, key("debian:trixie", &from_apt, "amd64"));
+        assert_ne!(usual, key("debian:sid", &from_apt, "x86_64"));
+        assert_ne!(usual, key("debian:trixie", &from_pypi, "x86_64"));
+        assert_ne!(usual, key("debian:trixie", &from_apt, "aarch64"));
+    }
+}

@@ -1,0 +1,90 @@
+//! The kit: the agent and the probes, built once and mounted into every container.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use indicatif::ProgressBar;
+use walkdir::WalkDir;
+
+use crate::host::process::{Log, QUICK, SLOW};
+use crate::run::Setup;
+use crate::toolchain::{self, ABIS, Toolchain};
+use crate::{files, progress, project};
+
+pub const AGENT: &str = "misfire-agent";
+
+/// The catalog is not among them: scenarios reach the probes as text.
+const SOURCES: [&str; 7] = [
+    "Cargo.toml",
+    "Cargo.lock",
+    "crates/protocol",
+    "crates/agent",
+    "crates/probe",
+    "crates/probe-mpi",
+    "crates/probe-device",
+];
+
+pub struct Kit {
+    pub dir: PathBuf,
+    pub key: String,
+}
+
+/// Changes with anything that the kit is built from.
+pub fn key() -> Result<String> {
+    let mut contents = vec![toolchain::key().into_bytes()];
+    for source in SOURCES {
+        for entry in WalkDir::new(project::checkout().join(source)).sort_by_file_name() {
+            let entry = entry.context("misfire needs the checkout that it was built from")?;
+            if entry.file_type().is_file() {
+                contents.push(fs::read(entry.path())?);
+            }
+        }
+    }
+    Ok(files::key(contents))
+}
+
+/// Held by whoever uses the probes' target folder, since the two ABIs take turns in it.
+pub fn lock(toolchain: &Toolchain) -> Result<File> {
+    fs::create_dir_all(toolchain.target_dir())?;
+    let file = File::create(toolchain.target_dir().join("lock"))?;
+    file.lock()?;
+    Ok(file)
+}
+
+impl Kit {
+    pub fn get_or_build(setup: &Setup, logs: &Path) -> Result<Self> {
+        let key = key()?;
+        let dir = project::cache()?.join(format!("kit-{}-{key}", setup.arch));
+        if !dir.exists() {
+            let toolchain = Toolchain::fetch(setup, logs)?;
+            progress::step("building the agent and the probes", |bar| {
+                let _turn = lock(&toolchain)?;
+                if dir.exists() {
+                    Ok(())
+                } else {
+                    build(&toolchain, &dir, &Log::create(logs, "kit.build")?, bar)
+                }
+            })
+            .context("could not build the agent and the probes")?;
+        }
+        Ok(Kit { dir, key })
+    }
+}
+
+fn build(toolchain: &Toolchain, dir: &Path, log: &Log, bar: &ProgressBar) -> Result<()> {
+    let built = toolchain.target_dir().join(toolchain.rust_target()).join("kit");
+    let staging = dir.with_extension("partial");
+    fs::create_dir_all(&staging)?;
+    for abi in ABIS {
+        log.run(&mut toolchain.forget_mpi(), QUICK, bar)?;
+        let mut cargo = toolchain.cargo("zigbuild", abi);
+        cargo.args(["-p", AGENT, "-p", "misfire-probe-device", "-p", "misfire-probe-mpi"]);
+        log.run(cargo.args(["--features", "misfire-probe-mpi/mpi"]), SLOW, bar)?;
+        fs::copy(built.join("libmisfire_probe_mpi.so"), staging.join(format!("probe-{abi}.so")))?;
+    }
+    fs::copy(built.join(AGENT), staging.join(AGENT))?;
+    fs::copy(built.join("libmisfire_probe_device.so"), staging.join("probe-device.so"))?;
+    crate::host::system::share_with_everyone(&staging)?;
+    Ok(fs::rename(staging, dir)?)
+}

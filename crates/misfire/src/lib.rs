@@ -1,0 +1,25 @@
+//! Plans and performs runs, and compares their results. `ARCHITECTURE.md` has the map.
+
+mod agent;
+pub mod arch;
+pub mod baseline;
+pub mod changes;
+pub mod comparison;
+pub mod diff;
+pub mod engine;
+pub mod exit;
+pub mod files;
+pub mod filter;
+pub mod host;
+mod image;
+pub mod kit;
+pub mod manifest;
+pub mod plan;
+pub mod platform;
+pub mod progress;
+pub mod project;
+pub mod recorded;
+pub mod run;
+pub mod text;
+pub mod toolchain;
+pub mod unstable;

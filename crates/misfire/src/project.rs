@@ -1,0 +1,80 @@
+//! Where things are kept.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::arch::Arch;
+use crate::files;
+use crate::platform::Platform;
+
+pub const PROJECT_VARIABLE: &str = "MISFIRE_PROJECT";
+
+/// The sources that this program was built from, and from which it builds its probes.
+pub fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is two levels deep")
+}
+
+/// Holds fetched tools, and is shared between checkouts.
+pub fn cache() -> Result<PathBuf> {
+    let chosen = env::var_os("MISFIRE_CACHE").map(PathBuf::from);
+    let dir = chosen.or_else(|| Some(dirs::cache_dir()?.join("misfire")));
+    Ok(std::path::absolute(dir.context("there is no cache folder; set MISFIRE_CACHE")?)?)
+}
+
+/// A folder with platform files, snapshots and results: the checkout, unless another is named.
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub root: PathBuf,
+}
+
+impl Project {
+    pub fn locate() -> Self {
+        let chosen = env::var_os(PROJECT_VARIABLE).and_then(|dir| std::path::absolute(dir).ok());
+        Project { root: chosen.unwrap_or_else(|| checkout().to_owned()) }
+    }
+
+    pub fn manifests(&self) -> PathBuf {
+        self.root.join("manifests")
+    }
+
+    pub fn snapshots(&self, platform: &str, arch: Arch) -> PathBuf {
+        self.root.join("tests/snapshots").join(arch.name).join(platform)
+    }
+
+    pub fn results(&self, arch: Arch) -> PathBuf {
+        self.root.join("target/misfire").join(arch.name)
+    }
+
+    pub fn run_manifest(&self, platform: &str, arch: Arch) -> PathBuf {
+        self.results(arch).join(format!("{platform}.json"))
+    }
+
+    pub fn logs(&self, arch: Arch) -> PathBuf {
+        self.results(arch).join("logs")
+    }
+
+    pub fn platforms(&self) -> Result<Vec<Platform>> {
+        self.platform_files()?.iter().map(|path| Platform::read(path)).collect()
+    }
+
+    pub fn platform(&self, name: &str) -> Result<Platform> {
+        let paths = self.platform_files()?;
+        let names: Vec<_> = paths.iter().filter_map(|path| path.file_stem()?.to_str()).collect();
+        let path = paths.iter().find(|path| path.file_stem().is_some_and(|stem| stem == name));
+        Platform::read(path.with_context(|| {
+            format!("there is no platform called `{name}`\nthe platforms are: {}", names.join(", "))
+        })?)
+    }
+
+    fn platform_files(&self) -> Result<Vec<PathBuf>> {
+        files::list(&self.manifests().join("platforms"), "toml")
+    }
+}
+
+/// A path as the user would type it from where they are.
+pub fn shown(path: &Path) -> String {
+    let here = env::current_dir().unwrap_or_default();
+    path.strip_prefix(here).unwrap_or(path).display().to_string()
+}

@@ -1,0 +1,78 @@
+//! One shared library of a device stack, and the stack that it is part of.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+
+use anyhow::{Context, Result, ensure};
+use libloading::Library;
+
+pub struct Stack {
+    /// Tried in order, so a longer prefix comes before a shorter one that it starts with.
+    pub components: &'static [Component],
+    pub constants: &'static [(&'static str, i64)],
+    /// Opaque handles, which are all pointers.
+    pub handle_types: &'static [&'static str],
+    /// Functions that the probe itself provides, by the name that scripts use.
+    pub own_function: fn(&str) -> Option<*const c_void>,
+}
+
+pub struct Component {
+    /// As platform files declare it.
+    pub name: &'static str,
+    /// Of every function in the library.
+    pub prefix: &'static str,
+    pub load: fn() -> Option<&'static Library>,
+    /// A function that every version has, whose address shows which file was loaded.
+    pub landmark: &'static str,
+    pub version: fn(&Library) -> Result<String>,
+    pub error_name: fn(&Library, c_int) -> Option<String>,
+}
+
+/// Opens the first of `files` that the loader finds, for good.
+pub fn open_any(files: &[&str]) -> Option<&'static Library> {
+    // SAFETY: running a runtime's initialisers is what the probe is for.
+    let library = files.iter().find_map(|file| unsafe { Library::new(*file) }.ok())?;
+    Some(Box::leak(Box::new(library)))
+}
+
+/// # Safety
+///
+/// `T` must be the symbol's type.
+pub unsafe fn symbol<T: Copy>(library: &Library, name: &str) -> Option<T> {
+    // SAFETY: the caller vouches for the type, and no library is ever closed.
+    unsafe { library.get::<T>(name).ok().map(|symbol| *symbol) }
+}
+
+/// # Safety
+///
+/// `text` must be null or a C string.
+pub unsafe fn owned(text: *const c_char) -> Option<String> {
+    // SAFETY: the caller vouches for the pointer.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
+}
+
+/// Calls `const char *function(int code)`.
+pub fn name_from(library: &Library, function: &str, code: c_int) -> Option<String> {
+    // SAFETY: callers name functions of this type, which return static strings.
+    unsafe { owned(symbol::<extern "C" fn(c_int) -> *const c_char>(library, function)?(code)) }
+}
+
+/// Calls `int function(int *version)`.
+pub fn number_from(library: &Library, function: &str) -> Result<c_int> {
+    // SAFETY: callers name functions of this type.
+    let call = unsafe { symbol::<extern "C" fn(&mut c_int) -> c_int>(library, function) };
+    let mut number = 0;
+    let code = call.with_context(|| format!("no {function}"))?(&mut number);
+    ensure!(code == 0, "{function} returned {code}");
+    Ok(number)
+}
+
+/// Calls `int function(int *major, int *minor)`.
+pub fn major_minor_from(library: &Library, function: &str) -> Result<String> {
+    type Version = extern "C" fn(&mut c_int, &mut c_int) -> c_int;
+    // SAFETY: callers name functions of this type.
+    let call = unsafe { symbol::<Version>(library, function) };
+    let (mut major, mut minor) = (0, 0);
+    let code = call.with_context(|| format!("no {function}"))?(&mut major, &mut minor);
+    ensure!(code == 0, "{function} returned {code}");
+    Ok(format!("{major}.{minor}"))
+}

@@ -1,0 +1,105 @@
+//! CUDA's driver, runtime and NVRTC, found and loaded by `cudarc`.
+//!
+//! Scripts call the symbols of the libraries that `cudarc` opened and read the result as an
+//! integer, because its result enums cannot hold a code that is newer than the bindings.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ptr;
+
+use cudarc::driver::{self, CudaContext};
+use cudarc::nvrtc::{self, CompileError};
+use cudarc::runtime;
+use libloading::Library;
+
+use crate::component::{Component, Stack, major_minor_from, name_from, number_from, owned, symbol};
+use crate::runtime::code_or_panic;
+
+/// `culib` panics on a missing library, so ask first.
+macro_rules! loader {
+    ($api:ident) => {
+        // SAFETY: running a runtime's initialisers is what the probe is for.
+        || unsafe { $api::sys::is_culib_present().then(|| $api::sys::culib()) }
+    };
+}
+
+pub const STACK: Stack = Stack {
+    components: &[
+        Component {
+            name: "cuda-runtime",
+            prefix: "cuda",
+            load: loader!(runtime),
+            landmark: "cudaMalloc",
+            version: |library| number_from(library, "cudaRuntimeGetVersion").map(dotted),
+            error_name: |library, code| name_from(library, "cudaGetErrorName", code),
+        },
+        Component {
+            name: "cuda-driver",
+            prefix: "cu",
+            load: loader!(driver),
+            landmark: "cuInit",
+            version: |library| number_from(library, "cuDriverGetVersion").map(dotted),
+            error_name: driver_error_name,
+        },
+        Component {
+            name: "nvrtc",
+            prefix: "nvrtc",
+            load: loader!(nvrtc),
+            landmark: "nvrtcVersion",
+            version: |library| major_minor_from(library, "nvrtcVersion"),
+            error_name: |library, code| name_from(library, "nvrtcGetErrorString", code),
+        },
+    ],
+    constants: &[],
+    handle_types: &["CUcontext", "CUdeviceptr", "cudaStream_t", "nvrtcProgram"],
+    own_function,
+};
+
+fn dotted(version: c_int) -> String {
+    format!("{}.{}", version / 1000, version % 1000 / 10)
+}
+
+fn driver_error_name(library: &Library, code: c_int) -> Option<String> {
+    type GetErrorName = extern "C" fn(c_int, &mut *const c_char) -> c_int;
+    let mut name = ptr::null();
+    // SAFETY: this is the function's type, and it yields null or a static string.
+    unsafe {
+        symbol::<GetErrorName>(library, "cuGetErrorName")?(code, &mut name);
+        owned(name)
+    }
+}
+
+/// What a Rust program sees through `cudarc`'s safe layer. Each name starts with the prefix of
+/// the library whose codes it returns.
+fn own_function(name: &str) -> Option<*const c_void> {
+    match name {
+        "cu_safe_context_new" => Some(safe_context_new as *const c_void),
+        "cuda_safe_device_count" => Some(safe_device_count as *const c_void),
+        "nvrtc_safe_compile_ptx" => Some(safe_compile_ptx as *const c_void),
+        _ => None,
+    }
+}
+
+extern "C" fn safe_context_new(ordinal: usize) -> c_int {
+    code_or_panic(|| CudaContext::new(ordinal).map_or_else(|error| error.0 as c_int, |_| 0))
+}
+
+extern "C" fn safe_device_count() -> c_int {
+    code_or_panic(|| {
+        runtime::result::device::get_count().map_or_else(|error| error.0 as c_int, |_| 0)
+    })
+}
+
+unsafe extern "C" fn safe_compile_ptx(source: *const c_char) -> c_int {
+    // SAFETY: scripts pass a string literal.
+    let source = unsafe { CStr::from_ptr(source) }.to_string_lossy();
+    code_or_panic(|| match nvrtc::compile_ptx(&source) {
+        Ok(_) => 0,
+        Err(
+            CompileError::CompileError { nvrtc: error, .. }
+            | CompileError::CreationError(error)
+            | CompileError::GetLogError(error)
+            | CompileError::GetPtxError(error)
+            | CompileError::DestroyError(error),
+        ) => error.0 as c_int,
+    })
+}

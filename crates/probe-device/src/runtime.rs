@@ -1,0 +1,104 @@
+//! The interpreter's view of a device stack.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::panic::{self, UnwindSafe};
+
+use anyhow::{Context, Result};
+use misfire_probe::{Function, Lookup, Runtime, Status, mapped_file};
+use misfire_protocol::{Api, Library};
+
+use crate::component::{Component, Stack, symbol};
+use crate::{cuda, hip, opencl};
+
+/// Codes of the probe's own functions, far from any that a runtime uses.
+const LIBRARY_NOT_FOUND: c_int = c_int::MIN;
+const PANIC: c_int = c_int::MIN + 1;
+
+const STACKS: [(Api, &Stack); 3] =
+    [(Api::Cuda, &cuda::STACK), (Api::Hip, &hip::STACK), (Api::Opencl, &opencl::STACK)];
+
+pub struct Devices(&'static Stack);
+
+impl Devices {
+    pub fn new(api: Api) -> Self {
+        let stack = STACKS.into_iter().find(|(other, _)| *other == api);
+        Devices(stack.expect("the agent sends MPI to the MPI probe").1)
+    }
+
+    fn component_of(&self, function: &str) -> Option<&'static Component> {
+        self.0.components.iter().find(|component| function.starts_with(component.prefix))
+    }
+}
+
+impl Runtime for Devices {
+    fn identify(&self) -> Result<Vec<(String, Library)>> {
+        let mut found = Vec::new();
+        for component in self.0.components {
+            let Some(library) = (component.load)() else { continue };
+            let landmark = address_of(library, component.landmark);
+            let path =
+                mapped_file(landmark.with_context(|| format!("no {}", component.landmark))?)?;
+            found.push((
+                component.name.to_owned(),
+                Library { path, version: (component.version)(library)? },
+            ));
+        }
+        Ok(found)
+    }
+
+    fn function(&self, name: &str) -> Lookup<Function> {
+        let found = |address| Lookup::Found(Function { address, returns_status: true });
+        if name == "load_library" {
+            return found(load_library as *const c_void);
+        }
+        if let Some(address) = (self.0.own_function)(name) {
+            return found(address);
+        }
+        let Some(component) = self.component_of(name) else { return Lookup::Unknown };
+        let Some(library) = (component.load)() else {
+            return Lookup::Absent(format!("no {} library", component.name));
+        };
+        address_of(library, name)
+            .map_or_else(|| Lookup::Absent(format!("the library lacks {name}")), found)
+    }
+
+    fn constant(&self, name: &str) -> Lookup<i64> {
+        let constant = self.0.constants.iter().find(|(other, _)| *other == name);
+        constant.map_or(Lookup::Unknown, |(_, value)| Lookup::Found(*value))
+    }
+
+    fn size_of(&self, type_name: &str) -> Option<usize> {
+        self.0.handle_types.contains(&type_name).then_some(size_of::<usize>())
+    }
+
+    fn status(&self, function: &str, code: c_int) -> Status {
+        let name = match code {
+            LIBRARY_NOT_FOUND => Some("library-not-found".to_owned()),
+            PANIC => Some("panic".to_owned()),
+            _ => self
+                .component_of(function)
+                .and_then(|component| (component.error_name)((component.load)()?, code)),
+        };
+        let name = name.unwrap_or_else(|| "unknown-error".to_owned());
+        Status { name, message: Some(format!("{function} returned {code}")) }
+    }
+}
+
+fn address_of(library: &libloading::Library, name: &str) -> Option<*const c_void> {
+    // SAFETY: any symbol can be taken as an address.
+    unsafe { symbol(library, name) }
+}
+
+/// Asks the dynamic loader for a component, as a program that treats the GPU as optional would.
+unsafe extern "C" fn load_library(name: *const c_char) -> c_int {
+    // SAFETY: scripts pass a string literal.
+    let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
+    let mut components = STACKS.into_iter().flat_map(|(_, stack)| stack.components);
+    let component = components.find(|component| component.name == name).expect("a known library");
+    (component.load)().map_or(LIBRARY_NOT_FOUND, |_| 0)
+}
+
+/// Runs a call into a Rust binding, for which a panic is one of the ways to fail.
+pub fn code_or_panic(call: impl FnOnce() -> c_int + UnwindSafe) -> c_int {
+    panic::catch_unwind(call).unwrap_or(PANIC)
+}

@@ -1,0 +1,72 @@
+/* What scripts cannot say themselves: callbacks, loops and struct members. */
+#include <mpi.h>
+#include <stddef.h>
+
+static int handled_on_world, handled_on_self, handled_elsewhere;
+
+static void counting_comm_handler(MPI_Comm *comm, int *code, ...) {
+    (void)code;
+    if (*comm == MPI_COMM_WORLD) handled_on_world++;
+    else if (*comm == MPI_COMM_SELF) handled_on_self++;
+    else handled_elsewhere++;
+}
+
+static void counting_win_handler(MPI_Win *win, int *code, ...) {
+    (void)win, (void)code;
+    handled_elsewhere++;
+}
+
+static void counting_file_handler(MPI_File *file, int *code, ...) {
+    (void)file, (void)code;
+    handled_elsewhere++;
+}
+
+static int calls_on_world(void) { return handled_on_world; }
+static int calls_on_self(void) { return handled_on_self; }
+static int calls_elsewhere(void) { return handled_elsewhere; }
+
+static int status_error(const MPI_Status *statuses, int index) { return statuses[index].MPI_ERROR; }
+
+static int nonzero_bytes(const char *bytes, int length) {
+    int count = 0;
+    for (int i = 0; i < length; i++) count += bytes[i] != 0;
+    return count;
+}
+
+static void add_ints(void *in, void *inout, int *length, MPI_Datatype *type) {
+    (void)type;
+    for (int i = 0; i < *length; i++) ((int *)inout)[i] += ((int *)in)[i];
+}
+
+static int failing_copy(MPI_Comm comm, int key, void *state, void *in, void *out, int *keep) {
+    (void)comm, (void)key, (void)state, (void)in, (void)out;
+    *keep = 0;
+    return MPI_ERR_OTHER;
+}
+
+static int failing_delete(MPI_Comm comm, int key, void *value, void *state) {
+    (void)comm, (void)key, (void)value, (void)state;
+    return MPI_ERR_OTHER;
+}
+
+static int query_nothing(void *state, MPI_Status *status) {
+    (void)state;
+    MPI_Status_set_cancelled(status, 0);
+    return MPI_Status_set_elements(status, MPI_BYTE, 0);
+}
+
+static int free_nothing(void *state) {
+    (void)state;
+    return MPI_SUCCESS;
+}
+
+static int cancel_nothing(void *state, int complete) {
+    (void)state, (void)complete;
+    return MPI_SUCCESS;
+}
+
+static int largest_tag(void) {
+    int *value, found;
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &value, &found);
+    return *value;
+}

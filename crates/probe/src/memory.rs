@@ -1,0 +1,71 @@
+//! The storage behind a script's variables.
+#![allow(unsafe_code)]
+
+use anyhow::{Result, ensure};
+
+/// Zeroed room on both sides of each variable, so that a library that strays a little reads the
+/// same bytes on every run and damages nothing.
+const MARGIN: usize = 256;
+
+/// Never freed: a library may hold on to a buffer after the script that passed it has ended.
+#[derive(Clone, Copy)]
+pub struct Variable {
+    start: *mut u8,
+    element_size: usize,
+    /// The number of elements, for an array.
+    pub length: Option<usize>,
+}
+
+impl Variable {
+    pub fn new(element_size: usize, length: Option<usize>) -> Self {
+        let bytes = element_size * length.unwrap_or(1) + 2 * MARGIN;
+        let block = vec![0_u128; bytes.div_ceil(size_of::<u128>())].leak();
+        Variable {
+            start: block.as_mut_ptr().cast::<u8>().wrapping_add(MARGIN),
+            element_size,
+            length,
+        }
+    }
+
+    pub fn with_text(text: &str) -> Self {
+        let variable = Variable::new(1, Some(text.len() + 1));
+        // SAFETY: the variable was just made with room for the text and a terminator.
+        unsafe { variable.start.copy_from(text.as_ptr(), text.len()) };
+        variable
+    }
+
+    pub fn address(self, index: usize) -> Result<*mut u8> {
+        ensure!(index < self.length.unwrap_or(1).max(1), "index {index} is out of range");
+        Ok(self.start.wrapping_add(index * self.element_size))
+    }
+
+    pub fn read(self, index: usize) -> Result<i64> {
+        let address = self.word_address(index)?;
+        // SAFETY: the element is in bounds, aligned and of the size that is read.
+        Ok(unsafe {
+            match self.element_size {
+                1 => address.cast::<i8>().read_volatile().into(),
+                4 => address.cast::<i32>().read_volatile().into(),
+                _ => address.cast::<i64>().read_volatile(),
+            }
+        })
+    }
+
+    pub fn write(self, index: usize, value: i64) -> Result<()> {
+        let address = self.word_address(index)?;
+        // SAFETY: the element is in bounds, aligned and of the size that is written.
+        unsafe {
+            match self.element_size {
+                1 => address.cast::<i8>().write(value as i8),
+                4 => address.cast::<i32>().write(value as i32),
+                _ => address.cast::<i64>().write(value),
+            }
+        }
+        Ok(())
+    }
+
+    fn word_address(self, index: usize) -> Result<*mut u8> {
+        ensure!(matches!(self.element_size, 1 | 4 | 8), "a struct can only be passed by address");
+        self.address(index)
+    }
+}

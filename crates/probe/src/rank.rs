@@ -1,0 +1,89 @@
+//! The life of one probe process: read the task, run its scripts, write the events.
+
+use std::ffi::c_void;
+use std::fs::{self, File};
+use std::io::Write;
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+use std::{env, thread};
+
+use anyhow::{Context, Result, anyhow};
+use misfire_protocol::{Api, Event, LAUNCH_DIR_VARIABLE, LaunchFiles, RANK_VARIABLE, Task};
+
+use crate::{Runtime, run_script};
+
+/// Runs this rank's task, then waits for the agent to end the process. It does not exit by itself,
+/// because a launcher would take that as a reason to kill the ranks that are still at work.
+pub fn serve<R: Runtime>(open: fn(Api) -> R) -> ! {
+    let files = LaunchFiles(env::var_os(LAUNCH_DIR_VARIABLE).expect("the agent sets it").into());
+    let rank = env::var(RANK_VARIABLE).ok().and_then(|rank| rank.parse().ok());
+    let rank = rank.expect("the agent sets it");
+    let mut events = File::options().append(true).open(files.events(rank)).expect("it exists");
+    let mut log = |event: Event| {
+        let line = serde_json::to_string(&event).expect("events are plain data") + "\n";
+        // One unbuffered write: the process may not survive its next step.
+        if events.write_all(line.as_bytes()).is_err() {
+            wait_to_be_killed();
+        }
+    };
+
+    let result = panic::catch_unwind(AssertUnwindSafe(|| {
+        let task: Task = serde_json::from_slice(&fs::read(files.task())?)?;
+        perform(&task, rank, open(task.api), &mut log)
+    }));
+    if let Err(error) = result.unwrap_or_else(|_| Err(anyhow!("the probe panicked"))) {
+        log(Event::Fault(format!("{error:#}")));
+    }
+    wait_to_be_killed()
+}
+
+fn perform(
+    task: &Task,
+    rank: usize,
+    mut runtime: impl Runtime,
+    log: &mut dyn FnMut(Event),
+) -> Result<()> {
+    if task.initialise {
+        runtime.initialise()?;
+    }
+    if task.identify {
+        for (name, library) in runtime.identify()? {
+            log(Event::Loaded { name, library });
+        }
+    }
+    let mapped = mappings()?.into_iter().map(|(_, path)| path);
+    log(Event::Ready {
+        shared_memory: mapped.filter(|path| path.starts_with("/dev/shm")).collect(),
+    });
+
+    for script in &task.scripts {
+        log(Event::Begin);
+        run_script(script, rank, &runtime, log).with_context(|| format!("in\n{script}\n"))?;
+        log(Event::End);
+        runtime.meet();
+        log(Event::Met);
+    }
+    Ok(())
+}
+
+fn wait_to_be_killed() -> ! {
+    loop {
+        thread::park();
+    }
+}
+
+/// The file that the code at `address` was loaded from, with links resolved.
+pub fn mapped_file(address: *const c_void) -> Result<String> {
+    let mapping = mappings()?.into_iter().find(|(range, _)| range.contains(&address.addr()));
+    Ok(mapping.context("the address is in no mapped file")?.1.display().to_string())
+}
+
+fn mappings() -> Result<Vec<(Range<usize>, PathBuf)>> {
+    let parse = |line: &str| {
+        let (start, end) = line.split_once(' ')?.0.split_once('-')?;
+        let range = usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?;
+        Some((range, PathBuf::from(&line[line.find('/')?..])))
+    };
+    Ok(String::from_utf8_lossy(&fs::read("/proc/self/maps")?).lines().filter_map(parse).collect())
+}

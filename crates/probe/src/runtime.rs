@@ -1,0 +1,92 @@
+//! What a probe tells the interpreter about its library.
+#![allow(unsafe_code)]
+
+use std::ffi::{c_int, c_void};
+
+use anyhow::Result;
+use misfire_protocol::Library;
+
+/// The answer to looking a name up.
+pub enum Lookup<T> {
+    Found(T),
+    /// The name is right but this library lacks it, so the scenario is skipped for this reason.
+    Absent(String),
+    /// The script has a mistake.
+    Unknown,
+}
+
+/// A non-zero return code in the library's own words.
+pub struct Status {
+    pub name: String,
+    pub message: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Function {
+    /// A C function whose parameters are all integers or pointers.
+    pub address: *const c_void,
+    /// Whether it returns a status that is zero on success, rather than a plain value.
+    pub returns_status: bool,
+}
+
+pub trait Runtime {
+    /// The libraries in use, by the names that platform files declare them under.
+    fn identify(&self) -> Result<Vec<(String, Library)>>;
+
+    fn initialise(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Waits until every rank has finished the current script.
+    fn meet(&self) {}
+
+    fn function(&self, name: &str) -> Lookup<Function>;
+
+    fn constant(&self, name: &str) -> Lookup<i64>;
+
+    fn size_of(&self, type_name: &str) -> Option<usize>;
+
+    /// Names a non-zero code that `function` returned.
+    fn status(&self, function: &str, code: c_int) -> Status;
+}
+
+unsafe extern "C" {
+    fn abort();
+    fn exit(code: c_int);
+    fn raise(signal: c_int) -> c_int;
+    fn memset(to: *mut c_void, byte: c_int, length: usize) -> *mut c_void;
+    fn usleep(microseconds: u32) -> c_int;
+}
+
+/// The C library's functions that scripts of any API may call.
+pub fn c_library_function(name: &str) -> Option<Function> {
+    let address = match name {
+        "abort" => abort as *const c_void,
+        "exit" => exit as *const c_void,
+        "raise" => raise as *const c_void,
+        "memset" => memset as *const c_void,
+        "usleep" => usleep as *const c_void,
+        _ => return None,
+    };
+    Some(Function { address, returns_status: false })
+}
+
+impl Function {
+    pub const MAX_ARGUMENTS: usize = 16;
+
+    /// # Safety
+    ///
+    /// Scenarios make erroneous calls on purpose, so this can do anything to the process. Only
+    /// call it in a process that exists to be lost.
+    pub unsafe fn call(self, arguments: [i64; Self::MAX_ARGUMENTS]) -> i64 {
+        type W = i64;
+        type Widest = unsafe extern "C" fn(W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W) -> W;
+        let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = arguments;
+        // SAFETY: on x86_64 and aarch64 Linux each integer or pointer argument takes one 8-byte
+        // register or stack slot, and the caller cleans up, so surplus arguments are harmless.
+        unsafe {
+            let function = std::mem::transmute::<*const c_void, Widest>(self.address);
+            function(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Runs scripts against a toy library, to test the interpreter and nothing else.
+
+use std::ffi::{c_int, c_void};
+
+use misfire_probe::{Function, Lookup, Runtime, Status, run_script};
+use misfire_protocol::{Event, Library};
+
+extern "C" fn identity(code: c_int) -> c_int {
+    code
+}
+
+extern "C" fn last_of_nine(
+    _: c_int,
+    _: c_int,
+    _: c_int,
+    _: c_int,
+    _: c_int,
+    _: c_int,
+    _: c_int,
+    _: c_int,
+    ninth: &c_int,
+) -> c_int {
+    *ninth
+}
+
+extern "C" fn create(code: c_int, errcode: &mut c_int) -> usize {
+    *errcode = code;
+    1 << 40
+}
+
+struct Toy;
+
+impl Runtime for Toy {
+    fn identify(&self) -> anyhow::Result<Vec<(String, Library)>> {
+        Ok(Vec::new())
+    }
+
+    fn function(&self, name: &str) -> Lookup<Function> {
+        let address = match name {
+            "identity" => identity as *const c_void,
+            "last_of_nine" => last_of_nine as *const c_void,
+            "create" => create as *const c_void,
+            "newer" => return Lookup::Absent("too old".into()),
+            _ => return Lookup::Unknown,
+        };
+        Lookup::Found(Function { address, returns_status: true })
+    }
+
+    fn constant(&self, name: &str) -> Lookup<i64> {
+        if name == "TEN" { Lookup::Found(10) } else { Lookup::Unknown }
+    }
+
+    fn size_of(&self, _: &str) -> Option<usize> {
+        None
+    }
+
+    fn status(&self, _: &str, code: c_int) -> Status {
+        Status { name: format!("E{code}"), message: None }
+    }
+}
+
+fn run(script: &str) -> anyhow::Result<String> {
+    let mut seen = Vec::new();
+    run_script(script, 1, &Toy, &mut |event| match event {
+        Event::Return { name: text, .. } | Event::Remark(text) | Event::Show(text) => {
+            seen.push(text)
+        }
+        Event::Skip(reason) => seen.push(format!("skip: {reason}")),
+        _ => {}
+    })?;
+    Ok(seen.join(" | "))
+}
+
+#[test]
+fn expressions_follow_the_rules_of_c() {
+    for (expression, value) in [
+        ("1 + 2 * 3", 7),
+        ("TEN - 3 - 2", 5),
+        ("(TEN) - 11", -1),
+        ("(long)TEN", 10),
+        ("1 << 2 + 1 | 1", 9),
+        ("rank == 0 ? 4 : !rank ? 5 : 6", 6),
+        ("2 * sizeof(int) + sizeof(char *)", 16),
+    ] {
+        assert_eq!(run(&format!("TEST(identity({expression}));")).unwrap(), format!("E{value}"));
+    }
+}
+
+#[test]
+fn arguments_reach_the_stack_and_arrays_are_addressable() {
+    let script =
+        "int a[4] = {1, -2}; a[3] = a[1] * 2; TEST(last_of_nine(0, 0, 0, 0, 0, 0, 0, 0, &a[3]));";
+    assert_eq!(run(script).unwrap(), "E-4");
+}
+
+#[test]
+fn a_call_that_is_given_errcode_reports_through_it() {
+    let script = "void *p; TEST(p = create(0, &errcode)); SHOW(p); TEST(create(3, &errcode));
+                  if (failed) REMARK_ERROR(\"again\", failed); else REMARK(\"fine\");";
+    assert_eq!(run(script).unwrap(), "success | p = 1099511627776 | E3 | again=E3");
+}
+
+#[test]
+fn failed_set_up_and_absent_functions_skip() {
+    assert_eq!(
+        run("identity(2); TEST(identity(0));").unwrap(),
+        "E2 | skip: set-up: identity gave E2"
+    );
+    assert_eq!(run("TEST(identity(0)); if (rank == 0) newer();").unwrap(), "skip: too old");
+}
+
+#[test]
+fn a_mistake_in_a_script_is_an_error() {
+    for script in
+        ["typo();", "identity(ELEVEN);", "int a; int a;", "int a[1]; a[1] = 0;", "identity(0)"]
+    {
+        assert!(run(script).is_err(), "{script}");
+    }
+}

@@ -1,0 +1,87 @@
+//! What the agent asks of a probe, and what each rank writes back.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Api, Library};
+
+/// Names the launch's folder. It also marks every process that belongs to the launch.
+pub const LAUNCH_DIR_VARIABLE: &str = "MISFIRE_LAUNCH";
+pub const RANK_VARIABLE: &str = "MISFIRE_RANK";
+
+/// The files through which the agent and the ranks of one launch talk.
+#[derive(Clone, Debug)]
+pub struct LaunchFiles(pub PathBuf);
+
+impl LaunchFiles {
+    pub fn task(&self) -> PathBuf {
+        self.0.join("task.json")
+    }
+
+    pub fn events(&self, rank: usize) -> PathBuf {
+        self.0.join(format!("rank-{rank}.events"))
+    }
+
+    pub fn output(&self, rank: usize) -> PathBuf {
+        self.0.join(format!("rank-{rank}.output"))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    pub api: Api,
+    /// Report the libraries and their versions first.
+    pub identify: bool,
+    /// Initialise the library before the first script.
+    pub initialise: bool,
+    pub scripts: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Death {
+    Exit(i32),
+    Signal(String),
+}
+
+/// One line of a rank's event file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Event {
+    Started {
+        pid: u32,
+    },
+    Loaded {
+        name: String,
+        library: Library,
+    },
+    /// Start-up is over. A killed rank would leave the listed shared-memory files behind.
+    Ready {
+        shared_memory: Vec<PathBuf>,
+    },
+    /// The next script begins.
+    Begin,
+    /// `tested` is false for the calls that only prepare the ones under test.
+    Call {
+        function: String,
+        tested: bool,
+    },
+    Return {
+        name: String,
+        message: Option<String>,
+    },
+    /// Qualifies the last return, and is part of the outcome.
+    Remark(String),
+    /// A raw value, kept as evidence only.
+    Show(String),
+    Skip(String),
+    /// The script ran to its end on this rank.
+    End,
+    /// The script ran to its end on every rank.
+    Met,
+    /// misfire itself went wrong.
+    Fault(String),
+    /// From the rank's keeper: the rank is gone.
+    Died(Death),
+    /// From the rank's keeper: the launcher has ended the job.
+    Dismissed,
+}

@@ -1,0 +1,102 @@
+//! What the host asks of the agent, and the agent's answers.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Outcome;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Api {
+    Mpi,
+    Cuda,
+    Hip,
+    Opencl,
+}
+
+impl Api {
+    pub const ALL: [Api; 4] = [Api::Mpi, Api::Cuda, Api::Hip, Api::Opencl];
+}
+
+impl fmt::Display for Api {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What kind of process a scenario needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Start {
+    /// An initialised library that other scenarios may have used, and may use afterwards.
+    Shared,
+    /// An initialised library of its own.
+    Alone,
+    /// A process of its own in which the library has not been called yet.
+    Uninitialised,
+}
+
+/// One scenario, as the agent needs to know it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Case {
+    pub id: String,
+    pub api: Api,
+    pub script: String,
+    pub start: Start,
+    /// Whether the script is a correct program.
+    pub legal: bool,
+    /// The outcome lines that the baseline allows; empty without a baseline. They decide how the
+    /// case is scheduled and whether it is run a second time, never what is recorded.
+    pub expected: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job {
+    /// The APIs whose libraries are identified, whether or not a case uses them.
+    pub apis: Vec<Api>,
+    pub cases: Vec<Case>,
+    /// One launch for each case.
+    pub isolate: bool,
+}
+
+/// A library that a probe really loaded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Library {
+    pub path: String,
+    pub version: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Inventory {
+    pub arch: String,
+    pub packages: BTreeMap<String, String>,
+    pub libraries: BTreeMap<String, Library>,
+}
+
+/// Raw evidence from one rank. It varies between runs, so it is shown but never compared.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RankDetail {
+    /// The library's descriptions of the errors it returned, and values that the script showed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<String>,
+    /// The end of what the rank printed, if it did not survive.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub output: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Observation {
+    pub outcome: Outcome,
+    pub details: Vec<RankDetail>,
+}
+
+/// One line of the agent's standard output.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Report {
+    Inventory(Inventory),
+    Observed { id: String, observation: Observation },
+    Finished { launches: usize },
+    Failed { message: String },
+}

@@ -1,0 +1,108 @@
+//! What turns a run red, and what does not.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::sandbox::*;
+
+/// A project holding the real `mpich-4` run after `tamper` has had its way with it.
+fn tampered(tamper: impl FnOnce(&mut Value)) -> Sandbox {
+    let sandbox = Sandbox::with(&["mpich-4"]);
+    let mut manifest = real_manifest("mpich-4");
+    tamper(&mut manifest);
+    sandbox.write(sandbox.run_manifest("mpich-4"), &manifest.to_string());
+    sandbox
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_new_version_alone_is_green() {
+    let sandbox = tampered(|run| run["libraries"]["mpi"]["version"] = "MPICH Version: 4.9".into());
+    assert_says(&sandbox.xtask(&["verify"]).exits(0), "mpich-4  ok");
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_changed_outcome_is_red_until_it_is_blessed() {
+    let sandbox = tampered(|run| {
+        run["results"][OFF_BY_ONE]["outcome"] = "success".into();
+        run["libraries"]["mpi"]["version"] = "MPICH Version: 4.9".into();
+    });
+    let printed = sandbox.xtask(&["verify"]).env("INSTA_UPDATE", "always").exits(1);
+    assert_says(&printed, "was    MPI_ERR_RANK\n    now    success");
+    assert_says(&printed, "-> MPICH Version: 4.9");
+
+    assert_says(&sandbox.xtask(&["bless"]).exits(0), "accepted 1 change ");
+    sandbox.xtask(&["verify"]).exits(0);
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn the_printed_command_reruns_just_the_changed_scenario() {
+    let sandbox = tampered(|_| ());
+    let snapshot = format!("tests/snapshots/{ARCH}/mpich-4/mpi-topo.snap");
+    sandbox.edit(
+        &snapshot,
+        &format!("{OFF_BY_ONE} => MPI_ERR_RANK"),
+        &format!("{OFF_BY_ONE} => hang"),
+    );
+    let printed = sandbox.xtask(&["verify"]).exits(1);
+
+    let line =
+        printed.lines().find_map(|line| line.trim().strip_prefix("rerun  cargo xtask ")).unwrap();
+    let words = shlex::split(line).unwrap();
+    let printed = sandbox.xtask(&Vec::from_iter(words.iter().map(String::as_str))).exits(1);
+    assert_says(&printed, "running 1 scenario on mpich-4");
+    assert_says(&printed, "was    hang\n    now    MPI_ERR_RANK");
+
+    sandbox.xtask(&["bless"]).exits(0);
+    let original = fs::read_to_string(misfire::project::checkout().join(&snapshot)).unwrap();
+    assert_eq!(fs::read_to_string(sandbox.path(&snapshot)).unwrap(), original);
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_missing_result_is_red_and_cannot_be_blessed() {
+    let sandbox = tampered(|run| drop(run["results"].as_object_mut().unwrap().remove(OFF_BY_ONE)));
+    for command in ["verify", "bless"] {
+        assert_says(&sandbox.xtask(&[command]).exits(2), &format!("no result for {OFF_BY_ONE}"));
+    }
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_stale_or_absent_run_manifest_is_red() {
+    let sandbox = tampered(|_| ());
+    sandbox.edit("manifests/platforms/mpich-4.toml", "[environment]", "[environment]\nNEW = \"1\"");
+    assert_says(&sandbox.xtask(&["verify"]).exits(2), "it is stale");
+
+    fs::remove_file(sandbox.run_manifest("mpich-4")).unwrap();
+    assert_says(&sandbox.xtask(&["verify"]).exits(2), "mpich-4  FAILED");
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_snapshot_that_is_missing_or_left_over_is_red() {
+    let sandbox = tampered(|_| ());
+    let snapshots = format!("tests/snapshots/{ARCH}/mpich-4");
+    let left_over = format!("{snapshots}/mpi-old.snap");
+    sandbox.write(
+        &left_over,
+        "---\nsource: tests/snapshots.rs\n---\nmpi/old/MPI_Old/valid => success\n",
+    );
+    assert_says(&sandbox.xtask(&["verify"]).exits(1), "no longer a scenario");
+    sandbox.xtask(&["bless"]).exits(0);
+    assert!(!sandbox.path(&left_over).exists());
+
+    fs::remove_file(sandbox.path(&format!("{snapshots}/mpi-topo.snap"))).unwrap();
+    assert_says(&sandbox.xtask(&["verify"]).exits(1), "not in the snapshot");
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn an_advisory_platform_is_reported_but_stays_green() {
+    let sandbox = tampered(|run| run["results"][OFF_BY_ONE]["outcome"] = "success".into());
+    sandbox.edit("manifests/platforms/mpich-4.toml", "tier =", "advisory = true\ntier =");
+    assert_says(&sandbox.xtask(&["verify"]).exits(0), "now    success");
+}

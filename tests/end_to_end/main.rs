@@ -1,0 +1,10 @@
+//! Drives the real programs, on real engines and libraries, in throwaway projects.
+//!
+//! These tests start from the images and run manifests of the default tier, so they are ignored
+//! unless `cargo xtask test` runs them.
+
+mod cleanup;
+mod gate;
+mod images;
+mod sandbox;
+mod targets;

@@ -1,0 +1,45 @@
+//! One test for each platform and area, comparing the platform's run manifest with its snapshot.
+//!
+//! `cargo xtask` names the platforms that it has run. With none named there is nothing to compare,
+//! and so there are no tests.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::process::ExitCode;
+
+use anyhow::{Error, Result};
+use libtest_mimic::{Arguments, Trial};
+use misfire::arch::Arch;
+use misfire::project::Project;
+use misfire::recorded::Recorded;
+
+fn main() -> ExitCode {
+    let names = env::var("MISFIRE_PLATFORMS").unwrap_or_default();
+    let trials = names.split_whitespace().flat_map(|name| {
+        trials(name).unwrap_or_else(|error| {
+            vec![Trial::test(name, move || Err(format!("{error:#}").into()))]
+        })
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}
+
+fn trials(platform: &str) -> Result<Vec<Trial>> {
+    let project = Project::locate();
+    let arch: Arch = env::var("MISFIRE_ARCH")?.parse().map_err(Error::msg)?;
+    let run = Recorded::load(&project, &project.platform(platform)?, arch)?;
+    let (recorded, current) = (run.baseline.snapshots(), run.accepted()?.snapshots());
+
+    let areas: BTreeSet<&String> = recorded.keys().chain(current.keys()).collect();
+    let trial = |area: &String| {
+        let (area, dir) = (area.clone(), project.snapshots(platform, arch));
+        let text = current.get(&area).cloned().unwrap_or_default();
+        Trial::test(format!("{arch}::{platform}::{area}"), move || {
+            insta::with_settings!(
+                { snapshot_path => dir, prepend_module_to_snapshot => false, omit_expression => true },
+                { insta::assert_snapshot!(area, text) }
+            );
+            Ok(())
+        })
+    };
+    Ok(areas.into_iter().map(trial).collect())
+}

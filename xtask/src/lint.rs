@@ -1,0 +1,46 @@
+use std::process::Command;
+
+use anyhow::Result;
+use misfire::exit::Exit;
+use misfire::kit;
+use misfire::project::Project;
+use misfire::run::Setup;
+use misfire::toolchain::{ABIS, Toolchain};
+use xshell::cmd;
+
+use crate::nextest::shell;
+
+/// Run rustfmt and clippy, on the MPI probe too
+#[derive(clap::Args)]
+pub struct Lint {
+    #[command(flatten)]
+    setup: Setup,
+}
+
+impl Lint {
+    pub fn run(self) -> Result<Exit> {
+        let shell = shell()?;
+        let deny = ["--all-targets", "--", "--deny", "warnings"];
+        let mut checks: Vec<Command> = vec![
+            cmd!(shell, "cargo fmt --all --check").into(),
+            cmd!(shell, "cargo clippy --locked --workspace {deny...}").into(),
+        ];
+
+        let toolchain = Toolchain::fetch(&self.setup, &Project::locate().logs(self.setup.arch))?;
+        let _turn = kit::lock(&toolchain)?;
+        // Handles are pointers in one ABI and integers in the other, so each needs its own look.
+        for abi in ABIS {
+            let mut clippy = toolchain.cargo("clippy", abi);
+            clippy.args(["--package", "misfire-probe-mpi", "--features", "mpi"]).args(deny);
+            checks.extend([toolchain.forget_mpi(), clippy]);
+        }
+
+        let mut worst = Exit::Clean;
+        for mut check in checks {
+            if !check.status()?.success() {
+                worst = Exit::Differs;
+            }
+        }
+        Ok(worst)
+    }
+}

@@ -1,0 +1,32 @@
+mod bless;
+mod ci;
+mod lint;
+mod nextest;
+mod selection;
+mod test;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// This repository's chores.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", after_help = misfire::exit::HELP)]
+enum Command {
+    Ci(ci::Ci),
+    Verify(verify::Verify),
+    Bless(bless::Bless),
+    Test(test::Test),
+    Lint(lint::Lint),
+}
+
+fn main() -> ExitCode {
+    misfire::exit::finish(match Command::parse() {
+        Command::Ci(ci) => ci.run(),
+        Command::Verify(verify) => verify.run(),
+        Command::Bless(bless) => bless.run(),
+        Command::Test(test) => test.run(),
+        Command::Lint(lint) => lint.run(),
+    })
+}

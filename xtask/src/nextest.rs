@@ -1,0 +1,84 @@
+//! Finds cargo-nextest, and runs the snapshot tests with it.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use misfire::arch::Arch;
+use misfire::exit::Exit;
+use misfire::host::process::{Log, SLOW};
+use misfire::progress;
+use misfire::project::{self, PROJECT_VARIABLE, Project};
+use xshell::{Cmd, Shell, cmd};
+
+const VERSION_TO_FETCH: &str = "0.9.143";
+/// nextest's exit code when the tests ran and some failed.
+pub const TESTS_FAILED: i32 = 100;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Check,
+    Accept,
+}
+
+/// A shell in the checkout.
+pub fn shell() -> Result<Shell> {
+    let shell = Shell::new()?;
+    shell.change_dir(project::checkout());
+    Ok(shell)
+}
+
+/// `nextest run`, with the snapshot tests aimed at these platforms' run manifests.
+pub fn command<'a>(
+    shell: &'a Shell,
+    project: &Project,
+    arch: Arch,
+    platforms: &[&str],
+    mode: Mode,
+) -> Result<Cmd<'a>> {
+    let nextest = program(shell, project, arch)?;
+    Ok(cmd!(shell, "{nextest} nextest run --locked --no-fail-fast")
+        .env(PROJECT_VARIABLE, &project.root)
+        .env("MISFIRE_ARCH", arch.name)
+        .env("MISFIRE_PLATFORMS", platforms.join(" "))
+        // Set either way, so that nothing in the user's environment can make a check pass.
+        .env("INSTA_UPDATE", if mode == Mode::Accept { "always" } else { "no" })
+        .env("INSTA_FORCE_PASS", "0")
+        .env("INSTA_FORCE_UPDATE", "0"))
+}
+
+pub fn snapshots(project: &Project, arch: Arch, platforms: &[&str], mode: Mode) -> Result<Exit> {
+    let shell = shell()?;
+    let nextest = command(&shell, project, arch, platforms, mode)?;
+    let mut nextest =
+        Command::from(nextest.args(["--package", "misfire-tests", "--test", "snapshots"]));
+    let log = Log::create(&project.logs(arch), "nextest")?;
+    let title =
+        if mode == Mode::Accept { "writing the snapshots" } else { "checking the snapshots" };
+    progress::step(title, |bar| match log.status(nextest.stdout(log.stdio()?), SLOW, bar)?.code() {
+        Some(0) => Ok(Exit::Clean),
+        Some(TESTS_FAILED) => Ok(Exit::Differs),
+        _ => Err(log.failure("could not run the snapshot tests")),
+    })
+}
+
+fn program(shell: &Shell, project: &Project, arch: Arch) -> Result<PathBuf> {
+    if cmd!(shell, "cargo nextest --version").quiet().ignore_stdout().ignore_stderr().run().is_ok()
+    {
+        return Ok("cargo".into());
+    }
+    let root = project::cache()?.join(format!("nextest-{VERSION_TO_FETCH}"));
+    let program = root.join("bin/cargo-nextest");
+    if !program.exists() {
+        // Unoptimised, it compiles in a fraction of the time and runs tests just as well.
+        let install = cmd!(
+            shell,
+            "cargo install --locked --debug cargo-nextest@{VERSION_TO_FETCH} --root {root}"
+        );
+        let mut install = Command::from(install.env("CARGO_PROFILE_DEV_DEBUG", "false"));
+        let log = Log::create(&project.logs(arch), "nextest.install")?;
+        progress::step("building cargo-nextest", |bar| log.run(&mut install, SLOW, bar))
+            .context("could not build cargo-nextest")?;
+    }
+    Ok(program)
+}

@@ -1,0 +1,53 @@
+use std::process::Command;
+
+use anyhow::Result;
+use misfire::exit::Exit;
+use misfire::platform::Tier;
+use misfire::project::Project;
+use misfire::run::Setup;
+use misfire::toolchain::Toolchain;
+use xshell::cmd;
+
+use crate::ci::Ci;
+use crate::nextest::{self, Mode};
+use crate::selection::Selection;
+
+/// Run the default tier, and then every test
+#[derive(clap::Args)]
+pub struct Test {
+    #[command(flatten)]
+    setup: Setup,
+    /// Passed to nextest, such as part of a test's name
+    #[arg(last = true)]
+    nextest_arguments: Vec<String>,
+}
+
+impl Test {
+    pub fn run(self) -> Result<Exit> {
+        let (project, arch) = (Project::locate(), self.setup.arch);
+        let selection = Selection { tier: Tier::Default, names: Vec::new() };
+        let platforms = selection.platforms(&project)?;
+        let ci = Ci { selection, filter: None, isolate: false, setup: self.setup.clone() }.run()?;
+        if ci == Exit::Failed {
+            return Ok(ci);
+        }
+
+        let shell = nextest::shell()?;
+        cmd!(shell, "cargo build --locked --quiet --package misfire").run()?;
+        let xtask = std::env::current_exe()?;
+        let toolchain = Toolchain::fetch(&self.setup, &project.logs(arch))?;
+        let names: Vec<&str> = platforms.iter().map(|platform| platform.name.as_str()).collect();
+        let tests = nextest::command(&shell, &project, arch, &names, Mode::Check)?
+            .args(["--workspace", "--run-ignored", "all"])
+            .args(&self.nextest_arguments)
+            .env("MISFIRE_TEST_XTASK", &xtask)
+            .env("MISFIRE_TEST_CLI", xtask.with_file_name("misfire"))
+            .env("MISFIRE_TEST_MPI", toolchain.mpi_prefix("openmpi"))
+            .envs(self.setup.engine.map(|engine| ("MISFIRE_ENGINE", engine.name())));
+        Ok(match Command::from(tests).status()?.code() {
+            Some(0) => ci,
+            Some(nextest::TESTS_FAILED) => Exit::Differs,
+            _ => Exit::Failed,
+        })
+    }
+}
