@@ -12,4 +12,5 @@ ENV PATH=/opt/stack/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:
 LABEL misfire.image=stack
 CMD ["bash"]
 # Last, because some storage drivers walk the whole tree again for every later step.
+# hadolint ignore=DL3067
 COPY --from=install / /

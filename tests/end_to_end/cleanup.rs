@@ -40,7 +40,7 @@ fn killing_misfire_ends_its_ranks_on_the_host_and_removes_their_files() {
     let scratch = tempfile::tempdir().unwrap();
     let mark = format!("TMPDIR={}", scratch.path().display());
     let ranks_run = || marked_processes(&mark).iter().any(|line| line.contains("keep"));
-    kill_once(sandbox.run_on_host("mpi/*").env("TMPDIR", scratch.path()), ranks_run);
+    kill_once(sandbox.run_on_host("mpi/init/*").env("TMPDIR", scratch.path()), ranks_run);
 
     eventually("every process ended", || marked_processes(&mark).is_empty());
     assert_eq!(fs::read_dir(&scratch).unwrap().count(), 0);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::sandbox::*;
 
@@ -105,4 +105,14 @@ fn an_advisory_platform_is_reported_but_stays_green() {
     let sandbox = tampered(|run| run["results"][OFF_BY_ONE]["outcome"] = "success".into());
     sandbox.edit("manifests/platforms/mpich-4.toml", "tier =", "advisory = true\ntier =");
     assert_says(&sandbox.xtask(&["verify"]).exits(0), "now    success");
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_run_says_when_a_known_bug_is_fixed() {
+    let fixed = "mpi/comm/MPI_Comm_create_group/valid";
+    let sandbox = tampered(|run| run["results"][fixed] = json!({"outcome": "success", "verdict": "passed"}));
+    let printed = sandbox.xtask(&["verify"]).exits(1);
+    assert_says(&printed, "mpich-4: a known bug is fixed: MPI_Comm_create_group");
+    assert_eq!(printed.matches("bug").count(), 1, "{printed}");
 }

@@ -40,6 +40,7 @@ impl Sandbox {
         let copy =
             |file: &str| sandbox.write(file, &fs::read_to_string(checkout().join(file)).unwrap());
         copy("manifests/unstable.toml");
+        copy("manifests/known-bugs.toml");
         for platform in platforms {
             copy(&format!("manifests/platforms/{platform}.toml"));
             let snapshots = format!("tests/snapshots/{ARCH}/{platform}");

@@ -1,3 +1,4 @@
+mod bench;
 mod bless;
 mod ci;
 mod lint;
@@ -19,6 +20,7 @@ enum Command {
     Bless(bless::Bless),
     Test(test::Test),
     Lint(lint::Lint),
+    Bench(bench::Bench),
 }
 
 fn main() -> ExitCode {
@@ -28,5 +30,6 @@ fn main() -> ExitCode {
         Command::Bless(bless) => bless.run(),
         Command::Test(test) => test.run(),
         Command::Lint(lint) => lint.run(),
+        Command::Bench(bench) => bench.run(),
     })
 }

@@ -2,6 +2,7 @@ use anyhow::{Error, Result};
 use misfire::arch::Arch;
 use misfire::comparison::Comparison;
 use misfire::exit::{self, Exit};
+use misfire::known_bugs::KnownBugs;
 use misfire::manifest::RunManifest;
 use misfire::platform::Platform;
 use misfire::project::{Project, shown};
@@ -67,7 +68,7 @@ pub fn conclude(
     }
 
     let manifests: Vec<RunManifest> = runs.iter().map(|(_, run)| run.manifest.clone()).collect();
-    let mut report = differences(project, arch, &manifests)?;
+    let mut report = differences(project, arch, &manifests)? + &bug_news(project, &manifests)?;
     for (platform, run) in &runs {
         let changes = run.changes()?;
         let status = match (changes.is_empty(), platform.advisory) {
@@ -92,6 +93,26 @@ pub fn conclude(
     }
     text::print(&format!("{report}\nRun manifests and logs: {}\n", shown(&project.results(arch))))?;
     Ok(worst)
+}
+
+/// What the runs say about the list of known bugs. It never changes the exit code.
+fn bug_news(project: &Project, manifests: &[RunManifest]) -> Result<String> {
+    let bugs = KnownBugs::load(project)?;
+    let mut news = String::new();
+    for run in manifests {
+        let review = bugs.review(run)?;
+        for title in review.fixed {
+            news += &format!("\n{}: a known bug is fixed: {}\n", run.platform, text::plain(title));
+        }
+        if let Some(example) = review.unlisted.first() {
+            let scenarios = text::count(review.unlisted.len(), "scenario");
+            news += &format!(
+                "\n{}: a bug that known-bugs.toml lacks, in {scenarios} such as {example}\n",
+                run.platform
+            );
+        }
+    }
+    Ok(news)
 }
 
 /// Writes all the differences between platforms to a file, and returns the worst of them.

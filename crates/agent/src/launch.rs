@@ -88,8 +88,9 @@ impl Launcher {
                 messages: trace.scripts.get(index).map(|s| s.messages.clone()).unwrap_or_default(),
                 output: if index == completed { output.clone() } else { String::new() },
             };
+            let outcome = classify(&traces, index).with_context(|| cases[index].id.clone())?;
             Ok(Observation {
-                outcome: classify(&traces, index).with_context(|| cases[index].id.clone())?,
+                outcome: if cases[index].ranks_race { outcome.job_wide() } else { outcome },
                 details: traces.iter().zip(&outputs).map(detail).collect(),
             })
         };
@@ -128,9 +129,7 @@ impl Launcher {
 
         let watched = self.watch(&mut ranks, leader, task, patience_factor);
         processes::end_launch(dir.path(), leader)?;
-        for file in ranks.iter().flat_map(|rank| &rank.trace.shared_memory) {
-            let _already_gone = fs::remove_file(file);
-        }
+        remove_shared_memory(&files, &ranks);
 
         let outputs: Vec<String> = (0..rank_count).map(|rank| tail(&files.output(rank))).collect();
         if let Err(error) = watched {
@@ -234,6 +233,16 @@ fn settled(ranks: &[Rank], script_count: usize) -> bool {
             died_in_script && trace.scripts.last().is_some_and(|s| s.ended && !s.met);
         finished || waits_for_the_dead || trace.death.is_some() || meter.stalled()
     })
+}
+
+/// Killed ranks leave what they mapped at start-up, and semaphores named after their files.
+fn remove_shared_memory(files: &LaunchFiles, ranks: &[Rank]) {
+    let all = fs::read_dir("/dev/shm").into_iter().flatten().flatten().map(|entry| entry.path());
+    let named_after_launch = all.filter(|path| path.to_string_lossy().contains(&files.name()));
+    let mapped = ranks.iter().flat_map(|rank| rank.trace.shared_memory.clone());
+    for file in named_after_launch.chain(mapped) {
+        let _already_gone = fs::remove_file(file);
+    }
 }
 
 fn tail(path: &Path) -> String {

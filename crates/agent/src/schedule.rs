@@ -5,13 +5,13 @@ use std::sync::Mutex;
 use std::thread;
 
 use anyhow::Result;
-use misfire_protocol::{Case, Job, Observation, Outcome, Start};
+use misfire_protocol::{Case, Job, MPI_RANKS, Observation, Outcome, Start};
 
 use crate::launch::Launcher;
 
 /// Scripts free nothing, and MPICH runs out of communicators at about 2,000.
 const LARGEST_BATCH: usize = 128;
-const MOST_WORKERS: usize = 8;
+const MOST_CORES: usize = 8;
 /// A hang that nobody expected has to last this many times longer before it is believed.
 const SECOND_OPINION_PATIENCE: u32 = 4;
 
@@ -25,7 +25,22 @@ pub fn run(launcher: &Launcher, job: &Job, report: Sink) -> Result<()> {
         report(&case.id, Observation { outcome, details: Vec::new() })?;
     }
 
-    let queue = Mutex::new(batches(&cases, job.isolate));
+    // A shared launch keeps its ranks busy, and MPICH's crawl when they have to share a core.
+    // A launch for one case mostly waits for the launcher.
+    let (shared, alone) =
+        batches(&cases, job.isolate).into_iter().partition(|batch| batch.len() > 1);
+    let cores = thread::available_parallelism()?.get().min(MOST_CORES);
+    run_side_by_side(launcher, shared, (cores / MPI_RANKS).max(1), report)?;
+    run_side_by_side(launcher, alone, cores, report)
+}
+
+fn run_side_by_side(
+    launcher: &Launcher,
+    batches: VecDeque<Vec<&Case>>,
+    workers: usize,
+    report: Sink,
+) -> Result<()> {
+    let queue = Mutex::new(batches);
     let first_error = Mutex::new(None);
     let work = || {
         let next = || queue.lock().expect("no worker panics").pop_front();
@@ -36,7 +51,7 @@ pub fn run(launcher: &Launcher, job: &Job, report: Sink) -> Result<()> {
             }
         }
     };
-    let workers = thread::available_parallelism()?.get().min(MOST_WORKERS);
+
     thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
     first_error.into_inner().expect("no worker panics").map_or(Ok(()), Err)
 }
@@ -78,9 +93,12 @@ fn needs_second_opinion(case: &Case, outcome: &Outcome, ran_first: bool) -> bool
         return false;
     }
     let set_up_failed = matches!(outcome, Outcome::Skipped(reason) if reason.starts_with("set-up"));
-    let legal_call_failed = case.legal && outcome.errors().next().is_some();
+    // A fault that goes unnoticed is where a library's state shows: Open MPI sends from a null
+    // buffer without crashing once two ranks have exchanged enough messages.
+    let against_intent = case.legal == outcome.errors().next().is_some();
+    let ran = matches!(outcome, Outcome::Ran(_));
     let surprising =
-        !case.expected.is_empty() || outcome.fatals().next().is_some() || legal_call_failed;
+        !case.expected.is_empty() || outcome.fatals().next().is_some() || ran && against_intent;
     outcome.hangs() || set_up_failed || surprising && !ran_first
 }
 
@@ -92,7 +110,15 @@ mod tests {
 
     fn case(id: &str, start: Start, expected: &[&str]) -> Case {
         let expected = expected.iter().map(|line| line.to_string()).collect();
-        Case { id: id.into(), api: Api::Mpi, script: String::new(), start, legal: false, expected }
+        Case {
+            id: id.into(),
+            api: Api::Mpi,
+            script: String::new(),
+            start,
+            legal: false,
+            ranks_race: false,
+            expected,
+        }
     }
 
     fn outcome(name: Option<&str>, fatal: Option<Fatal>) -> Outcome {
@@ -129,10 +155,11 @@ mod tests {
     }
 
     #[test]
-    fn without_a_baseline_deaths_hangs_and_failed_legal_calls_are_confirmed() {
+    fn without_a_baseline_everything_but_the_intended_result_is_confirmed() {
         let new = case("a", Start::Shared, &[]);
         let error = outcome(Some("MPI_ERR_ARG"), None);
         assert!(!needs_second_opinion(&new, &error, false));
+        assert!(needs_second_opinion(&new, &outcome(Some("success"), None), false));
         assert!(needs_second_opinion(&new, &outcome(None, Some(Fatal::Abort)), false));
         assert!(needs_second_opinion(&new, &outcome(None, Some(Fatal::Hang)), true));
         assert!(needs_second_opinion(&Case { legal: true, ..new }, &error, false));

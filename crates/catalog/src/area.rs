@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use misfire_protocol::{Api, Start};
 
-use crate::call::{Argument, Call};
+use crate::argument::Argument;
+use crate::call::Call;
 use crate::{Intent, Scenario};
 
 /// A variable's name, and the statements that make it. A script gets every fixture that it names.
@@ -38,8 +39,7 @@ impl Area {
         description: &str,
         script: &str,
     ) -> &mut Scenario {
-        self.add(name, intent, description, script, Start::Alone);
-        self.stories.last_mut().expect("just pushed")
+        self.add(name, intent, description, script, Start::Alone)
     }
 
     pub fn add(
@@ -49,7 +49,7 @@ impl Area {
         description: &str,
         script: &str,
         start: Start,
-    ) {
+    ) -> &mut Scenario {
         self.stories.push(Scenario {
             id: format!("{}/{}/{name}", self.api, self.name),
             api: self.api,
@@ -57,8 +57,10 @@ impl Area {
             intent,
             // Device runtimes remember earlier errors, so nothing shares a process with them.
             start: if self.api == Api::Mpi { start } else { Start::Alone },
+            ranks_race: false,
             script: with_fixtures(script, self.fixtures),
         });
+        self.stories.last_mut().expect("just pushed")
     }
 
     pub fn into_scenarios(mut self) -> Vec<Scenario> {

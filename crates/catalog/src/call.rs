@@ -2,153 +2,25 @@
 
 use misfire_protocol::Start;
 
-use crate::Intent;
+use crate::Intent::{self, Erroneous, Legal};
 use crate::area::{Area, names_in};
+use crate::argument::{Argument, Occasion, Variant};
 
-/// One parameter: its valid value, and the other values that its role suggests.
-#[derive(Clone)]
-pub struct Argument {
-    name: String,
-    value: String,
-    /// Variables that its values may use. Only those that a scenario names are declared.
-    variables: Vec<(String, String)>,
-    variants: Vec<Variant>,
-    /// What to pass when no communicator can be made yet.
-    predefined: Option<&'static str>,
-    /// What completes the operation that a successful call has started.
-    completion: &'static str,
-}
-
-#[derive(Clone)]
-struct Variant {
-    fault: String,
-    /// Parameters and their new values.
-    changes: Vec<(String, String)>,
-    /// Statements that come just before the call.
-    prelude: &'static str,
-    intent: Intent,
-    description: String,
-    start: Start,
-}
-
-impl Variant {
-    fn new(fault: &str, changes: &[(&str, &str)], intent: Intent, description: &str) -> Self {
-        let is_legal = intent == Intent::Legal && fault != "valid";
-        Variant {
-            fault: if is_legal { format!("valid,{fault}") } else { fault.to_owned() },
-            changes: changes
-                .iter()
-                .map(|(name, value)| (name.to_string(), value.to_string()))
-                .collect(),
-            prelude: "",
-            intent,
-            description: description.to_owned(),
-            start: Start::Shared,
-        }
-    }
-}
-
-pub fn argument(name: &str, value: &str) -> Argument {
-    Argument {
-        name: name.to_owned(),
-        value: value.to_owned(),
-        variables: Vec::new(),
-        variants: Vec::new(),
-        predefined: None,
-        completion: "",
-    }
-}
-
-impl Argument {
-    pub fn declaring(mut self, variable: &str, declaration: &str) -> Self {
-        self.variables.push((variable.to_owned(), declaration.to_owned()));
-        self
-    }
-
-    /// Adds `<name>=<label>`, which one of `errors` should report. `what` completes "<name> is".
-    pub fn bad(self, label: &str, value: &str, errors: &'static str, what: &str) -> Self {
-        let fault = format!("{}={label}", self.name);
-        self.variant(&fault, value, Intent::Erroneous(errors), what)
-    }
-
-    /// Adds `valid,<name>=<label>`, an odd but legal value.
-    pub fn legal(self, label: &str, value: &str, what: &str) -> Self {
-        let fault = format!("{}={label}", self.name);
-        self.variant(&fault, value, Intent::Legal, what)
-    }
-
-    /// Adds `<element>=<label>`: this array with the given contents, one of which is wrong.
-    pub fn bad_element(
-        self,
-        fault: &str,
-        contents: &str,
-        errors: &'static str,
-        what: &str,
-    ) -> Self {
-        self.other_contents(fault, contents, Intent::Erroneous(errors), what)
-    }
-
-    pub fn legal_element(self, fault: &str, contents: &str, what: &str) -> Self {
-        self.other_contents(fault, contents, Intent::Legal, what)
-    }
-
-    fn other_contents(self, fault: &str, contents: &str, intent: Intent, what: &str) -> Self {
-        let variable = format!("{}_{}", self.name, self.variables.len());
-        let (element_type, _) =
-            self.variables[0].1.split_once(' ').expect("an array's declaration");
-        let declaration = format!("{element_type} {variable}[] = {{{contents}}};");
-        self.declaring(&variable, &declaration).variant(
-            fault,
-            &variable,
-            intent,
-            &format!("an array {what}"),
-        )
-    }
-
-    fn variant(mut self, fault: &str, value: &str, intent: Intent, what: &str) -> Self {
-        let description = format!("{} is {what}", self.name);
-        self.variants.push(Variant::new(fault, &[(&self.name, value)], intent, &description));
-        self
-    }
-
-    /// Gives the value that was added last a launch of its own, since it may corrupt the library.
-    pub fn alone(mut self) -> Self {
-        self.variants.last_mut().expect("follows a value").start = Start::Alone;
-        self
-    }
-
-    /// Drops a value that the role suggests but that is no fault of this function.
-    pub fn without(mut self, label: &str) -> Self {
-        let count = self.variants.len();
-        self.variants.retain(|variant| !variant.fault.ends_with(&format!("={label}")));
-        assert!(self.variants.len() < count, "{} has no value called {label}", self.name);
-        self
-    }
-
-    pub fn valued(mut self, value: &str) -> Self {
-        self.value = value.to_owned();
-        self
-    }
-
-    pub fn predefined(mut self, value: &'static str) -> Self {
-        self.predefined = Some(value);
-        self
-    }
-
-    pub fn completed_by(mut self, statements: &'static str) -> Self {
-        self.completion = statements;
-        self
-    }
-}
+/// What a large-count function does differently. Its other faults would repeat the plain one's.
+const LARGE_COUNT_WORDS: &[&str] = &["count=", "counts=negative", "length=", "position=", "size="];
 
 pub struct Call {
     function: String,
     arguments: Vec<Argument>,
-    before: String,
-    after: String,
     variants: Vec<Variant>,
+    before: String,
+    regardless: String,
+    after: String,
+    check: String,
     control: Intent,
     alone: bool,
+    ranks_race: bool,
+    only_about: &'static [&'static str],
 }
 
 impl Call {
@@ -158,9 +30,13 @@ impl Call {
             variants: arguments.iter().flat_map(|argument| argument.variants.clone()).collect(),
             arguments,
             before: String::new(),
+            regardless: String::new(),
             after: String::new(),
-            control: Intent::Legal,
+            check: String::new(),
+            control: Legal,
             alone: false,
+            ranks_race: false,
+            only_about: if function.ends_with("_c") { LARGE_COUNT_WORDS } else { &[] },
         }
     }
 
@@ -170,9 +46,21 @@ impl Call {
         self
     }
 
-    /// Statements that follow the call if it succeeds.
+    /// Statements that follow the call at once, whatever it returned.
+    pub fn regardless(&mut self, statements: &str) -> &mut Self {
+        self.regardless = statements.to_owned();
+        self
+    }
+
+    /// Statements that follow the call, and its completion, if it succeeds.
     pub fn after(&mut self, statements: &str) -> &mut Self {
         self.after = statements.to_owned();
+        self
+    }
+
+    /// Statements for the control alone, which show that the valid call really did its work.
+    pub fn check(&mut self, statements: &str) -> &mut Self {
+        self.check = statements.to_owned();
         self
     }
 
@@ -184,28 +72,42 @@ impl Call {
         errors: &'static str,
         description: &str,
     ) -> &mut Self {
-        self.variants.push(Variant::new(fault, changes, Intent::Erroneous(errors), description));
-        self
+        self.add(Variant::new(fault, changes, Erroneous(errors), description))
     }
 
     /// Adds `valid,<label>`.
     pub fn legal(&mut self, label: &str, changes: &[(&str, &str)], description: &str) -> &mut Self {
-        self.variants.push(Variant::new(label, changes, Intent::Legal, description));
-        self
+        self.add(Variant::new(label, changes, Legal, description))
     }
 
-    /// Adds a fault of state: the valid call, just after `prelude`.
+    /// Adds a fault of state: the valid call, after its preparation and then `statements`.
     pub fn bad_after(
         &mut self,
         fault: &str,
-        prelude: &'static str,
+        statements: &str,
         errors: &'static str,
         description: &str,
     ) -> &mut Self {
-        self.variants.push(Variant {
-            prelude,
-            ..Variant::new(fault, &[], Intent::Erroneous(errors), description)
-        });
+        let before = Some(format!("{}\n{statements}", self.before));
+        self.add(Variant { before, ..Variant::new(fault, &[], Erroneous(errors), description) })
+    }
+
+    /// Adds a fault of state: the valid call, without its preparation.
+    pub fn bad_unprepared(
+        &mut self,
+        fault: &str,
+        errors: &'static str,
+        description: &str,
+    ) -> &mut Self {
+        self.add(Variant {
+            before: Some(String::new()),
+            ..Variant::new(fault, &[], Erroneous(errors), description)
+        })
+    }
+
+    /// For a second form of a call: keeps only the variants whose name has one of these words in it.
+    pub fn only_about(&mut self, words: &'static [&'static str]) -> &mut Self {
+        self.only_about = words;
         self
     }
 
@@ -221,37 +123,69 @@ impl Call {
         self
     }
 
-    /// For a call that is valid but fails where there is no device.
-    pub fn needs_device(&mut self) -> &mut Self {
+    /// For a call in which the ranks exchange data, so that chance decides which dies first.
+    pub fn ranks_race(&mut self) -> &mut Self {
+        self.ranks_race = true;
+        self
+    }
+
+    /// For a call that is valid, but fails without a device or an optional part of the library.
+    pub fn needs_support(&mut self) -> &mut Self {
         self.control = Intent::Hopeful;
         self
     }
 
-    /// Adds `before-init` and `after-finalize`.
+    /// Adds the legal ways of moving nothing.
+    pub fn moves_data(&mut self) -> &mut Self {
+        self.add(self.on(
+            Occasion::NoData,
+            "count=0,buffers=null",
+            Legal,
+            "nothing is moved, so the buffers are null",
+        ));
+        let zero_size = self.on(
+            Occasion::ZeroSize,
+            "datatype=zero-size",
+            Legal,
+            "the datatypes have size zero",
+        );
+        if zero_size.changes.is_empty() { self } else { self.add(zero_size) }
+    }
+
+    /// Adds the legal call with no elements.
+    pub fn takes_arrays(&mut self) -> &mut Self {
+        self.add(self.on(
+            Occasion::NoElements,
+            "n=0,arrays=null",
+            Legal,
+            "there are no elements, so the arrays are null",
+        ))
+    }
+
+    /// Adds `before-init` and `after-finalize` as faults.
     pub fn outside_mpi_lifetime(&mut self) -> &mut Self {
-        let predefined =
-            self.arguments.iter().filter_map(|a| Some((a.name.as_str(), a.predefined?)));
-        let changes: Vec<(&str, &str)> = predefined.collect();
-        let early =
-            Variant::new("before-init", &changes, Intent::Erroneous(""), "called before MPI_Init");
-        self.variants.push(Variant { start: Start::Uninitialised, ..early });
-        self.bad_after("after-finalize", "MPI_Finalize();", "", "called after MPI_Finalize").alone()
+        self.lifetime(Erroneous(""))
     }
 
-    pub fn expand_into(self, area: &mut Area) {
-        let control = Variant::new("valid", &[], self.control, "every argument is valid");
-        for variant in [&control].into_iter().chain(&self.variants) {
-            let start = if self.alone && variant.start == Start::Shared {
-                Start::Alone
-            } else {
-                variant.start
-            };
-            let name = format!("{}/{}", self.function, variant.fault);
-            area.add(&name, variant.intent, &variant.description, &self.script(variant), start);
-        }
+    /// Adds `before-init` and `after-finalize` as legal.
+    pub fn at_any_time(&mut self) -> &mut Self {
+        self.lifetime(Legal)
     }
 
-    fn script(&self, variant: &Variant) -> String {
+    fn lifetime(&mut self, intent: Intent) -> &mut Self {
+        let early = self.on(Occasion::BeforeInit, "before-init", intent, "called before MPI_Init");
+        let late = Variant::new("after-finalize", &[], intent, "called after MPI_Finalize");
+        self.add(Variant { start: Start::Uninitialised, ..early });
+        self.add(Variant { before: Some("MPI_Finalize();".to_owned()), ..late }).alone()
+    }
+
+    fn on(&self, occasion: Occasion, fault: &str, intent: Intent, description: &str) -> Variant {
+        let changes =
+            self.arguments.iter().filter_map(|a| Some((a.name.as_str(), a.value_on(occasion)?)));
+        Variant::new(fault, &changes.collect::<Vec<_>>(), intent, description)
+    }
+
+    fn add(&mut self, variant: Variant) -> &mut Self {
         for (name, _) in &variant.changes {
             assert!(
                 self.arguments.iter().any(|a| a.name == *name),
@@ -259,21 +193,51 @@ impl Call {
                 self.function
             );
         }
+        self.variants.push(variant);
+        self
+    }
+
+    pub fn expand_into(self, area: &mut Area) {
+        let control = Variant::new("valid", &[], self.control, "every argument is valid");
+        let is_kept = |variant: &&Variant| {
+            self.only_about.is_empty()
+                || self.only_about.iter().any(|word| variant.fault.contains(word))
+        };
+        let others = self.variants.iter().filter(is_kept).map(|variant| (variant, ""));
+        for (variant, check) in [(&control, self.check.as_str())].into_iter().chain(others) {
+            let start = if self.alone && variant.start == Start::Shared {
+                Start::Alone
+            } else {
+                variant.start
+            };
+            let name = format!("{}/{}", self.function, variant.fault);
+            area.add(
+                &name,
+                variant.intent,
+                &variant.description,
+                &self.script(variant, check),
+                start,
+            )
+            .ranks_race = self.ranks_race;
+        }
+    }
+
+    fn script(&self, variant: &Variant, check: &str) -> String {
         let values = self.arguments.iter().map(|argument| {
             let change = variant.changes.iter().find(|(name, _)| *name == argument.name);
             change.map_or(argument.value.as_str(), |(_, value)| value)
         });
-        let values = values.collect::<Vec<_>>().join(", ");
-        let completions: String =
-            self.arguments.iter().map(|argument| argument.completion).collect();
-        let after = match format!("{}{completions}", self.after) {
-            after if after.is_empty() => after,
-            after => format!("if (!failed) {{\n{after}\n}}"),
-        };
-        let body = format!(
-            "{}\n{}\nTEST({}({values}));\n{after}",
-            self.before, variant.prelude, self.function
-        );
+        let call = format!("TEST({}({}));", self.function, values.collect::<Vec<_>>().join(", "));
+        let completion: String =
+            self.arguments.iter().map(|argument| argument.completion.as_str()).collect();
+        // What follows the call undoes its preparation, so one goes only with the other.
+        let after = if variant.before.as_deref() == Some("") { "" } else { &self.after };
+        let on_success =
+            [completion.as_str(), after, check].into_iter().filter(|part| !part.is_empty());
+        let on_success: String =
+            on_success.map(|part| format!("if (!failed) {{\n{part}\n}}\n")).collect();
+        let before = variant.before.as_ref().unwrap_or(&self.before);
+        let body = format!("{before}\n{call}\n{}\n{on_success}", self.regardless);
 
         let variables = self.arguments.iter().flat_map(|argument| &argument.variables);
         let used = variables.filter(|(variable, _)| names_in(&body).any(|name| name == variable));

@@ -2,6 +2,7 @@
 //! Nothing here does IO or touches MPI or a GPU. `docs/scenarios.md` shows how to add one.
 
 mod area;
+mod argument;
 mod call;
 mod device;
 mod mpi;
@@ -20,6 +21,8 @@ pub struct Scenario {
     pub description: String,
     pub intent: Intent,
     pub start: Start,
+    /// Whether chance decides which rank dies first, so that only the job's fate is recorded.
+    pub ranks_race: bool,
     pub script: String,
 }
 

@@ -13,6 +13,7 @@ pub mod filter;
 pub mod host;
 mod image;
 pub mod kit;
+pub mod known_bugs;
 pub mod manifest;
 pub mod plan;
 pub mod platform;

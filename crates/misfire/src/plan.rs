@@ -62,6 +62,7 @@ impl Plan {
             api: scenario.api,
             script: scenario.script.clone(),
             start: scenario.start,
+            ranks_race: scenario.ranks_race,
             legal: scenario.intent == Intent::Legal,
             expected: baseline.allowed(&scenario.id),
         };
@@ -76,8 +77,9 @@ impl Plan {
     /// Changes with the platform's definition, the scenarios and the probes.
     pub fn fingerprint(&self, kit_key: &str) -> Result<String> {
         let platform = serde_json::to_string(&self.target.platform())?;
-        let scenarios =
-            self.scenarios.iter().map(|s| format!("{} {:?} {}", s.id, s.start, s.script));
+        let scenarios = self.scenarios.iter().map(|s| {
+            format!("{} {:?} {:?} {} {}", s.id, s.intent, s.start, s.ranks_race, s.script)
+        });
         Ok(files::key([platform, kit_key.to_owned()].into_iter().chain(scenarios)))
     }
 

@@ -65,6 +65,12 @@ static int cancel_nothing(void *state, int complete) {
     return MPI_SUCCESS;
 }
 
+static void attach_buffer_once(void) {
+    static char buffer[1 << 16];
+    static int attached;
+    if (!attached++) MPI_Buffer_attach(buffer, sizeof buffer);
+}
+
 static int largest_tag(void) {
     int *value, found;
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &value, &found);

@@ -26,9 +26,12 @@ impl std::fmt::Display for Skip {
 }
 
 /// Runs `source`, logging each step before and after it. An error is a mistake in the script.
+///
+/// `scratch` is a name that all ranks of this script share with no other script.
 pub fn run_script(
     source: &str,
     rank: usize,
+    scratch: &str,
     runtime: &dyn Runtime,
     log: &mut dyn FnMut(Event),
 ) -> Result<()> {
@@ -40,6 +43,7 @@ pub fn run_script(
         variable.write(0, value)?;
         interpreter.variables.insert(name.to_owned(), variable);
     }
+    interpreter.variables.insert("scratch".to_owned(), Variable::with_text(scratch));
     // Looking every function up first makes all ranks skip together, whichever branch they take.
     let result = script::calls(&statements)
         .into_iter()

@@ -30,7 +30,7 @@ pub fn serve<R: Runtime>(open: fn(Api) -> R) -> ! {
 
     let result = panic::catch_unwind(AssertUnwindSafe(|| {
         let task: Task = serde_json::from_slice(&fs::read(files.task())?)?;
-        perform(&task, rank, open(task.api), &mut log)
+        perform(&task, &files, rank, open(task.api), &mut log)
     }));
     if let Err(error) = result.unwrap_or_else(|_| Err(anyhow!("the probe panicked"))) {
         log(Event::Fault(format!("{error:#}")));
@@ -40,6 +40,7 @@ pub fn serve<R: Runtime>(open: fn(Api) -> R) -> ! {
 
 fn perform(
     task: &Task,
+    files: &LaunchFiles,
     rank: usize,
     mut runtime: impl Runtime,
     log: &mut dyn FnMut(Event),
@@ -57,9 +58,15 @@ fn perform(
         shared_memory: mapped.filter(|path| path.starts_with("/dev/shm")).collect(),
     });
 
-    for script in &task.scripts {
+    for (index, script) in task.scripts.iter().enumerate() {
+        // A folder of its own, so that no script finds the files of an earlier one.
+        let scratch = format!("{}-{index}", files.name());
+        fs::create_dir_all(files.0.join(&scratch))?;
+        env::set_current_dir(files.0.join(&scratch))?;
+
         log(Event::Begin);
-        run_script(script, rank, &runtime, log).with_context(|| format!("in\n{script}\n"))?;
+        run_script(script, rank, &scratch, &runtime, log)
+            .with_context(|| format!("in\n{script}\n"))?;
         log(Event::End);
         runtime.meet();
         log(Event::Met);

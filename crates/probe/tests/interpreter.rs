@@ -61,7 +61,7 @@ impl Runtime for Toy {
 
 fn run(script: &str) -> anyhow::Result<String> {
     let mut seen = Vec::new();
-    run_script(script, 1, &Toy, &mut |event| match event {
+    run_script(script, 1, "name", &Toy, &mut |event| match event {
         Event::Return { name: text, .. } | Event::Remark(text) | Event::Show(text) => {
             seen.push(text)
         }

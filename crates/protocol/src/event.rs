@@ -15,6 +15,11 @@ pub const RANK_VARIABLE: &str = "MISFIRE_RANK";
 pub struct LaunchFiles(pub PathBuf);
 
 impl LaunchFiles {
+    /// Unique on this machine while the launch lasts.
+    pub fn name(&self) -> String {
+        self.0.file_name().unwrap_or_default().display().to_string()
+    }
+
     pub fn task(&self) -> PathBuf {
         self.0.join("task.json")
     }

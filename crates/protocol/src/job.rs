@@ -46,6 +46,8 @@ pub struct Case {
     pub start: Start,
     /// Whether the script is a correct program.
     pub legal: bool,
+    /// Whether to record a death as the whole job's. See [`Outcome::job_wide`].
+    pub ranks_race: bool,
     /// The outcome lines that the baseline allows; empty without a baseline. They decide how the
     /// case is scheduled and whether it is run a second time, never what is recorded.
     pub expected: Vec<String>,

@@ -58,6 +58,20 @@ impl Outcome {
         self.fatals().any(|fatal| *fatal == Fatal::Hang)
     }
 
+    /// The same outcome, but with any death told as the whole job's.
+    ///
+    /// When every rank passes the same bad buffer to a collective, the one that finds its peer's
+    /// message already waiting dies first. Which that is, and in which call, is chance.
+    pub fn job_wide(self) -> Outcome {
+        let crash = self.fatals().find(|fatal| matches!(fatal, Fatal::Crash(_)));
+        let Some(death) = crash.or_else(|| self.fatals().find(|fatal| **fatal == Fatal::Abort))
+        else {
+            return self;
+        };
+        let rank = RankOutcome { returns: Vec::new(), fatal: Some(death.clone()) };
+        Outcome::Ran(vec![rank; self.ranks().len()])
+    }
+
     /// Whether an outcome's line says that a rank aborted, crashed or hung, in set-up or after.
     pub fn line_is_fatal(line: &str) -> bool {
         line.split([' ', ':', '(', ')']).any(|word| matches!(word, "abort" | "crash" | "hang"))
@@ -136,6 +150,19 @@ mod tests {
             late.to_string(),
             "success then MPI_ERR_TRUNCATE(bytes-past-buffer=8) then crash(SIGBUS)"
         );
+    }
+
+    #[test]
+    fn a_race_to_die_has_one_outcome_and_a_hang_stays_rank_by_rank() {
+        let (crashed, ended) = (
+            rank(&[], Some(Fatal::Crash("SIGSEGV".into()))),
+            rank(&["success"], Some(Fatal::Abort)),
+        );
+        for ranks in [vec![crashed.clone(), ended.clone()], vec![ended, crashed]] {
+            assert_eq!(Outcome::Ran(ranks).job_wide().to_string(), "crash(SIGSEGV)");
+        }
+        let hung = Outcome::Ran(vec![rank(&[], None), rank(&[], Some(Fatal::Hang))]);
+        assert_eq!(hung.clone().job_wide(), hung);
     }
 
     #[test]

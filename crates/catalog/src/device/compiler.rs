@@ -5,7 +5,7 @@ use misfire_protocol::Api;
 use super::add_loading;
 use crate::Intent::{Erroneous, Hopeful};
 use crate::area::Area;
-use crate::call::argument;
+use crate::argument::argument;
 
 const KERNEL: &str = r#""__global__ void fill(int *out) { *out = 1; }""#;
 

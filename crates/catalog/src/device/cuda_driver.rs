@@ -5,7 +5,7 @@ use misfire_protocol::Api;
 use super::add_loading;
 use crate::Intent::{Erroneous, Hopeful};
 use crate::area::Area;
-use crate::call::argument;
+use crate::argument::argument;
 
 const INVALID: &str = "CUDA_ERROR_INVALID_VALUE";
 
@@ -21,7 +21,7 @@ pub fn area() -> Area {
     );
 
     area.call("cuInit", [argument("flags", "0").bad("42", "42", INVALID, "not zero")])
-        .needs_device();
+        .needs_support();
     area.call(
         "cuDriverGetVersion",
         [argument("version", "&number").bad("null", "NULL", INVALID, "a null pointer")],

@@ -5,7 +5,7 @@ use misfire_protocol::Api;
 use super::add_loading;
 use crate::Intent::{Erroneous, Hopeful};
 use crate::area::Area;
-use crate::call::argument;
+use crate::argument::argument;
 
 pub fn cuda() -> Area {
     let mut area = twins(Api::Cuda, "cudaErrorInvalidValue");
@@ -24,7 +24,7 @@ pub fn hip() -> Area {
         "hipInit",
         [argument("flags", "0").bad("42", "42", "hipErrorInvalidValue", "not zero")],
     )
-    .needs_device();
+    .needs_support();
     area
 }
 
@@ -35,11 +35,11 @@ fn twins(api: Api, invalid_value: &'static str) -> Area {
 
     let number =
         |name| argument(name, "&number").bad("null", "NULL", invalid_value, "a null pointer");
-    area.call(&format!("{api}GetDeviceCount"), [number("count")]).needs_device();
-    area.call(&format!("{api}RuntimeGetVersion"), [number("version")]).needs_device();
+    area.call(&format!("{api}GetDeviceCount"), [number("count")]).needs_support();
+    area.call(&format!("{api}RuntimeGetVersion"), [number("version")]).needs_support();
     area.call(&format!("{api}Malloc"), [argument("ptr", "&memory"), argument("size", "16")])
-        .needs_device();
-    area.call(&format!("{api}GetLastError"), []).needs_device();
+        .needs_support();
+    area.call(&format!("{api}GetLastError"), []).needs_support();
 
     let allocate = format!("TEST({api}Malloc(&memory, 16));");
     area.story(

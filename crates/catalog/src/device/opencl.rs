@@ -5,7 +5,7 @@ use misfire_protocol::Api;
 use super::add_loading;
 use crate::Intent::Erroneous;
 use crate::area::{Area, Fixture};
-use crate::call::{Argument, argument};
+use crate::argument::{Argument, argument};
 
 const FIXTURES: &[Fixture] = &[
     ("room", "int room[64];"),

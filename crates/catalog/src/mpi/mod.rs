@@ -1,10 +1,25 @@
 //! The MPI scenarios. Modules follow the chapters of the MPI 4.1 standard.
 
+mod attributes;
+mod collectives;
+mod communicators;
+mod datatypes;
 mod errors;
 mod fixtures;
+mod groups;
+mod handles;
+mod info;
+mod io;
+mod lifetime;
 mod mismatches;
+mod one_sided;
+mod partitioned;
+mod point_to_point;
+mod requests;
 mod roles;
+mod sessions;
 mod topology;
+mod truncation;
 
 use misfire_protocol::Api;
 
@@ -17,8 +32,20 @@ pub fn areas() -> Vec<Area> {
         area
     };
     vec![
-        area("coll", &[mismatches::add]),
+        area("attr", &[attributes::add]),
+        area("coll", &[collectives::add, mismatches::add]),
+        area("comm", &[communicators::add]),
+        area("datatype", &[datatypes::add]),
         area("error", &[errors::add]),
+        area("group", &[groups::add]),
+        area("info", &[info::add]),
+        area("init", &[lifetime::add]),
+        area("io", &[io::add]),
+        area("neighbor", &[collectives::add_neighborhood]),
+        area("p2p", &[point_to_point::add, requests::add, truncation::add]),
+        area("part", &[partitioned::add]),
+        area("rma", &[one_sided::add]),
+        area("session", &[sessions::add]),
         area("topo", &[topology::add]),
     ]
 }

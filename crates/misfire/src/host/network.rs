@@ -27,10 +27,17 @@ pub fn proxy_variables() -> Vec<String> {
     both_cases.filter(|name| env::var_os(name).is_some()).collect()
 }
 
-/// The proxies in the host's apt configuration, in apt's own syntax.
-pub fn apt_proxies() -> String {
+/// How the host's apt reaches its mirror, in apt's own syntax: through which proxies, and whether
+/// it accepts an old copy of the archive, as air-gapped sites often have to.
+pub fn apt_access() -> String {
     let mut dump = Command::new("apt-config");
-    dump.args(["dump", "--no-empty", "Acquire::http::Proxy", "Acquire::https::Proxy"]);
+    dump.args([
+        "dump",
+        "--no-empty",
+        "Acquire::http::Proxy",
+        "Acquire::https::Proxy",
+        "Acquire::Check-Valid-Until",
+    ]);
     process::output(&mut dump).unwrap_or_default() + "\n"
 }
 

@@ -86,7 +86,7 @@ fn write_inputs(dir: &Path, base: &str, packages: &Packages) -> Result<()> {
     let borrowed = [
         ("chosen.list", source_line(chosen)),
         ("host.list", source_line(host)),
-        ("proxy.conf", network::apt_proxies()),
+        ("proxy.conf", network::apt_access()),
     ];
     let recipe = RECIPE.map(|(file, text)| (file, text.to_owned()));
     for (file, text) in recipe.into_iter().chain(package_lists(packages)).chain(borrowed) {

@@ -1,0 +1,127 @@
+//! Communicators (MPI 4.1, sections 7.4 and 7.6).
+
+use super::handles::*;
+use super::roles::*;
+use crate::Intent::Erroneous;
+use crate::area::Area;
+use crate::argument::{Argument, argument};
+
+pub fn add(area: &mut Area) {
+    queries(area);
+    constructors(area);
+    intercommunicators(area);
+}
+
+fn either_comm(name: &str) -> Argument {
+    comm(name).legal("inter", "inter", "an intercommunicator")
+}
+
+fn new_comm() -> Argument {
+    out("MPI_Comm", "newcomm")
+}
+
+fn queries(area: &mut Area) {
+    area.call("MPI_Comm_size", [COMM.abuse(either_comm("comm")), out("int", "size")])
+        .check(&expect("size_out == 2"));
+    area.call("MPI_Comm_rank", [either_comm("comm"), out("int", "rank")])
+        .check(&expect("rank_out == rank"))
+        .outside_mpi_lifetime();
+    area.call(
+        "MPI_Comm_compare",
+        [either_comm("comm1"), either_comm("comm2"), out("int", "result")],
+    );
+    area.call("MPI_Comm_test_inter", [either_comm("comm"), out("int", "flag")]);
+    area.call("MPI_Comm_get_info", [comm("comm"), out("MPI_Info", "info_used")]);
+    area.call("MPI_Comm_set_info", [comm("comm"), argument("info", "info")]);
+    area.call("MPI_Comm_get_parent", [out("MPI_Comm", "parent")])
+        .check(&expect("parent_out == MPI_COMM_NULL"));
+}
+
+fn constructors(area: &mut Area) {
+    area.call("MPI_Comm_dup", [either_comm("comm"), new_comm()]);
+    area.call("MPI_Comm_dup_with_info", [either_comm("comm"), hints(), new_comm()]);
+    area.call("MPI_Comm_idup", [either_comm("comm"), new_comm(), request()]);
+    area.call("MPI_Comm_idup_with_info", [comm("comm"), hints(), new_comm(), request()]);
+
+    let members = || {
+        GROUP.named("group").legal("empty", "MPI_GROUP_EMPTY", "MPI_GROUP_EMPTY").legal(
+            "disjoint",
+            "own_group",
+            "each rank's own",
+        )
+    };
+    area.call("MPI_Comm_create", [comm("comm"), members(), new_comm()])
+        .bad(
+            "group=not-a-subset",
+            &[("comm", "solo")],
+            GROUP.error,
+            "the group has a member from outside the communicator",
+        )
+        .alone();
+    area.call(
+        "MPI_Comm_create_group",
+        [intracomm("comm"), members(), exact_tag("tag"), new_comm()],
+    );
+
+    let colour = argument("color", "0")
+        .bad("-5", "-5", ARG, "negative")
+        .legal("MPI_UNDEFINED", "MPI_UNDEFINED", "MPI_UNDEFINED")
+        .legal("INT_MAX", "INT_MAX", "the largest int");
+    let key = || {
+        argument("key", "0").legal(
+            "extremes",
+            "rank == 0 ? INT_MAX : -INT_MAX",
+            "at both ends of an int's range",
+        )
+    };
+    area.call("MPI_Comm_split", [either_comm("comm"), colour, key(), new_comm()]);
+    let split_type = choice("split_type", "MPI_COMM_TYPE_SHARED", ARG).legal(
+        "MPI_UNDEFINED",
+        "MPI_UNDEFINED",
+        "MPI_UNDEFINED",
+    );
+    area.call("MPI_Comm_split_type", [comm("comm"), split_type, key(), hints(), new_comm()]);
+
+    for function in ["MPI_Comm_free", "MPI_Comm_disconnect"] {
+        let handle = COMM.to_free("comm", "MPI_COMM_WORLD").bad_element(
+            "comm=MPI_COMM_SELF",
+            "MPI_COMM_SELF",
+            COMM.error,
+            "MPI_COMM_SELF",
+        );
+        // Freeing lets a later communicator reuse the context, with whatever is still in it.
+        area.call(function, [handle]).always_alone();
+    }
+    area.story(
+        "MPI_Comm_dup/rank-0-only",
+        Erroneous(""),
+        "only rank 0 duplicates the communicator",
+        "MPI_Comm copy; MPI_Barrier(comm); if (rank == 0) TEST(MPI_Comm_dup(comm, &copy));",
+    );
+}
+
+fn intercommunicators(area: &mut Area) {
+    area.call("MPI_Comm_remote_size", [intercomm("comm"), out("int", "size")])
+        .check(&expect("size_out == 1"));
+    area.call("MPI_Comm_remote_group", [intercomm("comm"), out("MPI_Group", "group")]);
+    let high = argument("high", "rank").legal("same", "0", "the same on both sides");
+    area.call(
+        "MPI_Intercomm_merge",
+        [intercomm("intercomm"), high, out("MPI_Comm", "newintracomm")],
+    );
+    area.call(
+        "MPI_Intercomm_create",
+        [
+            intracomm("local_comm").valued("solo"),
+            argument("local_leader", "0")
+                .bad("-5", "-5", "MPI_ERR_RANK MPI_ERR_ARG", "negative")
+                .bad("size", "1", "MPI_ERR_RANK MPI_ERR_ARG", "one past the last rank"),
+            comm("peer_comm"),
+            member("remote_leader", "peer", "MPI_ERR_RANK MPI_ERR_ARG")
+                .bad("self", "rank", "MPI_ERR_RANK MPI_ERR_ARG", "the local leader itself")
+                .alone(),
+            exact_tag("tag").alone(),
+            out("MPI_Comm", "newintercomm"),
+        ],
+    );
+}

@@ -1,0 +1,356 @@
+//! One-sided communication (MPI 4.1, chapter 12).
+
+use super::handles::*;
+use super::roles::*;
+use crate::Intent::{Erroneous, Legal};
+use crate::area::Area;
+use crate::argument::{Argument, argument};
+
+const SYNC: &str = "MPI_ERR_RMA_SYNC";
+const RANGE: &str = "MPI_ERR_RMA_RANGE MPI_ERR_DISP MPI_ERR_ARG";
+const FLAVOR: &str = "MPI_ERR_RMA_FLAVOR MPI_ERR_WIN";
+const LOCK_ALL: &str = "MPI_Win_lock_all(0, win);";
+const UNLOCK_ALL: &str = "MPI_Win_unlock_all(win);";
+const LOCK: &str = "MPI_Win_lock(MPI_LOCK_SHARED, peer, 0, win);";
+const UNLOCK: &str = "MPI_Win_unlock(peer, win);";
+
+pub fn add(area: &mut Area) {
+    windows(area);
+    transfers(area);
+    active_target(area);
+    passive_target(area);
+    stories(area);
+}
+
+fn win() -> Argument {
+    WIN.named("win")
+}
+
+fn assertion() -> Argument {
+    argument("assert", "0").bad(
+        "unknown",
+        "1 << 20",
+        "MPI_ERR_ASSERT MPI_ERR_ARG",
+        "a bit that no assertion has",
+    )
+}
+
+fn windows(area: &mut Area) {
+    let bytes = || natural("size", "256", "MPI_ERR_SIZE").legal("0", "0", "zero");
+    let bad_unit = "MPI_ERR_DISP MPI_ERR_ARG";
+    let unit = || natural("disp_unit", "4", bad_unit).bad("0", "0", bad_unit, "zero");
+    let new_win = || out("MPI_Win", "win");
+    let base = || {
+        argument("base", "room").bad(
+            "null",
+            "NULL",
+            "MPI_ERR_ARG MPI_ERR_BASE MPI_ERR_BUFFER",
+            "a null pointer",
+        )
+    };
+
+    for large in ["", "_c"] {
+        area.call(
+            &format!("MPI_Win_create{large}"),
+            [base(), bytes(), unit(), hints(), intracomm("comm").alone(), new_win()],
+        )
+        .legal(
+            "size=0,base=null",
+            &[("base", "NULL"), ("size", "0")],
+            "no memory is exposed",
+        );
+        for name in ["allocate", "allocate_shared"] {
+            area.call(
+                &format!("MPI_Win_{name}{large}"),
+                [
+                    bytes(),
+                    unit(),
+                    hints(),
+                    intracomm("comm").alone(),
+                    out("void *", "baseptr"),
+                    new_win(),
+                ],
+            );
+        }
+    }
+    area.call("MPI_Win_create_dynamic", [hints(), intracomm("comm").alone(), new_win()]);
+
+    let dynamic = || {
+        win().valued("dynamic_win").bad(
+            "not-dynamic",
+            "win",
+            FLAVOR,
+            "a window that was not made dynamic",
+        )
+    };
+    area.call(
+        "MPI_Win_attach",
+        [dynamic(), base(), natural("size", "256", "MPI_ERR_SIZE MPI_ERR_ARG")],
+    )
+    .bad_after(
+        "overlapping",
+        "MPI_Win_attach(dynamic_win, &room[8], 256);",
+        "MPI_ERR_RMA_ATTACH",
+        "part of the memory is attached already",
+    );
+    let attached = argument("base", "room").bad(
+        "not-attached",
+        "data",
+        "MPI_ERR_BASE MPI_ERR_ARG MPI_ERR_RMA_RANGE",
+        "memory that was never attached",
+    );
+    area.call("MPI_Win_detach", [dynamic(), attached])
+        .before("MPI_Win_attach(dynamic_win, room, 256);");
+
+    let owner = member("rank", "peer", RANK).legal(
+        "MPI_PROC_NULL",
+        "MPI_PROC_NULL",
+        "MPI_PROC_NULL, which means the first with memory",
+    );
+    area.call(
+        "MPI_Win_shared_query",
+        [
+            win().valued("shared_win"),
+            owner,
+            out("MPI_Aint", "size"),
+            out("int", "disp_unit"),
+            out("void *", "baseptr"),
+        ],
+    )
+    .check(&expect("size_out == 256"));
+    area.call("MPI_Win_get_group", [WIN.abused("win"), out("MPI_Group", "group")]);
+    area.call("MPI_Win_get_info", [win(), out("MPI_Info", "info_used")]);
+    area.call("MPI_Win_set_info", [win(), argument("info", "info")]);
+    area.call("MPI_Win_free", [WIN.by_address("win", "win")])
+        .bad_after("locked", LOCK, SYNC, "a lock is still held")
+        .always_alone();
+}
+
+fn transfers(area: &mut Area) {
+    let local = |buffer: Argument, prefix: &str, datatype: fn(&str) -> Argument| {
+        vec![buffer, count(&format!("{prefix}_count")), datatype(&format!("{prefix}_datatype"))]
+    };
+    let offset =
+        || natural("target_disp", "0", RANGE).legal("last", "63", "the window's last element");
+    let remote = |datatype: fn(&str) -> Argument| {
+        vec![target("target_rank"), offset(), count("target_count"), datatype("target_datatype")]
+    };
+    let predefined_op = || {
+        op().bad("user", "user_op", OP.error, "the user's own, which one-sided calls cannot use")
+            .legal("MPI_REPLACE", "MPI_REPLACE", "MPI_REPLACE")
+    };
+    let fetching_op = || predefined_op().legal("MPI_NO_OP", "MPI_NO_OP", "MPI_NO_OP");
+    let origin = |datatype| local(send_buffer("origin_addr"), "origin", datatype);
+
+    let mut add = |function: &str,
+                   arguments: Vec<Argument>,
+                   last: Option<Argument>,
+                   moves_data: bool| {
+        let call = area
+            .call(function, arguments.into_iter().chain([win()]).chain(last).collect::<Vec<_>>());
+        call.before(LOCK_ALL).after("TEST(MPI_Win_unlock_all(win));");
+        call.bad_unprepared("outside-an-epoch", SYNC, "no epoch has been opened");
+        if moves_data {
+            call.moves_data();
+        }
+    };
+    for (name, arguments) in [
+        ("Put", [origin(datatype), remote(datatype)].concat()),
+        (
+            "Get",
+            [local(receive_buffer("origin_addr"), "origin", datatype), remote(datatype)].concat(),
+        ),
+        (
+            "Accumulate",
+            [
+                origin(basic_type),
+                remote(basic_type),
+                vec![predefined_op().bad(
+                    "MPI_NO_OP",
+                    "MPI_NO_OP",
+                    OP.error,
+                    "MPI_NO_OP, which only fetching calls take",
+                )],
+            ]
+            .concat(),
+        ),
+        (
+            "Get_accumulate",
+            [
+                origin(basic_type),
+                local(receive_buffer("result_addr"), "result", basic_type),
+                remote(basic_type),
+                vec![fetching_op()],
+            ]
+            .concat(),
+        ),
+    ] {
+        add(&format!("MPI_{name}"), arguments.clone(), None, true);
+        add(&format!("MPI_{name}_c"), arguments.clone(), None, true);
+        add(&format!("MPI_R{}", name.to_lowercase()), arguments, Some(request()), true);
+    }
+
+    let single = || basic_type("datatype").bad("derived", "pair", TYPE.error, "a derived datatype");
+    let (origin, result) = (|| send_buffer("origin_addr"), || receive_buffer("result_addr"));
+    add(
+        "MPI_Fetch_and_op",
+        vec![origin(), result(), single(), target("target_rank"), offset(), fetching_op()],
+        None,
+        false,
+    );
+    let integer = single().bad("float", "MPI_FLOAT", TYPE.error, "a floating-point type");
+    add(
+        "MPI_Compare_and_swap",
+        vec![
+            origin(),
+            send_buffer("compare_addr").valued("inbox"),
+            result(),
+            integer,
+            target("target_rank"),
+            offset(),
+        ],
+        None,
+        false,
+    );
+}
+
+fn active_target(area: &mut Area) {
+    let partners = || GROUP.named("group").valued("peer_group");
+    let (post, start) = ("MPI_Win_post(peer_group, 0, win);", "MPI_Win_start(peer_group, 0, win);");
+    let complete = "MPI_Win_complete(win);";
+
+    area.call("MPI_Win_fence", [assertion(), win()]).bad_after(
+        "locked",
+        LOCK,
+        SYNC,
+        "a lock is held",
+    );
+    area.call(
+        "MPI_Win_post",
+        [partners().legal("empty", "MPI_GROUP_EMPTY", "MPI_GROUP_EMPTY"), assertion(), win()],
+    )
+    .bad_after("twice", post, SYNC, "an exposure epoch is open already");
+    area.call(
+        "MPI_Win_start",
+        [partners().legal("empty", "MPI_GROUP_EMPTY", "MPI_GROUP_EMPTY"), assertion(), win()],
+    )
+    .before(post)
+    .bad_after("twice", start, SYNC, "an access epoch is open already");
+    area.call("MPI_Win_complete", [win()]).before(&format!("{post}\n{start}")).bad_unprepared(
+        "not-started",
+        SYNC,
+        "no access epoch is open",
+    );
+    for (function, arguments) in
+        [("MPI_Win_wait", vec![win()]), ("MPI_Win_test", vec![win(), out("int", "flag")])]
+    {
+        area.call(function, arguments)
+            .before(&format!("{post}\n{start}\n{complete}"))
+            .bad_unprepared("not-posted", SYNC, "no exposure epoch is open");
+    }
+}
+
+fn passive_target(area: &mut Area) {
+    let holder = || member("rank", "peer", RANK);
+    area.call(
+        "MPI_Win_lock",
+        [
+            choice("lock_type", "MPI_LOCK_SHARED", "MPI_ERR_LOCKTYPE MPI_ERR_ARG"),
+            holder(),
+            assertion(),
+            win(),
+        ],
+    )
+    .check(UNLOCK)
+    .bad_after("twice", LOCK, SYNC, "the same rank is locked already")
+    .bad_after("inside-lock-all", LOCK_ALL, SYNC, "every rank is locked already");
+    area.call("MPI_Win_lock_all", [assertion(), win()])
+        .check(UNLOCK_ALL)
+        .bad_after("twice", LOCK_ALL, SYNC, "every rank is locked already")
+        .bad_after("inside-lock", LOCK, SYNC, "one rank is locked already");
+
+    for (function, arguments, lock) in [
+        ("MPI_Win_unlock", vec![holder(), win()], LOCK),
+        ("MPI_Win_unlock_all", vec![win()], LOCK_ALL),
+        ("MPI_Win_flush", vec![holder(), win()], LOCK),
+        ("MPI_Win_flush_local", vec![holder(), win()], LOCK),
+        ("MPI_Win_flush_all", vec![win()], LOCK_ALL),
+        ("MPI_Win_flush_local_all", vec![win()], LOCK_ALL),
+        ("MPI_Win_sync", vec![win()], LOCK_ALL),
+    ] {
+        area.call(function, arguments).before(lock).bad_unprepared(
+            "not-locked",
+            SYNC,
+            "no lock is held",
+        );
+    }
+}
+
+fn stories(area: &mut Area) {
+    let put = "TEST(MPI_Put(data, 1, MPI_INT, peer, 0, 1, MPI_INT, win));";
+    for (name, description, script) in [
+        ("MPI_Put/after-closing-fence", "the last fence promised that no epoch follows", format!("MPI_Win_fence(MPI_MODE_NOSUCCEED, win);\n{put}")),
+        ("MPI_Put/after-unlock", "the lock has been released", format!("{LOCK}\n{UNLOCK}\n{put}")),
+        ("MPI_Put/other-rank-locked", "the lock is on another rank than the target", format!("MPI_Win_lock(MPI_LOCK_SHARED, rank, 0, win);\n{put}")),
+        ("MPI_Put/target-not-in-group", "the access epoch's group leaves the target out", format!("MPI_Win_start(MPI_GROUP_EMPTY, 0, win);\n{put}")),
+        ("MPI_Rput/in-a-fence-epoch", "request-based calls need a lock", "MPI_Win_fence(0, win);\nTEST(MPI_Rput(data, 1, MPI_INT, peer, 0, 1, MPI_INT, win, &helper));".to_owned()),
+        ("MPI_Win_unlock/after-lock-all", "one rank is unlocked after all were locked", format!("{LOCK_ALL}\nTEST(MPI_Win_unlock(peer, win));")),
+        ("MPI_Win_unlock_all/after-lock", "all ranks are unlocked after one was locked", format!("{LOCK}\nTEST(MPI_Win_unlock_all(win));")),
+    ] {
+        area.story(name, Erroneous(SYNC), description, &script).harmless();
+    }
+    area.story(
+        "MPI_Win_fence/rank-0-only",
+        Erroneous(SYNC),
+        "only rank 0 opens and closes a fence epoch",
+        &format!(
+            "if (rank == 0) {{ TEST(MPI_Win_fence(0, win));\n{put}\nTEST(MPI_Win_fence(0, win)); }}"
+        ),
+    );
+    area.story(
+        "MPI_Put/valid,fence",
+        Legal,
+        "a value is put between two fences",
+        &format!(
+            "MPI_Win_fence(0, win);\n{put}\nTEST(MPI_Win_fence(0, win));
+                  int bytes_set; bytes_set = nonzero_bytes((char *)exposed, 4);\n{}",
+            expect("bytes_set == 1")
+        ),
+    )
+    .harmless();
+
+    // Each rank exposes the first 64 of its 256 bytes, and watches the rest.
+    for (name, description, call) in [
+        (
+            "MPI_Put/past-the-window",
+            "the target range starts at the window's end",
+            "MPI_Put(data, 1, MPI_INT, peer, 16, 1, MPI_INT, small)",
+        ),
+        (
+            "MPI_Put/across-the-window-end",
+            "the target range runs over the window's end",
+            "MPI_Put(data, 4, MPI_INT, peer, 14, 4, MPI_INT, small)",
+        ),
+        (
+            "MPI_Accumulate/past-the-window",
+            "the target range starts at the window's end",
+            "MPI_Accumulate(data, 1, MPI_INT, peer, 16, 1, MPI_INT, MPI_SUM, small)",
+        ),
+        (
+            "MPI_Get/past-the-window",
+            "the target range starts at the window's end",
+            "MPI_Get(inbox, 1, MPI_INT, peer, 16, 1, MPI_INT, small)",
+        ),
+    ] {
+        let script = format!(
+            "memset(data, 1, 16);
+             MPI_Win small; MPI_Win_create(room, 64, 4, MPI_INFO_NULL, comm, &small); MPI_Win_set_errhandler(small, MPI_ERRORS_RETURN);
+             MPI_Win_fence(0, small);
+             TEST({call});
+             MPI_Win_fence(0, small);
+             int overrun; overrun = nonzero_bytes((char *)&room[16], 192);
+             REMARK_COUNT(\"bytes-past-buffer\", overrun);"
+        );
+        area.story(name, Erroneous(RANGE), description, &script).harmless();
+    }
+}

@@ -1,0 +1,163 @@
+//! Completing requests and reading statuses (MPI 4.1, sections 3.7 to 3.9 and chapter 13).
+
+use super::handles::*;
+use super::roles::*;
+use crate::area::Area;
+use crate::argument::{Argument, argument};
+
+pub fn add(area: &mut Area) {
+    completion(area);
+    control(area);
+    statuses(area);
+    generalised(area);
+}
+
+fn completion(area: &mut Area) {
+    let one = || {
+        REQUEST.by_address_or_null("request", "done").legal_element(
+            "request=inactive",
+            "inactive",
+            "an inactive persistent request",
+        )
+    };
+    let flag = || out("int", "flag");
+    area.call(
+        "MPI_Wait",
+        [
+            one()
+                .bad_element(
+                    "request=wrong-kind",
+                    "(MPI_Request)MPI_GROUP_EMPTY",
+                    REQUEST.error,
+                    "a group",
+                )
+                .alone(),
+            status(),
+        ],
+    );
+    area.call("MPI_Test", [one(), flag(), status()]);
+    let by_value = argument("request", "done")
+        .legal("null", "MPI_REQUEST_NULL", "MPI_REQUEST_NULL")
+        .legal("inactive", "inactive", "an inactive persistent request");
+    area.call("MPI_Request_get_status", [by_value, flag(), status()]);
+
+    let statuses = || {
+        out_array("MPI_Status", "statuses").without("null").legal(
+            "ignore",
+            "MPI_STATUSES_IGNORE",
+            "MPI_STATUSES_IGNORE",
+        )
+    };
+    let some = || vec![out("int", "outcount"), out_array("int", "indices"), statuses()];
+    for (function, results) in [
+        ("MPI_Waitany", vec![out("int", "index"), status()]),
+        ("MPI_Testany", vec![out("int", "index"), flag(), status()]),
+        ("MPI_Waitall", vec![statuses()]),
+        ("MPI_Testall", vec![flag(), statuses()]),
+        ("MPI_Waitsome", some()),
+        ("MPI_Testsome", some()),
+    ] {
+        let requests = array("MPI_Request", "requests", "done, MPI_REQUEST_NULL")
+            .legal_element(
+                "requests=all-null",
+                "MPI_REQUEST_NULL, MPI_REQUEST_NULL",
+                "an array of null requests",
+            )
+            .legal_element(
+                "requests=inactive",
+                "inactive, MPI_REQUEST_NULL",
+                "an array with an inactive persistent request",
+            )
+            .bad_element(
+                "request=zeroed",
+                "done, (MPI_Request)0",
+                REQUEST.error,
+                "an array with a request that was never set",
+            );
+        area.call(function, [vec![length("count", "2"), requests], results].concat())
+            .takes_arrays();
+    }
+}
+
+fn control(area: &mut Area) {
+    let barrier = "MPI_Ibarrier(comm, &helper);";
+    for (function, valid) in [("MPI_Request_free", "inactive"), ("MPI_Cancel", "pending")] {
+        area.call(function, [REQUEST.by_address("request", valid)]);
+        let script = format!("{barrier}\nTEST({function}(&helper));");
+        let name = format!("{function}/request=collective");
+        area.story(
+            &name,
+            crate::Intent::Erroneous(REQUEST.error),
+            "the request is a nonblocking collective's",
+            &script,
+        );
+    }
+
+    let startable = |request: Argument| {
+        request.bad_element(
+            "request=not-persistent",
+            "pending",
+            REQUEST.error,
+            "an ordinary receive's request",
+        )
+    };
+    let started = "MPI_Start(&inactive);";
+    area.call("MPI_Start", [startable(REQUEST.by_address("request", "inactive"))])
+        .bad_after("already-active", started, REQUEST.error, "the request has been started already")
+        .alone();
+    let requests = array("MPI_Request", "requests", "inactive").bad_element(
+        "request=null-handle",
+        "MPI_REQUEST_NULL",
+        REQUEST.error,
+        "an array with a null request",
+    );
+    area.call("MPI_Startall", [length("count", "1"), startable(requests)])
+        .takes_arrays()
+        .bad_after("already-active", started, REQUEST.error, "a request has been started already")
+        .alone();
+}
+
+fn statuses(area: &mut Area) {
+    let status = || {
+        argument("status", "&received").bad("ignore", "MPI_STATUS_IGNORE", ARG, "MPI_STATUS_IGNORE")
+    };
+    for (function, count_type) in [
+        ("MPI_Get_count", "int"),
+        ("MPI_Get_count_c", "MPI_Count"),
+        ("MPI_Get_elements", "int"),
+        ("MPI_Get_elements_x", "MPI_Count"),
+    ] {
+        let datatype = basic_type("datatype")
+            .legal("zero-size", "empty_type", "a datatype of size zero")
+            .legal("partly-filled", "pair", "a datatype that the message only half fills");
+        area.call(function, [status(), datatype, out(count_type, "count")])
+            .check(&expect("count_out == 1"));
+    }
+    area.call("MPI_Test_cancelled", [status(), out("int", "flag")]);
+    for function in ["MPI_Status_set_elements", "MPI_Status_set_elements_x"] {
+        area.call(function, [status(), basic_type("datatype"), natural("count", "1", COUNT)]);
+    }
+    area.call("MPI_Status_set_cancelled", [status(), argument("flag", "1")]);
+}
+
+fn generalised(area: &mut Area) {
+    let callbacks = [
+        pointer("query_fn", "query_nothing"),
+        pointer("free_fn", "free_nothing"),
+        pointer("cancel_fn", "cancel_nothing"),
+    ];
+    area.call(
+        "MPI_Grequest_start",
+        [&callbacks[..], &[argument("extra_state", "NULL"), out("MPI_Request", "request")]]
+            .concat(),
+    )
+    .check("MPI_Grequest_complete(request_out); TEST(MPI_Wait(&request_out, MPI_STATUS_IGNORE));");
+    let request = REQUEST.named("request").valued("helper").bad(
+        "ordinary",
+        "pending",
+        "MPI_ERR_REQUEST MPI_ERR_ARG",
+        "an ordinary receive's request",
+    );
+    area.call("MPI_Grequest_complete", [request])
+        .before("MPI_Grequest_start(query_nothing, free_nothing, cancel_nothing, NULL, &helper);");
+}

@@ -1,0 +1,57 @@
+use anyhow::Result;
+use misfire::baseline::Baseline;
+use misfire::diff::differences;
+use misfire::exit::Exit;
+use misfire::filter::Filter;
+use misfire::plan::{Plan, Target};
+use misfire::project::Project;
+use misfire::run::{Run, Runner, Setup};
+use misfire::text;
+
+/// Time shared launches against one launch a scenario, and check that their outcomes agree
+#[derive(clap::Args)]
+pub struct Bench {
+    /// Can be repeated
+    #[arg(long = "platform", value_name = "NAME", default_values = ["mpich-4", "openmpi-5"])]
+    platforms: Vec<String>,
+    /// Only the scenarios that match; `*` also matches `/`
+    #[arg(long, value_name = "GLOB")]
+    filter: Option<Filter>,
+    #[command(flatten)]
+    setup: Setup,
+}
+
+impl Bench {
+    pub fn run(self) -> Result<Exit> {
+        let project = Project::locate();
+        let runner = Runner::prepare(&project, &self.setup, true)?;
+        let mut exit = Exit::Clean;
+        for name in &self.platforms {
+            let target = Target::Platform(Box::new(project.platform(name)?));
+            let plan = Plan::new(target, self.filter.clone().unwrap_or_default())?;
+            let baseline = Baseline::load(&project, name, self.setup.arch)?;
+            let (shared, isolated) =
+                (runner.run(&plan, &baseline, false)?, runner.run(&plan, &baseline, true)?);
+
+            let outcomes = |run: &Run| baseline.updated_by(&run.manifest).map(|seen| seen.outcomes);
+            let disagreements =
+                differences(&outcomes(&isolated)?, &outcomes(&shared)?, String::clone);
+            let cost = |run: &Run| {
+                format!("{:.1} s in {} launches", run.duration.as_secs_f64(), run.launches)
+            };
+            text::print(&format!(
+                "{name}: {}; isolated {}; shared {}; {:.1} times faster; {}\n",
+                text::count(plan.scenarios.len(), "scenario"),
+                cost(&isolated),
+                cost(&shared),
+                isolated.duration.div_duration_f64(shared.duration),
+                text::count(disagreements.len(), "disagreement"),
+            ))?;
+            for disagreement in disagreements {
+                text::print(&format!("  {disagreement}\n"))?;
+                exit = Exit::Differs;
+            }
+        }
+        Ok(exit)
+    }
+}
