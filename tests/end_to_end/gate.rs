@@ -111,7 +111,8 @@ fn an_advisory_platform_is_reported_but_stays_green() {
 #[ignore = "needs `cargo xtask test`"]
 fn a_run_says_when_a_known_bug_is_fixed() {
     let fixed = "mpi/comm/MPI_Comm_create_group/valid";
-    let sandbox = tampered(|run| run["results"][fixed] = json!({"outcome": "success", "verdict": "passed"}));
+    let sandbox =
+        tampered(|run| run["results"][fixed] = json!({"outcome": "success", "verdict": "passed"}));
     let printed = sandbox.xtask(&["verify"]).exits(1);
     assert_says(&printed, "mpich-4: a known bug is fixed: MPI_Comm_create_group");
     assert_eq!(printed.matches("bug").count(), 1, "{printed}");

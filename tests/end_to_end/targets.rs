@@ -10,7 +10,8 @@ fn every_usable_engine_gives_the_recorded_outcomes() {
     let usable =
         [Kind::Docker, Kind::Podman].into_iter().filter(|kind| Engine::find(Some(*kind)).is_ok());
     let runs = usable.map(|kind| {
-        let arguments = ["ci", "--engine", kind.name(), "--filter", "mpi/error/MPI_{Abort,Barrier}/*"];
+        let arguments =
+            ["ci", "--engine", kind.name(), "--filter", "mpi/error/MPI_{Abort,Barrier}/*"];
         assert_says(&Sandbox::with(&["openmpi-5"]).xtask(&arguments).exits(0), "openmpi-5  ok");
     });
     assert!(runs.count() > 0);

@@ -23,6 +23,8 @@ use crate::{mpi, processes};
 
 const MPI_PATIENCE: Patience =
     Patience { running: Duration::from_millis(200), idle: Duration::from_secs(3) };
+/// A rank that has finished its script yields while it waits, and only has to keep messages moving.
+const MEETING_PATIENCE: Patience = Patience { idle: Duration::from_millis(300), ..MPI_PATIENCE };
 const DEVICE_PATIENCE: Patience =
     Patience { running: Duration::from_secs(5), idle: Duration::from_secs(3) };
 const START_UP_PATIENCE: Patience =
@@ -81,8 +83,11 @@ impl Launcher {
             initialise: cases[0].start != Start::Uninitialised,
             scripts: cases.iter().map(|case| case.script.clone()).collect(),
         };
+        let start = Instant::now();
         let (traces, outputs) = self.launch(&task, patience_factor)?;
         let completed = traces.iter().map(Trace::scripts_met).min().unwrap_or_default();
+        let count = cases.len().min(completed + 1);
+        eprintln!("{:5} ms for {count:3} from {}", start.elapsed().as_millis(), cases[0].id);
         let observe = |index: usize| {
             let detail = |(trace, output): (&Trace, &String)| RankDetail {
                 messages: trace.scripts.get(index).map(|s| s.messages.clone()).unwrap_or_default(),
@@ -94,7 +99,7 @@ impl Launcher {
                 details: traces.iter().zip(&outputs).map(detail).collect(),
             })
         };
-        (0..cases.len().min(completed + 1)).map(observe).collect()
+        (0..count).map(observe).collect()
     }
 
     /// Returns each rank's trace and the end of its output.
@@ -176,6 +181,7 @@ impl Launcher {
                     let patience = match rank.trace.dismissed {
                         _ if starting => START_UP_PATIENCE,
                         false if any_dead => PATIENCE_AFTER_A_DEATH,
+                        _ if rank.trace.is_meeting() => MEETING_PATIENCE.times(factor),
                         _ => usual,
                     };
                     rank.sample(last_sample.elapsed(), patience);
@@ -229,8 +235,7 @@ fn settled(ranks: &[Rank], script_count: usize) -> bool {
         ranks.iter().any(|rank| rank.trace.death.is_some() && in_script(&rank.trace));
     ranks.iter().all(|Rank { trace, meter, .. }| {
         let finished = trace.ready && trace.scripts_met() == script_count;
-        let waits_for_the_dead =
-            died_in_script && trace.scripts.last().is_some_and(|s| s.ended && !s.met);
+        let waits_for_the_dead = died_in_script && trace.is_meeting();
         finished || waits_for_the_dead || trace.death.is_some() || meter.stalled()
     })
 }

@@ -83,6 +83,11 @@ impl Trace {
         self.scripts.iter().take_while(|script| script.met).count()
     }
 
+    /// Whether it has finished a script and waits for the other ranks to do so.
+    pub fn is_meeting(&self) -> bool {
+        self.scripts.last().is_some_and(|script| script.ended && !script.met)
+    }
+
     fn current(&mut self) -> Result<&mut ScriptTrace> {
         self.scripts.last_mut().context("an event came before its script began")
     }

@@ -54,11 +54,8 @@ fn windows(area: &mut Area) {
             &format!("MPI_Win_create{large}"),
             [base(), bytes(), unit(), hints(), intracomm("comm").alone(), new_win()],
         )
-        .legal(
-            "size=0,base=null",
-            &[("base", "NULL"), ("size", "0")],
-            "no memory is exposed",
-        );
+        .legal("size=0,base=null", &[("base", "NULL"), ("size", "0")], "no memory is exposed")
+        .ranks_race();
         for name in ["allocate", "allocate_shared"] {
             area.call(
                 &format!("MPI_Win_{name}{large}"),
@@ -70,10 +67,12 @@ fn windows(area: &mut Area) {
                     out("void *", "baseptr"),
                     new_win(),
                 ],
-            );
+            )
+            .ranks_race();
         }
     }
-    area.call("MPI_Win_create_dynamic", [hints(), intracomm("comm").alone(), new_win()]);
+    area.call("MPI_Win_create_dynamic", [hints(), intracomm("comm").alone(), new_win()])
+        .ranks_race();
 
     let dynamic = || {
         win().valued("dynamic_win").bad(
