@@ -235,6 +235,7 @@ fn distributed_graphs(area: &mut Area) {
         .takes_arrays()
         .bad("n=-1-on-rank-0", &[("n", "rank == 0 ? -1 : 1")], ARG, "n is negative on rank 0 only")
         .alone()
+        .ranks_race()
         .outside_mpi_lifetime();
 
     let incoming = [
