@@ -16,14 +16,20 @@ pub struct Area {
     api: Api,
     name: &'static str,
     fixtures: &'static [Fixture],
+    /// What each script starts with, if the area needs a GPU.
+    gpu_prologue: Option<&'static str>,
     calls: Vec<Call>,
     stories: Vec<Scenario>,
 }
 
 impl Area {
     pub fn new(api: Api, name: &'static str, fixtures: &'static [Fixture]) -> Self {
-        Area { api, name, fixtures, calls: Vec::new(), stories: Vec::new() }
-    }
+        Area { api, name, fixtures, gpu_prologue: None, calls: Vec::new(), stories: Vec::new() }
+}
+
+pub fn on_gpu(self, prologue: &'static str) -> Self {
+Area { gpu_prologue: Some(prologue), ..self }
+}
 
     /// Adds a valid call, and the scenarios that follow from its arguments' roles.
     pub fn call(&mut self, function: &str, arguments: impl Into<Vec<Argument>>) -> &mut Call {
@@ -50,7 +56,8 @@ impl Area {
         script: &str,
         start: Start,
     ) -> &mut Scenario {
-        self.stories.push(Scenario {
+        let prologue = self.gpu_prologue.map(|line| format!("{line}\n")).unwrap_or_default();
+self.stories.push(Scenario {
             id: format!("{}/{}/{name}", self.api, self.name),
             api: self.api,
             description: description.to_owned(),
@@ -58,7 +65,8 @@ impl Area {
             // Device runtimes remember earlier errors, so nothing shares a process with them.
             start: if self.api == Api::Mpi { start } else { Start::Alone },
             ranks_race: false,
-            script: with_fixtures(script, self.fixtures),
+            needs_gpu: self.gpu_prologue.is_some(),
+script: prologue + &with_fixtures(script, self.fixtures),
         });
         self.stories.last_mut().expect("just pushed")
     }

@@ -210,7 +210,8 @@ impl Call {
             } else {
                 variant.start
             };
-            let name = format!("{}/{}", self.function, variant.fault);
+            // CUDA's headers hide the suffix, so programmers know the function without it.
+let name = format!("{}/{}", self.function.trim_end_matches("_v2"), variant.fault);
             area.add(
                 &name,
                 variant.intent,

@@ -6,11 +6,13 @@ mod argument;
 mod call;
 mod device;
 mod mpi;
+mod twin;
 mod verdict;
 
 use std::sync::LazyLock;
 
 use misfire_protocol::{Api, Start};
+pub use twin::hipify;
 pub use verdict::{Intent, Verdict};
 
 #[derive(Clone, Debug)]
@@ -23,14 +25,16 @@ pub struct Scenario {
     pub start: Start,
     /// Whether chance decides which rank dies first, so that only the job's fate is recorded.
     pub ranks_race: bool,
+    /// Whether it is skipped where the API finds no GPU.
+    pub needs_gpu: bool,
     pub script: String,
 }
 
 /// All scenarios, sorted by id.
 pub fn scenarios() -> &'static [Scenario] {
     static ALL: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
-        let areas = mpi::areas().into_iter().chain(device::areas());
-        let mut all: Vec<Scenario> = areas.flat_map(area::Area::into_scenarios).collect();
+        let mpi = mpi::areas().into_iter().flat_map(area::Area::into_scenarios);
+let mut all: Vec<Scenario> = mpi.chain(device::scenarios()).collect();
         all.sort_by(|a, b| a.id.cmp(&b.id));
         all
     });

@@ -1,22 +1,17 @@
 //! The scenarios for device APIs.
 
-mod compiler;
-mod cuda_driver;
-mod gpu_runtime;
+mod gpu;
 mod opencl;
+mod sycl;
 
 use crate::Intent::Hopeful;
+use crate::Scenario;
 use crate::area::Area;
+use crate::argument::{Argument, argument};
 
-pub fn areas() -> Vec<Area> {
-    vec![
-        cuda_driver::area(),
-        gpu_runtime::cuda(),
-        gpu_runtime::hip(),
-        compiler::nvrtc(),
-        compiler::hiprtc(),
-        opencl::area(),
-    ]
+pub fn scenarios() -> impl Iterator<Item = Scenario> {
+    let others = opencl::areas().into_iter().chain(sycl::areas());
+    others.flat_map(Area::into_scenarios).chain(gpu::scenarios())
 }
 
 /// The first thing that can go wrong, and the only one where the library is not installed.
@@ -28,4 +23,14 @@ fn add_loading(area: &mut Area, library: &str) {
         &description,
         &format!("TEST(load_library(\"{library}\"));"),
     );
+}
+
+/// A pointer or a handle that must not be null.
+fn required(name: &str, value: &str, errors: &'static str) -> Argument {
+    argument(name, value).bad("null", "NULL", errors, "null")
+}
+
+/// A statement that fails a legal scenario unless `condition` holds.
+fn expect(condition: &str) -> String {
+    format!("if (!({condition})) REMARK(\"wrong-value\");")
 }

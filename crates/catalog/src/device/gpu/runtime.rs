@@ -1,0 +1,131 @@
+//! The runtime API's devices, versions, error names and last-error state.
+
+use super::{INVALID, area, gpu_area};
+use crate::Intent::{Erroneous, Hopeful, Legal};
+use crate::area::Area;
+use crate::argument::argument;
+use crate::device::{add_loading, expect, required};
+
+const BAD_DEVICE: &str = "cudaErrorInvalidDevice";
+
+/// Numbers that programs log or compare, and so depend on.
+pub const CODE_FAMILIES: [(&str, &[i32]); 5] = [
+    ("start-up", &[3, 4, 34, 35, 46, 100, 101]),
+    ("arguments", &[1, 2, 9, 12, 13, 21]),
+    ("modules", &[98, 200, 201, 209, 218, 222, 500]),
+    ("streams", &[400, 401, 600, 900, 901]),
+    ("kernels", &[700, 701, 702, 710, 715, 716, 719]),
+];
+
+pub fn twinned() -> Area {
+    let mut area = area("runtime");
+    add_loading(&mut area, "cuda-runtime");
+    for (function, name) in [
+        ("cudaGetDeviceCount", "count"),
+        ("cudaRuntimeGetVersion", "version"),
+        ("cudaDriverGetVersion", "version"),
+    ] {
+        area.call(function, [required(name, "&number", INVALID)]).needs_support();
+    }
+    area.call("cudaMalloc", [argument("ptr", "&pointer"), argument("size", "16")]).needs_support();
+    area.call("cudaSetDevice", [argument("device", "0")]).needs_support();
+    area.call("cudaFree", [argument("ptr", "NULL")]).needs_support();
+    area.story(
+        "cudaMalloc/twice",
+        Hopeful,
+        "the same allocation is tried a second time",
+        &"TEST(cudaMalloc(&pointer, 16));\n".repeat(2),
+    );
+    area.story(
+        "cudaGetDeviceCount/result-unchecked",
+        Hopeful,
+        "a program looks only at the count, which it had set to -1",
+        "int count = -1; TEST(cudaGetDeviceCount(&count));
+         if (count < 0) REMARK(\"count-untouched\");",
+    );
+    last_error(&mut area);
+    names(&mut area);
+    area
+}
+
+fn last_error(area: &mut Area) {
+    for (function, what) in [("cudaGetLastError", "read"), ("cudaPeekAtLastError", "peeked at")] {
+        area.call(function, []).needs_support();
+        area.story(
+            &format!("{function}/twice-after-an-error"),
+            Erroneous(""),
+            &format!("the last error is {what} twice after a bad device was selected"),
+            &format!("TEST(cudaSetDevice(-1)); TEST({function}()); TEST({function}());"),
+        );
+    }
+    area.story(
+        "cudaGetLastError/after-a-later-success",
+        Erroneous(INVALID),
+        "a call that needs no device succeeds between the error and its reading",
+        "TEST(cudaRuntimeGetVersion(NULL)); TEST(cudaRuntimeGetVersion(&number));
+         TEST(cudaGetLastError());",
+    );
+}
+
+fn names(area: &mut Area) {
+    let name_of = |code: &i32| {
+        format!("TEST(text = cudaGetErrorName({code})); REMARK_TEXT(\"{code}\", text);\n")
+    };
+    for (family, codes) in CODE_FAMILIES {
+        let rest = |code| format!("text = cudaGetErrorName({code}); REMARK_TEXT(\"{code}\", text);\n");
+        area.story(
+            &format!("cudaGetErrorName/valid,codes={family}"),
+            Legal,
+            &format!("the names of the codes about {family}"),
+            &(name_of(&codes[0]) + &String::from_iter(codes[1..].iter().map(rest))),
+        );
+    }
+    for function in ["cudaGetErrorName", "cudaGetErrorString"] {
+        area.story(
+            &format!("{function}/valid,error=unknown"),
+            Legal,
+            "the code is one that the library does not have",
+            &format!("TEST(text = {function}(12345)); REMARK_TEXT(\"text\", text);"),
+        );
+    }
+}
+
+pub fn cuda_only() -> Area {
+    let mut area = area("runtime");
+    area.story(
+        "device::get_count/valid",
+        Hopeful,
+        "a Rust program counts the devices through cudarc",
+        "TEST(cuda_safe_device_count());",
+    );
+    area
+}
+
+pub fn on_gpu() -> Area {
+    let mut area = gpu_area("device");
+    let device = || {
+        argument("device", "0")
+            .declaring("count", "int count; cudaGetDeviceCount(&count);")
+            .bad("-1", "-1", BAD_DEVICE, "negative")
+            .bad("count", "count", BAD_DEVICE, "one past the last")
+    };
+    area.call("cudaSetDevice", [device()]);
+    area.call("cudaGetDevice", [required("device", "&number", INVALID)]).check(&expect("number == 0"));
+    let attribute =
+        argument("attr", "cudaDevAttrWarpSize").bad("unknown", "1 << 20", INVALID, "no attribute");
+    area.call("cudaDeviceGetAttribute", [required("value", "&number", INVALID), attribute, device()])
+        .check(&expect("number > 0"));
+    area.story(
+        "cudaDeviceEnablePeerAccess/peer=self",
+        Erroneous(BAD_DEVICE),
+        "the peer is the current device",
+        "TEST(cudaDeviceEnablePeerAccess(0, 0));",
+    );
+    area.story(
+        "cudaGetLastError/after-two-errors",
+        Erroneous(""),
+        "two different calls fail before the last error is read",
+        "TEST(cudaSetDevice(-1)); TEST(cudaGetDevice(NULL)); TEST(cudaGetLastError());",
+    );
+    area
+}

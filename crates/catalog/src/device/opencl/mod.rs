@@ -1,0 +1,101 @@
+//! OpenCL, on the first device of the first platform.
+
+mod buffers;
+mod contexts;
+mod events;
+mod images;
+mod kernels;
+mod programs;
+
+use misfire_protocol::Api;
+
+use super::required;
+use crate::area::{Area, Fixture};
+use crate::argument::{Argument, argument};
+
+const INVALID: &str = "CL_INVALID_VALUE";
+const BAD_CONTEXT: &str = "CL_INVALID_CONTEXT";
+const BAD_OPERATION: &str = "CL_INVALID_OPERATION";
+const BAD_MEMORY: &str = "CL_INVALID_MEM_OBJECT";
+
+const FIXTURES: &[Fixture] = &[
+    ("room", "int room[1024];"),
+    ("platform", "cl_platform_id platform; clGetPlatformIDs(1, &platform, NULL);"),
+    ("device", "cl_device_id device; clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);"),
+    ("context", "cl_context context; context = clCreateContext(NULL, 1, &device, NULL, NULL, &errcode);"),
+    ("elsewhere", "cl_context elsewhere; elsewhere = clCreateContext(NULL, 1, &device, NULL, NULL, &errcode);"),
+    ("queue", "cl_command_queue queue; queue = clCreateCommandQueue(context, device, 0, &errcode);"),
+    ("buffer", "cl_mem buffer; buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, 64, NULL, &errcode);"),
+    ("foreign", "cl_mem foreign; foreign = clCreateBuffer(elsewhere, CL_MEM_READ_WRITE, 64, NULL, &errcode);"),
+    ("sealed", "cl_mem sealed; sealed = clCreateBuffer(context, CL_MEM_HOST_NO_ACCESS, 64, NULL, &errcode);"),
+    // Arrays stand for `cl_image_format` and `cl_image_desc`, whose layouts they have.
+    ("rgba", "unsigned rgba[] = {CL_RGBA, CL_UNSIGNED_INT8};"),
+    ("square", "size_t square[9] = {CL_MEM_OBJECT_IMAGE2D, 4, 4};"),
+    ("image", "cl_mem image; image = clCreateImage(context, 0, (void *)rgba, (void *)square, NULL, &errcode);"),
+    ("gate", "cl_event gate; gate = clCreateUserEvent(context, &errcode);"),
+    ("source", r#"const char *source = "kernel void run(global int *out) { int i = get_global_id(0); out[i] = i * i; }";"#),
+    ("program", "cl_program program; program = clCreateProgramWithSource(context, 1, &source, NULL, &errcode);"),
+    ("built", r#"clBuildProgram(program, 1, &device, "", NULL, NULL); cl_program built = program;"#),
+    ("kernel", r#"cl_kernel kernel; kernel = clCreateKernel(built, "run", &errcode);"#),
+    ("ready", "clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer); cl_kernel ready = kernel;"),
+];
+
+pub fn areas() -> Vec<Area> {
+    let chapters: [(&str, fn(&mut Area)); 6] = [
+        ("context", contexts::add),
+        ("buffer", buffers::add),
+        ("image", images::add),
+        ("program", programs::add),
+        ("kernel", kernels::add),
+        ("event", events::add),
+    ];
+    let filled = |(name, add): (&'static str, fn(&mut Area))| {
+        let mut area = Area::new(Api::Opencl, name, FIXTURES);
+        add(&mut area);
+        area
+    };
+    chapters.map(filled).into()
+}
+
+/// A handle that is the fixture of the same name.
+fn handle(name: &str, error: &'static str) -> Argument {
+    required(name, name, error)
+}
+
+fn context() -> Argument {
+    handle("context", BAD_CONTEXT)
+}
+
+fn queue() -> Argument {
+    argument("queue", "queue")
+}
+
+fn errcode() -> Argument {
+    argument("errcode_ret", "&errcode")
+}
+
+/// A command's last three arguments. It is waited for, so that a late failure is seen.
+fn command(arguments: impl Into<Vec<Argument>>) -> Vec<Argument> {
+    let event = argument("event", "NULL").completed_by("TEST(clFinish(queue));");
+    [arguments.into(), vec![argument("num_events", "0"), argument("wait_list", "NULL"), event]]
+        .concat()
+}
+
+/// One of the `clGet…Info` functions, which all end alike.
+fn query(area: &mut Area, function: &str, object: impl Into<Vec<Argument>>, parameter: &str) {
+    let rest = vec![
+        argument("param_name", parameter).bad("unknown", "42", INVALID, "no parameter"),
+        argument("param_size", "4096").bad("1", "1", INVALID, "too small for the value"),
+        argument("param_value", "room"),
+        argument("param_size_ret", "NULL"),
+    ];
+    area.call(function, [object.into(), rest].concat());
+}
+
+/// Statements that leave `name` as a program with this source, not yet built.
+fn program_from(name: &str, source: &str) -> String {
+    format!(
+        "const char *{name}_text = \"{source}\"; cl_program {name};
+         {name} = clCreateProgramWithSource(context, 1, &{name}_text, NULL, &errcode);"
+    )
+}
