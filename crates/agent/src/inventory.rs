@@ -10,13 +10,15 @@ use misfire_protocol::{Api, Inventory};
 use crate::launch::Launcher;
 
 pub fn take(launcher: &Launcher, apis: &[Api]) -> Result<Inventory> {
-    let mut libraries = BTreeMap::new();
-    for &api in apis.iter().filter(|api| launcher.can_launch(**api)) {
-        libraries.extend(launcher.identify(api).with_context(|| format!("{api} does not start"))?);
+    let (mut libraries, mut gpus) = (BTreeMap::new(), BTreeMap::new());
+    for &api in apis.iter().filter(|api| launcher.programs.missing(**api).is_none()) {
+        let found = launcher.identify(api).with_context(|| format!("{api} does not start"))?;
+        libraries.extend(found.libraries);
+        gpus.extend(found.gpu.map(|model| (api, model)));
     }
     let status = fs::read("/var/lib/dpkg/status").unwrap_or_default();
     let packages = dpkg_packages(&String::from_utf8_lossy(&status));
-    Ok(Inventory { arch: ARCH.to_owned(), packages, libraries })
+    Ok(Inventory { arch: ARCH.to_owned(), packages, libraries, gpus })
 }
 
 fn dpkg_packages(status: &str) -> BTreeMap<String, String> {

@@ -3,15 +3,15 @@
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
 use misfire_protocol::{
-    Api, Case, LAUNCH_DIR_VARIABLE, LaunchFiles, Library, MPI_RANKS, Observation, RANK_VARIABLE,
+    Api, Case, LAUNCH_DIR_VARIABLE, LaunchFiles, Observation,
     RankDetail, Start, Task,
 };
 use rustix::process::Pid;
@@ -19,7 +19,8 @@ use rustix::process::Pid;
 use crate::classify::classify;
 use crate::stall::{Meter, Patience};
 use crate::trace::Trace;
-use crate::{mpi, processes};
+use crate::processes;
+use crate::programs::Programs;
 
 const MPI_PATIENCE: Patience =
     Patience { running: Duration::from_millis(200), idle: Duration::from_secs(3) };
@@ -27,6 +28,8 @@ const MPI_PATIENCE: Patience =
 const MEETING_PATIENCE: Patience = Patience { idle: Duration::from_millis(300), ..MPI_PATIENCE };
 const DEVICE_PATIENCE: Patience =
     Patience { running: Duration::from_secs(5), idle: Duration::from_secs(3) };
+/// A process sleeps while its driver wakes the card and loads code onto it.
+const GPU_SLOWNESS: u32 = 8;
 const START_UP_PATIENCE: Patience =
     Patience { running: Duration::from_secs(30), idle: Duration::from_secs(60) };
 /// Launchers take up to a second or two to end a job after one of its ranks has died.
@@ -39,24 +42,14 @@ const SAMPLE: Duration = Duration::from_millis(20);
 const OUTPUT_KEPT: i64 = 2000;
 
 pub struct Launcher {
-    agent: PathBuf,
-    mpi: Option<mpi::Installation>,
-    launches: AtomicUsize,
+    pub programs: Programs,
+ launches: AtomicUsize,
     cancelled: AtomicBool,
 }
 
 impl Launcher {
-    pub fn new(apis: &[Api]) -> Result<Self> {
-        Ok(Launcher {
-            agent: env::current_exe()?,
-            mpi: if apis.contains(&Api::Mpi) { mpi::Installation::find()? } else { None },
-            launches: AtomicUsize::new(0),
-            cancelled: AtomicBool::new(false),
-        })
-    }
-
-    pub fn can_launch(&self, api: Api) -> bool {
-        api != Api::Mpi || self.mpi.is_some()
+    pub fn new(programs: Programs) -> Self {
+        Launcher { programs, launches: AtomicUsize::new(0), cancelled: AtomicBool::new(false) }
     }
 
     pub fn launches(&self) -> usize {
@@ -69,9 +62,9 @@ impl Launcher {
     }
 
     /// Loads the API's libraries in processes of their own, so that asking changes no scenario.
-    pub fn identify(&self, api: Api) -> Result<Vec<(String, Library)>> {
+    pub fn identify(&self, api: Api) -> Result<Trace> {
         let task = Task { api, identify: true, initialise: true, scripts: Vec::new() };
-        Ok(self.launch(&task, 1)?.0.swap_remove(0).libraries)
+        Ok(self.launch(&task, 1)?.0.swap_remove(0))
     }
 
     /// Runs `cases` in one launch. Only the first is sure to have a result: the launch stops at
@@ -84,7 +77,8 @@ impl Launcher {
             scripts: cases.iter().map(|case| case.script.clone()).collect(),
         };
         let start = Instant::now();
-        let (traces, outputs) = self.launch(&task, patience_factor)?;
+        let slowness = if cases[0].needs_gpu { GPU_SLOWNESS } else { 1 };
+let (traces, outputs) = self.launch(&task, patience_factor * slowness)?;
         let completed = traces.iter().map(Trace::scripts_met).min().unwrap_or_default();
         let count = cases.len().min(completed + 1);
         eprintln!("{:5} ms for {count:3} from {}", start.elapsed().as_millis(), cases[0].id);
@@ -111,7 +105,7 @@ impl Launcher {
         let task_lock = File::open(files.task())?;
         task_lock.lock()?;
 
-        let (mut command, rank_count) = self.command(task.api);
+        let (mut command, rank_count) = self.programs.command(task);
         let mut ranks = Vec::new();
         for rank in 0..rank_count {
             ranks.push(Rank::new(File::create_new(files.events(rank))?));
@@ -141,18 +135,6 @@ impl Launcher {
             bail!("{error:#}\n{}{}", outputs.concat(), tail(&launcher_output).trim_end());
         }
         Ok((ranks.into_iter().map(|rank| rank.trace).collect(), outputs))
-    }
-
-    fn command(&self, api: Api) -> (Command, usize) {
-        if let (Api::Mpi, Some(mpi)) = (api, &self.mpi) {
-            let mut command = mpi.command();
-            command.arg(&self.agent).arg("rank");
-            command.args(&mpi.library_files).env_remove(RANK_VARIABLE);
-            return (command, MPI_RANKS);
-        }
-        let mut command = Command::new(&self.agent);
-        command.arg("rank").env(RANK_VARIABLE, "0");
-        (command, 1)
     }
 
     /// Returns when every rank is finished, dead or stalled.

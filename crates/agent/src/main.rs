@@ -2,7 +2,7 @@
 //!
 //! With no arguments it reads a job from standard input and writes reports to standard output.
 //! The other modes are the links of the chain that it starts for each rank:
-//! launcher, `rank`, `keep`, `load`. Each passes its arguments on to the next.
+//! launcher, `rank`, `keep`, and then the probe, which is `load` for all but SYCL.
 
 mod classify;
 mod inventory;
@@ -10,10 +10,12 @@ mod launch;
 mod load;
 mod mpi;
 mod processes;
+mod programs;
 mod rank;
 mod schedule;
 mod serve;
 mod stall;
+mod sycl;
 mod trace;
 
 use std::env;
@@ -25,8 +27,8 @@ fn main() -> ExitCode {
     let arguments: Vec<_> = env::args_os().skip(1).collect();
     let result = match arguments.split_first() {
         None => serve::serve(),
-        Some((mode, files)) if mode == "rank" => rank::stand_in(files),
-        Some((mode, files)) if mode == "keep" => rank::keep(files),
+        Some((mode, probe)) if mode == "rank" => rank::stand_in(probe),
+        Some((mode, probe)) if mode == "keep" => rank::keep(probe),
         Some((mode, files)) if mode == "load" => load::load(files),
         Some(_) => Err(anyhow!("this program is started by misfire")),
     };

@@ -2,14 +2,15 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::{Read, Seek};
+
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use misfire_protocol::MPI_RANKS;
-use wait_timeout::ChildExt;
+
+use crate::processes;
 
 const OPEN_MPI_FILES: &[&str] = &["libmpi.so.40", "libmpi.so"];
 const MPICH_FILES: &[&str] = &["libmpich.so.12", "libmpi.so.12", "libmpi.so.0", "libmpi.so"];
@@ -26,7 +27,7 @@ impl Installation {
         let Ok(launcher) = which::which("mpiexec").or_else(|_| which::which("mpirun")) else {
             return Ok(None);
         };
-        let banner = version_banner(&launcher)?;
+        let (_, banner) = processes::output(Command::new(&launcher).arg("--version"), Duration::from_secs(120))?;
         let is_open_mpi =
             ["Open MPI", "OpenRTE", "open-mpi"].iter().any(|name| banner.contains(name));
         let names = if is_open_mpi { OPEN_MPI_FILES } else { MPICH_FILES };
@@ -53,23 +54,4 @@ impl Installation {
         command.args(["-n", &MPI_RANKS.to_string()]);
         command
     }
-}
-
-fn version_banner(launcher: &Path) -> Result<String> {
-    let mut output = tempfile::tempfile()?;
-    let mut child = Command::new(launcher)
-        .arg("--version")
-        .stdin(Stdio::null())
-        .stdout(output.try_clone()?)
-        .stderr(output.try_clone()?)
-        .spawn()
-        .with_context(|| format!("could not run {}", launcher.display()))?;
-    if child.wait_timeout(Duration::from_secs(120))?.is_none() {
-        child.kill()?;
-        bail!("`{} --version` does not answer", launcher.display());
-    }
-    let mut banner = Vec::new();
-    output.rewind()?;
-    output.read_to_end(&mut banner)?;
-    Ok(String::from_utf8_lossy(&banner).into_owned())
 }

@@ -1,16 +1,36 @@
-//! Looks at and ends the processes of a launch.
+//! Runs, looks at and ends processes.
 
 use std::ffi::OsStr;
+use std::io::{Read, Seek};
 use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use misfire_protocol::LAUNCH_DIR_VARIABLE;
 use procfs::process::Process;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, test_kill_process, wait};
+use wait_timeout::ChildExt;
 
 use crate::stall::Usage;
+
+/// How a tool ended, and all that it printed. Only for use before the first launch, since
+/// [`reap`] would take its status.
+pub fn output(command: &mut Command, deadline: Duration) -> Result<(ExitStatus, String)> {
+    let program = command.get_program().display().to_string();
+    let mut output = tempfile::tempfile()?;
+    command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?);
+    let mut child = command.spawn().with_context(|| format!("could not run {program}"))?;
+    let Some(status) = child.wait_timeout(deadline)? else {
+        child.kill()?;
+        bail!("{program} did not finish in {} s", deadline.as_secs());
+    };
+    let mut printed = Vec::new();
+    output.rewind()?;
+    output.read_to_end(&mut printed)?;
+    Ok((status, String::from_utf8_lossy(&printed).into_owned()))
+}
 
 pub fn usage(pid: u32) -> Option<Usage> {
     let process = Process::new(pid as i32).ok()?;

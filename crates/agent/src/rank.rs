@@ -25,12 +25,11 @@ fn launch_and_rank() -> Result<(LaunchFiles, usize)> {
     Ok((LaunchFiles(dir.into()), rank.context("the launcher gave no rank")?.parse()?))
 }
 
-pub fn stand_in(mpi_files: &[OsString]) -> Result<ExitCode> {
+pub fn stand_in(probe: &[OsString]) -> Result<ExitCode> {
     let (files, rank) = launch_and_rank()?;
     let output = File::create(files.output(rank))?;
     let mut keeper = Command::new(env::current_exe()?)
-        .arg("keep")
-        .args(mpi_files)
+        .arg("keep").args(probe)
         .env(RANK_VARIABLE, rank.to_string())
         .stdin(Stdio::piped())
         .stdout(output.try_clone()?)
@@ -41,17 +40,17 @@ pub fn stand_in(mpi_files: &[OsString]) -> Result<ExitCode> {
     end_like(keeper.wait()?)
 }
 
-pub fn keep(mpi_files: &[OsString]) -> Result<ExitCode> {
+pub fn keep(probe: &[OsString]) -> Result<ExitCode> {
     let (files, rank) = launch_and_rank()?;
 
-    setsid()?;
+    let (program, arguments) = probe.split_first().context("no probe was named")?;
+
+setsid()?;
     setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
 
     let events = File::options().append(true).open(files.events(rank))?;
     let events: &File = Box::leak(Box::new(events));
-    let mut child = Command::new(env::current_exe()?)
-        .arg("load")
-        .args(mpi_files)
+    let mut child = Command::new(program).args(arguments)
         .stdin(Stdio::null())
         .spawn()?;
     append(events, &Event::Started { pid: child.id() })?;

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::thread;
 
 use anyhow::Result;
-use misfire_protocol::{Case, Job, MPI_RANKS, Observation, Outcome, Start};
+use misfire_protocol::{Case, Inventory, Job, MPI_RANKS, Observation, Outcome, Start};
 
 use crate::launch::Launcher;
 
@@ -17,12 +17,17 @@ const SECOND_OPINION_PATIENCE: u32 = 4;
 
 type Sink<'a> = &'a (dyn Fn(&str, Observation) -> Result<()> + Sync);
 
-pub fn run(launcher: &Launcher, job: &Job, report: Sink) -> Result<()> {
-    let (cases, unlaunchable): (Vec<&Case>, Vec<&Case>) =
-        job.cases.iter().partition(|case| launcher.can_launch(case.api));
-    for case in unlaunchable {
-        let outcome = Outcome::Skipped("no mpiexec or mpirun on PATH".to_owned());
-        report(&case.id, Observation { outcome, details: Vec::new() })?;
+pub fn run(launcher: &Launcher, job: &Job, found: &Inventory, report: Sink) -> Result<()> {
+    let mut cases = Vec::new();
+    for case in &job.cases {
+        let lacks_gpu = case.needs_gpu && !found.gpus.contains_key(&case.api);
+        match launcher.programs.missing(case.api).or(lacks_gpu.then_some("no GPU")) {
+            None => cases.push(case),
+            Some(reason) => {
+                let outcome = Outcome::Skipped(reason.to_owned());
+                report(&case.id, Observation { outcome, details: Vec::new() })?;
+            }
+        }
     }
 
     // A shared launch keeps its ranks busy, and MPICH's crawl when they have to share a core.
@@ -116,7 +121,7 @@ mod tests {
             script: String::new(),
             start,
             legal: false,
-            ranks_race: false,
+            ranks_race: false, needs_gpu: false,
             expected,
         }
     }

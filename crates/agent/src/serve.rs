@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use misfire_protocol::{Job, Report};
 
 use crate::launch::Launcher;
+use crate::programs::Programs;
 use crate::{inventory, schedule};
 
 pub fn serve() -> Result<ExitCode> {
@@ -17,7 +18,7 @@ pub fn serve() -> Result<ExitCode> {
 
     // Ranks outlive their launcher, and something has to reap them.
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
-    let launcher: &Launcher = Box::leak(Box::new(Launcher::new(&job.apis)?));
+    let launcher: &Launcher = Box::leak(Box::new(Launcher::new(Programs::find(&job)?)));
 
     // The host holds standard input open, so its end means that nobody is waiting any more,
     // however the host died.
@@ -27,8 +28,8 @@ pub fn serve() -> Result<ExitCode> {
     });
 
     let result = inventory::take(launcher, &job.apis).and_then(|inventory| {
-        send(&Report::Inventory(inventory))?;
-        schedule::run(launcher, &job, &|id, observation| {
+        send(&Report::Inventory(inventory.clone()))?;
+        schedule::run(launcher, &job, &inventory, &|id, observation| {
             send(&Report::Observed { id: id.to_owned(), observation })
         })
     });

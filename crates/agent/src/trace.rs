@@ -11,6 +11,7 @@ pub struct Trace {
     unfinished: Vec<u8>,
     pub pid: Option<u32>,
     pub libraries: Vec<(String, Library)>,
+    pub gpu: Option<String>,
     pub ready: bool,
     pub shared_memory: Vec<PathBuf>,
     pub scripts: Vec<ScriptTrace>,
@@ -47,7 +48,8 @@ impl Trace {
         match event {
             Event::Started { pid } => self.pid = Some(pid),
             Event::Loaded { name, library } => self.libraries.push((name, library)),
-            Event::Ready { shared_memory } => {
+            Event::Gpu(model) => self.gpu = Some(model),
+ Event::Ready { shared_memory } => {
                 (self.ready, self.shared_memory) = (true, shared_memory)
             }
             Event::Begin => self.scripts.push(ScriptTrace::default()),

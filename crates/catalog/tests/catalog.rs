@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use misfire_catalog::scenarios;
 use misfire_probe::script;
+use misfire_protocol::Api;
 
 #[test]
 fn ids_are_unique_well_formed_and_safe_to_paste() {
@@ -20,8 +21,8 @@ fn ids_are_unique_well_formed_and_safe_to_paste() {
 
 #[test]
 fn every_script_parses_and_tests_a_call() {
-    for scenario in scenarios() {
-        let statements = script::parse(&scenario.script)
+    // SYCL's scripts are C++, which its own compiler reads.
+for scenario in scenarios().iter().filter(|scenario| scenario.api != Api::Sycl) { let statements = script::parse(&scenario.script)
             .unwrap_or_else(|error| panic!("{}: {error}\n{}", scenario.id, scenario.script));
         assert!(script::calls(&statements).iter().any(|call| call.tested), "{}", scenario.id);
     }
@@ -31,7 +32,7 @@ fn every_script_parses_and_tests_a_call() {
 fn no_two_scenarios_do_the_same_thing() {
     let mut seen = HashMap::new();
     for scenario in scenarios() {
-        let key = (&scenario.script, format!("{:?}", scenario.start));
+        let key = (scenario.api.to_string(), &scenario.script, format!("{:?}", scenario.start));
         assert_eq!(seen.insert(key, &scenario.id), None, "{}", scenario.id);
     }
 }

@@ -1,18 +1,22 @@
 //! One shared library of a device stack, and the stack that it is part of.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
+use misfire_probe::c_string;
 
 pub struct Stack {
     /// Tried in order, so a longer prefix comes before a shorter one that it starts with.
     pub components: &'static [Component],
-    pub constants: &'static [(&'static str, i64)],
+    /// One `name value` a line. A test compares them with the real headers.
+    pub constants: &'static str,
     /// Opaque handles, which are all pointers.
     pub handle_types: &'static [&'static str],
     /// Functions that the probe itself provides, by the name that scripts use.
     pub own_function: fn(&str) -> Option<*const c_void>,
+    /// The prefix of the driver's functions, if the stack is one for GPUs.
+    pub gpu_driver: Option<&'static str>,
 }
 
 pub struct Component {
@@ -42,18 +46,10 @@ pub unsafe fn symbol<T: Copy>(library: &Library, name: &str) -> Option<T> {
     unsafe { library.get::<T>(name).ok().map(|symbol| *symbol) }
 }
 
-/// # Safety
-///
-/// `text` must be null or a C string.
-pub unsafe fn owned(text: *const c_char) -> Option<String> {
-    // SAFETY: the caller vouches for the pointer.
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
-}
-
 /// Calls `const char *function(int code)`.
 pub fn name_from(library: &Library, function: &str, code: c_int) -> Option<String> {
     // SAFETY: callers name functions of this type, which return static strings.
-    unsafe { owned(symbol::<extern "C" fn(c_int) -> *const c_char>(library, function)?(code)) }
+    unsafe { c_string(symbol::<extern "C" fn(c_int) -> *const c_char>(library, function)?(code)) }
 }
 
 /// Calls `int function(int *version)`.
@@ -75,4 +71,34 @@ pub fn major_minor_from(library: &Library, function: &str) -> Result<String> {
     let code = call.with_context(|| format!("no {function}"))?(&mut major, &mut minor);
     ensure!(code == 0, "{function} returned {code}");
     Ok(format!("{major}.{minor}"))
+}
+
+/// The model of device 0. CUDA's driver and HIP spell these three calls alike after `prefix`.
+pub fn first_gpu(library: &Library, prefix: &str) -> Option<String> {
+    let (mut device, mut model) = (0, [0; 256]);
+    let name = |function: &str| format!("{prefix}{function}");
+    // SAFETY: these are the functions' types, and the last byte of `model` stays zero.
+    unsafe {
+        let init = symbol::<extern "C" fn(c_int) -> c_int>(library, &name("Init"))?;
+        let get = symbol::<extern "C" fn(&mut c_int, c_int) -> c_int>(library, &name("DeviceGet"))?;
+        type GetName = extern "C" fn(*mut c_char, c_int, c_int) -> c_int;
+        let get_name = symbol::<GetName>(library, &name("DeviceGetName"))?;
+        let found = init(0) == 0 && get(&mut device, 0) == 0 && get_name(model.as_mut_ptr(), 255, device) == 0;
+        c_string(model.as_ptr()).filter(|_| found)
+    }
+}
+
+/// NCCL and RCCL pack their version into decimal digits.
+pub fn collectives_version(library: &Library) -> Result<String> {
+    let version = number_from(library, "ncclGetVersion")?;
+    Ok(format!("{}.{}.{}", version / 10_000, version / 100 % 100, version % 100))
+}
+
+/// NCCL and RCCL describe their codes but do not name them.
+pub fn collectives_error_name(_: &Library, code: c_int) -> Option<String> {
+    let names = [
+        "ncclSuccess", "ncclUnhandledCudaError", "ncclSystemError", "ncclInternalError",
+        "ncclInvalidArgument", "ncclInvalidUsage", "ncclRemoteError", "ncclInProgress",
+    ];
+    names.get(usize::try_from(code).ok()?).map(|name| name.to_string())
 }

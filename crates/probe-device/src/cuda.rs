@@ -1,4 +1,4 @@
-//! CUDA's driver, runtime and NVRTC, found and loaded by `cudarc`.
+//! CUDA's driver, runtime, NVRTC, cuBLAS and NCCL, found and loaded by `cudarc`.
 //!
 //! Scripts call the symbols of the libraries that `cudarc` opened and read the result as an
 //! integer, because its result enums cannot hold a code that is newer than the bindings.
@@ -6,12 +6,14 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr;
 
+use anyhow::Context;
 use cudarc::driver::{self, CudaContext};
 use cudarc::nvrtc::{self, CompileError};
-use cudarc::runtime;
+use cudarc::{cublas, nccl, runtime};
 use libloading::Library;
+use misfire_probe::c_string;
 
-use crate::component::{Component, Stack, major_minor_from, name_from, number_from, owned, symbol};
+use crate::component::{Component, Stack, major_minor_from, name_from, number_from, open_any, symbol, collectives_version, collectives_error_name};
 use crate::runtime::code_or_panic;
 
 /// `culib` panics on a missing library, so ask first.
@@ -33,7 +35,23 @@ pub const STACK: Stack = Stack {
             error_name: |library, code| name_from(library, "cudaGetErrorName", code),
         },
         Component {
-            name: "cuda-driver",
+            name: "cublas",
+            prefix: "cublas",
+            load: loader!(cublas),
+            landmark: "cublasCreate_v2",
+            version: blas_version,
+            error_name: |library, code| name_from(library, "cublasGetStatusName", code),
+        },
+        Component {
+            name: "nccl",
+            prefix: "nccl",
+            // `cudarc` knows only the name that comes with the headers.
+            load: || (loader!(nccl))().or_else(|| open_any(&["libnccl.so.2"])),
+            landmark: "ncclGetVersion",
+            version: collectives_version,
+            error_name: collectives_error_name,
+        },
+        Component { name: "cuda-driver",
             prefix: "cu",
             load: loader!(driver),
             landmark: "cuInit",
@@ -49,13 +67,26 @@ pub const STACK: Stack = Stack {
             error_name: |library, code| name_from(library, "nvrtcGetErrorString", code),
         },
     ],
-    constants: &[],
-    handle_types: &["CUcontext", "CUdeviceptr", "cudaStream_t", "nvrtcProgram"],
+    constants: include_str!("../constants/cuda.txt"),
+    handle_types: &["CUcontext", "CUdeviceptr", "CUfunction", "CUmodule", "cublasHandle_t", "cudaEvent_t", "cudaGraph_t", "cudaStream_t", "ncclComm_t", "nvrtcProgram"],
     own_function,
+    gpu_driver: Some("cu"),
 };
 
 fn dotted(version: c_int) -> String {
     format!("{}.{}", version / 1000, version % 1000 / 10)
+}
+
+fn blas_version(library: &Library) -> anyhow::Result<String> {
+    // SAFETY: this is the function's type.
+    let get = unsafe { symbol::<extern "C" fn(c_int, &mut c_int) -> c_int>(library, "cublasGetProperty") };
+    let get = get.context("no cublasGetProperty")?;
+    let parts = [0, 1, 2].map(|property| {
+        let mut part = 0;
+        get(property, &mut part);
+        part.to_string()
+    });
+    Ok(parts.join("."))
 }
 
 fn driver_error_name(library: &Library, code: c_int) -> Option<String> {
@@ -64,7 +95,7 @@ fn driver_error_name(library: &Library, code: c_int) -> Option<String> {
     // SAFETY: this is the function's type, and it yields null or a static string.
     unsafe {
         symbol::<GetErrorName>(library, "cuGetErrorName")?(code, &mut name);
-        owned(name)
+        c_string(name)
     }
 }
 

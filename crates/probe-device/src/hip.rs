@@ -1,11 +1,10 @@
-//! HIP's runtime and its run-time compiler.
+//! HIP's runtime, hiprtc, hipBLAS and RCCL.
 
 use libloading::Library;
+use misfire_check::hip::{BLAS_FILES, RUNTIME_FILES};
 
-use crate::component::{Component, Stack, major_minor_from, name_from, number_from, open_any};
+use crate::component::{Component, Stack, major_minor_from, name_from, number_from, open_any, collectives_version, collectives_error_name};
 
-const RUNTIME_FILES: [&str; 4] =
-    ["libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"];
 const COMPILER_FILES: [&str; 4] =
     ["libhiprtc.so", "libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5"];
 
@@ -15,23 +14,39 @@ pub const STACK: Stack = Stack {
             name: "hiprtc",
             prefix: "hiprtc",
             // Debian's HIP 5 keeps the compiler inside the runtime.
-            load: || open_any(&COMPILER_FILES).or_else(|| open_any(&RUNTIME_FILES)),
+            load: || open_any(&COMPILER_FILES).or_else(|| open_any(RUNTIME_FILES)),
             landmark: "hiprtcVersion",
             version: |library| major_minor_from(library, "hiprtcVersion"),
             error_name: |library, code| name_from(library, "hiprtcGetErrorString", code),
         },
         Component {
-            name: "hip-runtime",
+            name: "hipblas",
+            prefix: "hipblas",
+            load: || open_any(BLAS_FILES),
+            landmark: "hipblasCreate",
+            version: |_| Ok("unstated".to_owned()),
+            error_name: |library, code| name_from(library, "hipblasStatusToString", code),
+        },
+        Component {
+            name: "rccl",
+            prefix: "nccl",
+            load: || open_any(&["librccl.so", "librccl.so.1"]),
+            landmark: "ncclGetVersion",
+            version: collectives_version,
+            error_name: collectives_error_name,
+        },
+        Component { name: "hip-runtime",
             prefix: "hip",
-            load: || open_any(&RUNTIME_FILES),
+            load: || open_any(RUNTIME_FILES),
             landmark: "hipInit",
             version: runtime_version,
             error_name: |library, code| name_from(library, "hipGetErrorName", code),
         },
     ],
-    constants: &[],
-    handle_types: &["hipStream_t", "hiprtcProgram"],
+    constants: include_str!("../constants/hip.txt"),
+    handle_types: &["hipCtx_t", "hipEvent_t", "hipFunction_t", "hipGraph_t", "hipModule_t", "hipStream_t", "hipblasHandle_t", "hiprtcProgram", "ncclComm_t"],
     own_function: |_| None,
+    gpu_driver: Some("hip"),
 };
 
 fn runtime_version(library: &Library) -> anyhow::Result<String> {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use misfire_probe::{Function, Lookup, Runtime, Status, mapped_file};
 use misfire_protocol::{Api, Library};
 
-use crate::component::{Component, Stack, symbol};
+use crate::component::{Component, Stack, first_gpu, symbol};
 use crate::{cuda, hip, opencl};
 
 /// Codes of the probe's own functions, far from any that a runtime uses.
@@ -16,6 +16,12 @@ const PANIC: c_int = c_int::MIN + 1;
 
 const STACKS: [(Api, &Stack); 3] =
     [(Api::Cuda, &cuda::STACK), (Api::Hip, &hip::STACK), (Api::Opencl, &opencl::STACK)];
+
+/// The functions that return a string where the others return a status.
+const RETURN_TEXT: [&str; 9] = [
+    "cudaGetErrorName", "cudaGetErrorString", "nvrtcGetErrorString", "cublasGetStatusName", "ncclGetErrorString",
+    "hipGetErrorName", "hipGetErrorString", "hiprtcGetErrorString", "hipblasStatusToString",
+];
 
 pub struct Devices(&'static Stack);
 
@@ -46,8 +52,14 @@ impl Runtime for Devices {
         Ok(found)
     }
 
+    fn gpu(&self) -> Option<String> {
+        let prefix = self.0.gpu_driver?;
+        first_gpu((self.component_of(prefix)?.load)()?, prefix)
+    }
+
     fn function(&self, name: &str) -> Lookup<Function> {
-        let found = |address| Lookup::Found(Function { address, returns_status: true });
+        let returns_status = !RETURN_TEXT.contains(&name);
+let found = |address| Lookup::Found(Function { address, returns_status });
         if name == "load_library" {
             return found(load_library as *const c_void);
         }
@@ -63,12 +75,15 @@ impl Runtime for Devices {
     }
 
     fn constant(&self, name: &str) -> Lookup<i64> {
-        let constant = self.0.constants.iter().find(|(other, _)| *other == name);
-        constant.map_or(Lookup::Unknown, |(_, value)| Lookup::Found(*value))
+        let value = |line: &str| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok();
+        self.0.constants.lines().find_map(value).map_or(Lookup::Unknown, Lookup::Found)
     }
 
     fn size_of(&self, type_name: &str) -> Option<usize> {
-        self.0.handle_types.contains(&type_name).then_some(size_of::<usize>())
+        match type_name {
+ "CUdevice" | "hipDevice_t" => Some(size_of::<c_int>()),
+ _ => self.0.handle_types.contains(&type_name).then_some(size_of::<usize>()),
+ }
     }
 
     fn status(&self, function: &str, code: c_int) -> Status {
@@ -101,4 +116,55 @@ unsafe extern "C" fn load_library(name: *const c_char) -> c_int {
 /// Runs a call into a Rust binding, for which a panic is one of the ways to fail.
 pub fn code_or_panic(call: impl FnOnce() -> c_int + UnwindSafe) -> c_int {
     panic::catch_unwind(call).unwrap_or(PANIC)
+}
+
+#[cfg(test)]
+mod tests {
+    use misfire_protocol::Event;
+
+    use super::*;
+
+    /// A stack's own types and constants, with every call doing nothing.
+    struct DryRun(Devices);
+
+    extern "C" fn nothing() -> usize {
+        0
+    }
+
+    impl Runtime for DryRun {
+        fn identify(&self) -> Result<Vec<(String, Library)>> {
+            Ok(Vec::new())
+        }
+
+        fn function(&self, _: &str) -> Lookup<Function> {
+            Lookup::Found(Function { address: nothing as *const c_void, returns_status: true })
+        }
+
+        fn constant(&self, name: &str) -> Lookup<i64> {
+            self.0.constant(name)
+        }
+
+        fn size_of(&self, type_name: &str) -> Option<usize> {
+            self.0.size_of(type_name)
+        }
+
+        fn status(&self, function: &str, code: c_int) -> Status {
+            self.0.status(function, code)
+        }
+    }
+
+    /// Most machines skip the scripts that need a GPU, and would never find a mistake in one.
+    #[test]
+    fn every_script_uses_only_names_that_its_stack_has() {
+        let mut mistakes = Vec::new();
+        for (api, _) in STACKS {
+            for scenario in misfire_catalog::scenarios().iter().filter(|s| s.api == api) {
+                let script = scenario.script.replace("usleep", "pause");
+                let runtime = DryRun(Devices::new(api));
+                let result = misfire_probe::run_script(&script, 0, "", &runtime, &mut drop::<Event>);
+                mistakes.extend(result.err().map(|error| format!("{}: {error}", scenario.id)));
+            }
+        }
+        assert!(mistakes.is_empty(), "{}", mistakes.join("\n"));
+    }
 }

@@ -1,12 +1,12 @@
 //! Runs one script on one rank.
 
 use std::collections::HashMap;
-use std::ffi::c_int;
+use std::ffi::{c_char, c_int};
 
 use anyhow::{Context, Result, bail, ensure};
 use misfire_protocol::{Event, SUCCESS};
 
-use crate::memory::Variable;
+use crate::memory::{Variable, c_string};
 use crate::runtime::{Function, Lookup, Runtime, Status, c_library_function};
 use crate::script::{self, Call, Declaration, Expression, Place, RemarkValue, Statement};
 
@@ -85,7 +85,8 @@ impl Interpreter<'_> {
     fn declare(&mut self, declaration: &Declaration) -> Result<()> {
         let Declaration { type_name, name, length, values } = declaration;
         let length = length.as_ref().map(|length| self.count(length)).transpose()?;
-        let variable = Variable::new(self.size_of(type_name)?, length);
+        let mut variable = Variable::new(self.size_of(type_name)?, length);
+variable.is_float = type_name == "float";
         for (index, value) in values.iter().enumerate() {
             variable.write(index, self.evaluate(value)?)?;
         }
@@ -127,13 +128,19 @@ impl Interpreter<'_> {
         call.result.as_ref().map_or(Ok(()), |place| self.store(place, returned))
     }
 
-    fn remark(&mut self, label: &str, value: Option<&RemarkValue>) -> Result<()> {
+    #[allow(unsafe_code)]
+fn remark(&mut self, label: &str, value: Option<&RemarkValue>) -> Result<()> {
         let function = self.last_tested.as_ref().context("a remark must follow a TEST")?;
         let text = match value {
             None => label.to_owned(),
             Some(RemarkValue::Count(count)) => format!("{label}={}", self.evaluate(count)?),
             Some(RemarkValue::Error(code)) => {
                 format!("{label}={}", self.status(function, self.evaluate(code)? as c_int).name)
+            }
+        Some(RemarkValue::Text(pointer)) => {
+                // SAFETY: a library that returns a bad string may crash the probe, as it would anyone.
+                let text = unsafe { c_string(self.evaluate(pointer)? as *const c_char) };
+                format!("{label}={}", text.as_deref().unwrap_or("null"))
             }
         };
         (self.log)(Event::Remark(text));
@@ -218,7 +225,7 @@ impl Interpreter<'_> {
     fn size_of(&self, type_name: &str) -> Result<usize> {
         match type_name {
             "char" => Ok(1),
-            "int" | "unsigned" => Ok(size_of::<c_int>()),
+            "int" | "unsigned" | "float" => Ok(size_of::<c_int>()),
             "*" | "long" | "size_t" => Ok(size_of::<usize>()),
             _ => self.runtime.size_of(type_name).with_context(|| format!("unknown `{type_name}`")),
         }

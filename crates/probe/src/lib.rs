@@ -10,5 +10,6 @@ mod runtime;
 pub mod script;
 
 pub use interpreter::run_script;
+pub use memory::c_string;
 pub use rank::{mapped_file, serve};
 pub use runtime::{Function, Lookup, Runtime, Status, c_library_function};

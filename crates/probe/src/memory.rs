@@ -1,6 +1,8 @@
 //! The storage behind a script's variables.
 #![allow(unsafe_code)]
 
+use std::ffi::{CStr, c_char};
+
 use anyhow::{Result, ensure};
 
 /// Zeroed room on both sides of each variable, so that a library that strays a little reads the
@@ -14,6 +16,8 @@ pub struct Variable {
     element_size: usize,
     /// The number of elements, for an array.
     pub length: Option<usize>,
+ /// Whether its elements are `float`, which scripts give and read as whole numbers.
+ pub is_float: bool,
 }
 
 impl Variable {
@@ -23,9 +27,7 @@ impl Variable {
         Variable {
             start: block.as_mut_ptr().cast::<u8>().wrapping_add(MARGIN),
             element_size,
-            length,
-        }
-    }
+            length, is_float: false, } }
 
     pub fn with_text(text: &str) -> Self {
         let variable = Variable::new(1, Some(text.len() + 1));
@@ -45,7 +47,8 @@ impl Variable {
         Ok(unsafe {
             match self.element_size {
                 1 => address.cast::<i8>().read_volatile().into(),
-                4 => address.cast::<i32>().read_volatile().into(),
+                4 if self.is_float => address.cast::<f32>().read_volatile() as i64,
+4 => address.cast::<i32>().read_volatile().into(),
                 _ => address.cast::<i64>().read_volatile(),
             }
         })
@@ -57,7 +60,8 @@ impl Variable {
         unsafe {
             match self.element_size {
                 1 => address.cast::<i8>().write(value as i8),
-                4 => address.cast::<i32>().write(value as i32),
+                4 if self.is_float => address.cast::<f32>().write(value as f32),
+4 => address.cast::<i32>().write(value as i32),
                 _ => address.cast::<i64>().write(value),
             }
         }
@@ -68,4 +72,12 @@ impl Variable {
         ensure!(matches!(self.element_size, 1 | 4 | 8), "a struct can only be passed by address");
         self.address(index)
     }
+}
+
+/// # Safety
+///
+/// `text` must be null or a C string.
+pub unsafe fn c_string(text: *const c_char) -> Option<String> {
+    // SAFETY: the caller vouches for the pointer.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
 }

@@ -33,7 +33,10 @@ pub trait Runtime {
     /// The libraries in use, by the names that platform files declare them under.
     fn identify(&self) -> Result<Vec<(String, Library)>>;
 
-    fn initialise(&mut self) -> Result<()> {
+    /// The model of the GPU that scripts would run on.
+ fn gpu(&self) -> Option<String> { None }
+
+ fn initialise(&mut self) -> Result<()> {
         Ok(())
     }
 

@@ -101,6 +101,13 @@ fn a_call_that_is_given_errcode_reports_through_it() {
 }
 
 #[test]
+fn floats_are_stored_as_floats_and_strings_are_read_through_pointers() {
+    let script = "float f[] = {1, -3}; TEST(last_of_nine(0, 0, 0, 0, 0, 0, 0, 0, f)); SHOW(f[1]);
+                  REMARK_TEXT(\"a\", scratch); REMARK_TEXT(\"b\", NULL);";
+    assert_eq!(run(script).unwrap(), format!("E{} | f = -3 | a=name | b=null", 1_f32.to_bits()));
+}
+
+#[test]
 fn failed_set_up_and_absent_functions_skip() {
     assert_eq!(
         run("identity(2); TEST(identity(0));").unwrap(),

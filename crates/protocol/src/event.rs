@@ -59,6 +59,8 @@ pub enum Event {
         name: String,
         library: Library,
     },
+    /// The model of the GPU that scripts will run on.
+    Gpu(String),
     /// Start-up is over. A killed rank would leave the listed shared-memory files behind.
     Ready {
         shared_memory: Vec<PathBuf>,

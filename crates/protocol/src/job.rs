@@ -14,10 +14,11 @@ pub enum Api {
     Cuda,
     Hip,
     Opencl,
+    Sycl,
 }
 
 impl Api {
-    pub const ALL: [Api; 4] = [Api::Mpi, Api::Cuda, Api::Hip, Api::Opencl];
+    pub const ALL: [Api; 5] = [Api::Mpi, Api::Cuda, Api::Hip, Api::Opencl, Api::Sycl];
 }
 
 impl fmt::Display for Api {
@@ -48,6 +49,8 @@ pub struct Case {
     pub legal: bool,
     /// Whether to record a death as the whole job's. See [`Outcome::job_wide`].
     pub ranks_race: bool,
+    /// Whether it is skipped where its API finds no GPU.
+    pub needs_gpu: bool,
     /// The outcome lines that the baseline allows; empty without a baseline. They decide how the
     /// case is scheduled and whether it is run a second time, never what is recorded.
     pub expected: Vec<String>,
@@ -74,6 +77,8 @@ pub struct Inventory {
     pub arch: String,
     pub packages: BTreeMap<String, String>,
     pub libraries: BTreeMap<String, Library>,
+    /// The model of the first GPU that each API finds.
+    pub gpus: BTreeMap<Api, String>,
 }
 
 /// Raw evidence from one rank. It varies between runs, so it is shown but never compared.

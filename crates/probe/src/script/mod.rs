@@ -18,7 +18,7 @@ pub enum Statement {
         then: Vec<Statement>,
         otherwise: Vec<Statement>,
     },
-    /// `REMARK("text")`, `REMARK_COUNT("label", n)` or `REMARK_ERROR("label", code)`.
+    /// `REMARK("text")`, or `REMARK_COUNT`, `REMARK_ERROR` or `REMARK_TEXT` with a label and a value.
     Remark {
         label: String,
         value: Option<RemarkValue>,
@@ -31,6 +31,7 @@ pub enum Statement {
 pub enum RemarkValue {
     Count(Expression),
     Error(Expression),
+ Text(Expression),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -93,6 +93,9 @@ impl Parser<'_> {
             ("REMARK_ERROR", [Expression::Text(label), value]) => {
                 (label.clone(), Some(RemarkValue::Error(value.clone())))
             }
+            ("REMARK_TEXT", [Expression::Text(label), value]) => {
+                (label.clone(), Some(RemarkValue::Text(value.clone())))
+            }
             _ => bail!("wrong arguments for {kind}"),
         };
         Ok(Statement::Remark { label, value })

@@ -1,0 +1,109 @@
+/* MISFIRE_CL_CHECK and MISFIRE_CL_SYNC, for OpenCL 1.2 and later. */
+#ifndef MISFIRE_OPENCL_H
+#define MISFIRE_OPENCL_H
+
+#include <CL/cl.h>
+
+#include "report.h"
+
+/* Takes a call that returns a status, or the status that a call left behind. */
+#define MISFIRE_CL_CHECK(...) misfire_cl_check((__VA_ARGS__), MISFIRE_HERE(#__VA_ARGS__))
+
+/* Takes a call that enqueues a command and sets `event`. Waits for the command, and checks how it
+ * ended, which clFinish does not say. The event is still the caller's to release. */
+#define MISFIRE_CL_SYNC(event, ...)                                  \
+    do {                                                             \
+        misfire_cl_check((__VA_ARGS__), MISFIRE_HERE(#__VA_ARGS__)); \
+        misfire_cl_wait(event, MISFIRE_HERE(#__VA_ARGS__));          \
+    } while (0)
+
+static inline const char *misfire_cl_error_name(cl_int code) {
+    switch (code) {
+        MISFIRE_NAME_CASE(CL_DEVICE_NOT_FOUND)
+        MISFIRE_NAME_CASE(CL_DEVICE_NOT_AVAILABLE)
+        MISFIRE_NAME_CASE(CL_COMPILER_NOT_AVAILABLE)
+        MISFIRE_NAME_CASE(CL_MEM_OBJECT_ALLOCATION_FAILURE)
+        MISFIRE_NAME_CASE(CL_OUT_OF_RESOURCES)
+        MISFIRE_NAME_CASE(CL_OUT_OF_HOST_MEMORY)
+        MISFIRE_NAME_CASE(CL_PROFILING_INFO_NOT_AVAILABLE)
+        MISFIRE_NAME_CASE(CL_MEM_COPY_OVERLAP)
+        MISFIRE_NAME_CASE(CL_IMAGE_FORMAT_MISMATCH)
+        MISFIRE_NAME_CASE(CL_IMAGE_FORMAT_NOT_SUPPORTED)
+        MISFIRE_NAME_CASE(CL_BUILD_PROGRAM_FAILURE)
+        MISFIRE_NAME_CASE(CL_MAP_FAILURE)
+        MISFIRE_NAME_CASE(CL_MISALIGNED_SUB_BUFFER_OFFSET)
+        MISFIRE_NAME_CASE(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        MISFIRE_NAME_CASE(CL_COMPILE_PROGRAM_FAILURE)
+        MISFIRE_NAME_CASE(CL_LINKER_NOT_AVAILABLE)
+        MISFIRE_NAME_CASE(CL_LINK_PROGRAM_FAILURE)
+        MISFIRE_NAME_CASE(CL_DEVICE_PARTITION_FAILED)
+        MISFIRE_NAME_CASE(CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
+        MISFIRE_NAME_CASE(CL_INVALID_VALUE)
+        MISFIRE_NAME_CASE(CL_INVALID_DEVICE_TYPE)
+        MISFIRE_NAME_CASE(CL_INVALID_PLATFORM)
+        MISFIRE_NAME_CASE(CL_INVALID_DEVICE)
+        MISFIRE_NAME_CASE(CL_INVALID_CONTEXT)
+        MISFIRE_NAME_CASE(CL_INVALID_QUEUE_PROPERTIES)
+        MISFIRE_NAME_CASE(CL_INVALID_COMMAND_QUEUE)
+        MISFIRE_NAME_CASE(CL_INVALID_HOST_PTR)
+        MISFIRE_NAME_CASE(CL_INVALID_MEM_OBJECT)
+        MISFIRE_NAME_CASE(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
+        MISFIRE_NAME_CASE(CL_INVALID_IMAGE_SIZE)
+        MISFIRE_NAME_CASE(CL_INVALID_SAMPLER)
+        MISFIRE_NAME_CASE(CL_INVALID_BINARY)
+        MISFIRE_NAME_CASE(CL_INVALID_BUILD_OPTIONS)
+        MISFIRE_NAME_CASE(CL_INVALID_PROGRAM)
+        MISFIRE_NAME_CASE(CL_INVALID_PROGRAM_EXECUTABLE)
+        MISFIRE_NAME_CASE(CL_INVALID_KERNEL_NAME)
+        MISFIRE_NAME_CASE(CL_INVALID_KERNEL_DEFINITION)
+        MISFIRE_NAME_CASE(CL_INVALID_KERNEL)
+        MISFIRE_NAME_CASE(CL_INVALID_ARG_INDEX)
+        MISFIRE_NAME_CASE(CL_INVALID_ARG_VALUE)
+        MISFIRE_NAME_CASE(CL_INVALID_ARG_SIZE)
+        MISFIRE_NAME_CASE(CL_INVALID_KERNEL_ARGS)
+        MISFIRE_NAME_CASE(CL_INVALID_WORK_DIMENSION)
+        MISFIRE_NAME_CASE(CL_INVALID_WORK_GROUP_SIZE)
+        MISFIRE_NAME_CASE(CL_INVALID_WORK_ITEM_SIZE)
+        MISFIRE_NAME_CASE(CL_INVALID_GLOBAL_OFFSET)
+        MISFIRE_NAME_CASE(CL_INVALID_EVENT_WAIT_LIST)
+        MISFIRE_NAME_CASE(CL_INVALID_EVENT)
+        MISFIRE_NAME_CASE(CL_INVALID_OPERATION)
+        MISFIRE_NAME_CASE(CL_INVALID_GL_OBJECT)
+        MISFIRE_NAME_CASE(CL_INVALID_BUFFER_SIZE)
+        MISFIRE_NAME_CASE(CL_INVALID_MIP_LEVEL)
+        MISFIRE_NAME_CASE(CL_INVALID_GLOBAL_WORK_SIZE)
+        MISFIRE_NAME_CASE(CL_INVALID_PROPERTY)
+        MISFIRE_NAME_CASE(CL_INVALID_IMAGE_DESCRIPTOR)
+        MISFIRE_NAME_CASE(CL_INVALID_COMPILER_OPTIONS)
+        MISFIRE_NAME_CASE(CL_INVALID_LINKER_OPTIONS)
+        MISFIRE_NAME_CASE(CL_INVALID_DEVICE_PARTITION_COUNT)
+#ifdef CL_VERSION_2_0
+        MISFIRE_NAME_CASE(CL_INVALID_PIPE_SIZE)
+        MISFIRE_NAME_CASE(CL_INVALID_DEVICE_QUEUE)
+#endif
+#ifdef CL_VERSION_2_2
+        MISFIRE_NAME_CASE(CL_INVALID_SPEC_ID)
+        MISFIRE_NAME_CASE(CL_MAX_SIZE_RESTRICTION_EXCEEDED)
+#endif
+        case -1001:
+            return "CL_PLATFORM_NOT_FOUND_KHR";
+        default:
+            return NULL;
+    }
+}
+
+static inline void misfire_cl_check(cl_int code, misfire_site site) {
+    const char *name = misfire_cl_error_name(code);
+    if (name)
+        misfire_fail(site, MISFIRE_FAILED, name, "");
+    else if (code != CL_SUCCESS)
+        misfire_fail_unnamed(site, MISFIRE_FAILED, code);
+}
+
+static inline void misfire_cl_wait(cl_event event, misfire_site site) {
+    cl_int status = CL_COMPLETE, waited = clWaitForEvents(1, &event);
+    misfire_cl_check(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL), site);
+    misfire_cl_check(status < 0 ? status : waited, site);
+}
+
+#endif
