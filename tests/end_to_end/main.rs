@@ -6,5 +6,8 @@
 mod cleanup;
 mod gate;
 mod images;
+mod in_image;
+mod macros;
 mod sandbox;
+mod scripts;
 mod targets;

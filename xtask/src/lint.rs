@@ -10,7 +10,7 @@ use xshell::cmd;
 
 use crate::nextest::shell;
 
-/// Run rustfmt and clippy, on the MPI probe too
+/// Run rustfmt and clippy, on the crates that need MPI too
 #[derive(clap::Args)]
 pub struct Lint {
     #[command(flatten)]
@@ -31,7 +31,9 @@ impl Lint {
         // Handles are pointers in one ABI and integers in the other, so each needs its own look.
         for abi in ABIS {
             let mut clippy = toolchain.cargo("clippy", abi);
-            clippy.args(["--package", "misfire-probe-mpi", "--features", "mpi"]).args(deny);
+            clippy
+                .args(["-p", "misfire-probe-mpi", "-p", "misfire-check", "--all-features"])
+                .args(deny);
             checks.extend([toolchain.forget_mpi(), clippy]);
         }
 

@@ -1,6 +1,8 @@
 mod bench;
 mod bless;
 mod ci;
+mod dist;
+mod examples;
 mod lint;
 mod nextest;
 mod selection;
@@ -21,6 +23,7 @@ enum Command {
     Test(test::Test),
     Lint(lint::Lint),
     Bench(bench::Bench),
+    Dist(dist::Dist),
 }
 
 fn main() -> ExitCode {
@@ -31,5 +34,6 @@ fn main() -> ExitCode {
         Command::Test(test) => test.run(),
         Command::Lint(lint) => lint.run(),
         Command::Bench(bench) => bench.run(),
+        Command::Dist(dist) => dist.run(),
     })
 }

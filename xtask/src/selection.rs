@@ -12,6 +12,9 @@ pub struct Selection {
     /// Only this platform, whatever its tier; can be repeated
     #[arg(long = "platform", value_name = "NAME")]
     pub names: Vec<String>,
+    /// The platforms that can use a GPU, with this machine's passed in; each is then `NAME+gpu`
+    #[arg(long)]
+    pub gpu: bool,
 }
 
 impl Selection {
@@ -21,6 +24,10 @@ impl Selection {
         } else {
             self.names.iter().map(|name| project.platform(name)).collect::<Result<_>>()?
         };
+        if self.gpu {
+            platforms.retain(|platform| platform.gpu.is_some() || !self.names.is_empty());
+            platforms = platforms.into_iter().map(Platform::with_gpu).collect::<Result<_>>()?;
+        }
         platforms.sort_by(|a, b| a.name.cmp(&b.name));
         platforms.dedup_by(|a, b| a.name == b.name);
         ensure!(

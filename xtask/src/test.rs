@@ -9,12 +9,16 @@ use misfire::toolchain::Toolchain;
 use xshell::cmd;
 
 use crate::ci::Ci;
+use crate::examples;
 use crate::nextest::{self, Mode};
 use crate::selection::Selection;
 
-/// Run the default tier, and then every test
+/// Run a tier's platforms, and then every test that they allow
 #[derive(clap::Args)]
 pub struct Test {
+    /// `full` adds the tests that need the multi-gigabyte images
+    #[arg(long, value_enum, default_value_t = Tier::Default)]
+    tier: Tier,
     #[command(flatten)]
     setup: Setup,
     /// Passed to nextest, such as part of a test's name
@@ -25,7 +29,7 @@ pub struct Test {
 impl Test {
     pub fn run(self) -> Result<Exit> {
         let (project, arch) = (Project::locate(), self.setup.arch);
-        let selection = Selection { tier: Tier::Default, names: Vec::new() };
+        let selection = Selection { tier: self.tier, names: Vec::new(), gpu: false };
         let platforms = selection.platforms(&project)?;
         let ci = Ci { selection, filter: None, isolate: false, setup: self.setup.clone() }.run()?;
         if ci == Exit::Failed {
@@ -36,13 +40,21 @@ impl Test {
         cmd!(shell, "cargo build --locked --quiet --package misfire").run()?;
         let xtask = std::env::current_exe()?;
         let toolchain = Toolchain::fetch(&self.setup, &project.logs(arch))?;
-        let names: Vec<&str> = platforms.iter().map(|platform| platform.name.as_str()).collect();
+        let examples = examples::build(&toolchain, &project.logs(arch))?;
+        let names: Vec<&str> = platforms
+            .iter()
+            .filter(|platform| !platform.advisory)
+            .map(|platform| platform.name.as_str())
+            .collect();
         let tests = nextest::command(&shell, &project, arch, &names, Mode::Check)?
             .args(["--workspace", "--run-ignored", "all"])
+            .args((self.tier == Tier::Default).then_some("--filterset=not test(full_tier::)"))
             .args(&self.nextest_arguments)
+            .env("MISFIRE_TEST_EXAMPLES", examples)
             .env("MISFIRE_TEST_XTASK", &xtask)
             .env("MISFIRE_TEST_CLI", xtask.with_file_name("misfire"))
             .env("MISFIRE_TEST_MPI", toolchain.mpi_prefix("openmpi"))
+            .env("MISFIRE_TEST_MPICH", toolchain.mpi_prefix("mpich"))
             .envs(self.setup.engine.map(|engine| ("MISFIRE_ENGINE", engine.name())));
         Ok(match Command::from(tests).status()?.code() {
             Some(0) => ci,

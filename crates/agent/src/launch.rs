@@ -6,21 +6,20 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::time::{Duration, Instant};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use misfire_protocol::{
-    Api, Case, LAUNCH_DIR_VARIABLE, LaunchFiles, Observation,
-    RankDetail, Start, Task,
+    Api, Case, LAUNCH_DIR_VARIABLE, LaunchFiles, Observation, RankDetail, Start, Task,
 };
 use rustix::process::Pid;
 
 use crate::classify::classify;
-use crate::stall::{Meter, Patience};
-use crate::trace::Trace;
 use crate::processes;
 use crate::programs::Programs;
+use crate::stall::{Meter, Patience};
+use crate::trace::Trace;
 
 const MPI_PATIENCE: Patience =
     Patience { running: Duration::from_millis(200), idle: Duration::from_secs(3) };
@@ -43,7 +42,7 @@ const OUTPUT_KEPT: i64 = 2000;
 
 pub struct Launcher {
     pub programs: Programs,
- launches: AtomicUsize,
+    launches: AtomicUsize,
     cancelled: AtomicBool,
 }
 
@@ -78,7 +77,7 @@ impl Launcher {
         };
         let start = Instant::now();
         let slowness = if cases[0].needs_gpu { GPU_SLOWNESS } else { 1 };
-let (traces, outputs) = self.launch(&task, patience_factor * slowness)?;
+        let (traces, outputs) = self.launch(&task, patience_factor * slowness)?;
         let completed = traces.iter().map(Trace::scripts_met).min().unwrap_or_default();
         let count = cases.len().min(completed + 1);
         eprintln!("{:5} ms for {count:3} from {}", start.elapsed().as_millis(), cases[0].id);

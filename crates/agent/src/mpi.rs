@@ -27,7 +27,8 @@ impl Installation {
         let Ok(launcher) = which::which("mpiexec").or_else(|_| which::which("mpirun")) else {
             return Ok(None);
         };
-        let (_, banner) = processes::output(Command::new(&launcher).arg("--version"), Duration::from_secs(120))?;
+        let (_, banner) =
+            processes::output(Command::new(&launcher).arg("--version"), Duration::from_secs(120))?;
         let is_open_mpi =
             ["Open MPI", "OpenRTE", "open-mpi"].iter().any(|name| banner.contains(name));
         let names = if is_open_mpi { OPEN_MPI_FILES } else { MPICH_FILES };

@@ -29,7 +29,8 @@ pub fn stand_in(probe: &[OsString]) -> Result<ExitCode> {
     let (files, rank) = launch_and_rank()?;
     let output = File::create(files.output(rank))?;
     let mut keeper = Command::new(env::current_exe()?)
-        .arg("keep").args(probe)
+        .arg("keep")
+        .args(probe)
         .env(RANK_VARIABLE, rank.to_string())
         .stdin(Stdio::piped())
         .stdout(output.try_clone()?)
@@ -45,14 +46,12 @@ pub fn keep(probe: &[OsString]) -> Result<ExitCode> {
 
     let (program, arguments) = probe.split_first().context("no probe was named")?;
 
-setsid()?;
+    setsid()?;
     setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
 
     let events = File::options().append(true).open(files.events(rank))?;
     let events: &File = Box::leak(Box::new(events));
-    let mut child = Command::new(program).args(arguments)
-        .stdin(Stdio::null())
-        .spawn()?;
+    let mut child = Command::new(program).args(arguments).stdin(Stdio::null()).spawn()?;
     append(events, &Event::Started { pid: child.id() })?;
 
     thread::spawn(move || {

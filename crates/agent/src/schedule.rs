@@ -121,7 +121,8 @@ mod tests {
             script: String::new(),
             start,
             legal: false,
-            ranks_race: false, needs_gpu: false,
+            ranks_race: false,
+            needs_gpu: false,
             expected,
         }
     }

@@ -74,11 +74,16 @@ fn link_onemkl(command: &mut Command, root: &Path) -> Result<()> {
     let dir = root.join("lib");
     command.args(["-DMKL_ILP64", "-DWITH_ONEMKL", "-I"]).arg(root.join("include"));
     command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(&dir).arg("-L").arg(&dir);
-    let entries = fs::read_dir(&dir).with_context(|| format!("MKLROOT has no {}", dir.display()))?;
-    let files: Vec<String> = entries.flatten().map(|e| e.file_name().display().to_string()).collect();
+    let entries =
+        fs::read_dir(&dir).with_context(|| format!("MKLROOT has no {}", dir.display()))?;
+    let files: Vec<String> =
+        entries.flatten().map(|e| e.file_name().display().to_string()).collect();
     for name in ONEMKL_LIBRARIES.map(|part| format!("libmkl_{part}.so")) {
         let file = files.iter().find(|file| file.starts_with(&name));
-        command.arg(format!("-l:{}", file.with_context(|| format!("{} has no {name}", dir.display()))?));
+        command.arg(format!(
+            "-l:{}",
+            file.with_context(|| format!("{} has no {name}", dir.display()))?
+        ));
     }
     Ok(())
 }

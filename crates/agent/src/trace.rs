@@ -49,7 +49,7 @@ impl Trace {
             Event::Started { pid } => self.pid = Some(pid),
             Event::Loaded { name, library } => self.libraries.push((name, library)),
             Event::Gpu(model) => self.gpu = Some(model),
- Event::Ready { shared_memory } => {
+            Event::Ready { shared_memory } => {
                 (self.ready, self.shared_memory) = (true, shared_memory)
             }
             Event::Begin => self.scripts.push(ScriptTrace::default()),

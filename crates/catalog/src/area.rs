@@ -25,11 +25,11 @@ pub struct Area {
 impl Area {
     pub fn new(api: Api, name: &'static str, fixtures: &'static [Fixture]) -> Self {
         Area { api, name, fixtures, gpu_prologue: None, calls: Vec::new(), stories: Vec::new() }
-}
+    }
 
-pub fn on_gpu(self, prologue: &'static str) -> Self {
-Area { gpu_prologue: Some(prologue), ..self }
-}
+    pub fn on_gpu(self, prologue: &'static str) -> Self {
+        Area { gpu_prologue: Some(prologue), ..self }
+    }
 
     /// Adds a valid call, and the scenarios that follow from its arguments' roles.
     pub fn call(&mut self, function: &str, arguments: impl Into<Vec<Argument>>) -> &mut Call {
@@ -57,7 +57,7 @@ Area { gpu_prologue: Some(prologue), ..self }
         start: Start,
     ) -> &mut Scenario {
         let prologue = self.gpu_prologue.map(|line| format!("{line}\n")).unwrap_or_default();
-self.stories.push(Scenario {
+        self.stories.push(Scenario {
             id: format!("{}/{}/{name}", self.api, self.name),
             api: self.api,
             description: description.to_owned(),
@@ -66,7 +66,7 @@ self.stories.push(Scenario {
             start: if self.api == Api::Mpi { start } else { Start::Alone },
             ranks_race: false,
             needs_gpu: self.gpu_prologue.is_some(),
-script: prologue + &with_fixtures(script, self.fixtures),
+            script: prologue + &with_fixtures(script, self.fixtures),
         });
         self.stories.last_mut().expect("just pushed")
     }

@@ -211,7 +211,7 @@ impl Call {
                 variant.start
             };
             // CUDA's headers hide the suffix, so programmers know the function without it.
-let name = format!("{}/{}", self.function.trim_end_matches("_v2"), variant.fault);
+            let name = format!("{}/{}", self.function.trim_end_matches("_v2"), variant.fault);
             area.add(
                 &name,
                 variant.intent,

@@ -34,7 +34,7 @@ pub struct Scenario {
 pub fn scenarios() -> &'static [Scenario] {
     static ALL: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
         let mpi = mpi::areas().into_iter().flat_map(area::Area::into_scenarios);
-let mut all: Vec<Scenario> = mpi.chain(device::scenarios()).collect();
+        let mut all: Vec<Scenario> = mpi.chain(device::scenarios()).collect();
         all.sort_by(|a, b| a.id.cmp(&b.id));
         all
     });

@@ -86,7 +86,10 @@ mod tests {
             ("cuda/nvrtc/nvrtcGetPTX/ptx=null", "hip/hiprtc/hiprtcGetCode/ptx=null"),
             ("cuda/nccl/ncclCommCount/comm=null", "hip/rccl/ncclCommCount/comm=null"),
             ("cublasSgemm_v2(current, \"fill.cu\");", "hipblasSgemm(current, \"fill.cu\");"),
-            ("CUDA_ERROR_NO_DEVICE then cudaErrorNoDevice", "hipErrorNoDevice then hipErrorNoDevice"),
+            (
+                "CUDA_ERROR_NO_DEVICE then cudaErrorNoDevice",
+                "hipErrorNoDevice then hipErrorNoDevice",
+            ),
             ("cudaErrorMemoryAllocation", "hipErrorOutOfMemory"),
             ("skipped(the library lacks cuInit) ¿", "skipped(the library lacks hipInit) ¿"),
         ] {

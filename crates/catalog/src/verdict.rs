@@ -37,7 +37,7 @@ impl Verdict {
             .any(|remark| remark.strip_prefix("bytes-past-buffer=").is_some_and(|n| n != "0"));
         let wrong = remarks().any(|remark| remark == "wrong-value");
         let fatal = outcome.fatals().next().is_some();
-let errors: Vec<&str> = outcome.errors().collect();
+        let errors: Vec<&str> = outcome.errors().collect();
         match intent {
             _ if matches!(outcome, Outcome::Skipped(_)) => Verdict::Skipped,
             _ if overran => Verdict::MemoryOverwritten,

@@ -22,7 +22,8 @@ fn ids_are_unique_well_formed_and_safe_to_paste() {
 #[test]
 fn every_script_parses_and_tests_a_call() {
     // SYCL's scripts are C++, which its own compiler reads.
-for scenario in scenarios().iter().filter(|scenario| scenario.api != Api::Sycl) { let statements = script::parse(&scenario.script)
+    for scenario in scenarios().iter().filter(|scenario| scenario.api != Api::Sycl) {
+        let statements = script::parse(&scenario.script)
             .unwrap_or_else(|error| panic!("{}: {error}\n{}", scenario.id, scenario.script));
         assert!(script::calls(&statements).iter().any(|call| call.tested), "{}", scenario.id);
     }

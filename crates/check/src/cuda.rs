@@ -62,7 +62,9 @@ impl Status for cublas::cublasStatus_t {
 pub fn settle() -> Option<Failure> {
     // A refused launch shows only as the last error, and a kernel's fault only after a wait.
     // SAFETY: neither call takes an argument.
-    unsafe { runtime::cudaGetLastError().failure().or_else(|| runtime::cudaDeviceSynchronize().failure()) }
+    unsafe {
+        runtime::cudaGetLastError().failure().or_else(|| runtime::cudaDeviceSynchronize().failure())
+    }
 }
 
 /// # Safety

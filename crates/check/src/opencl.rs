@@ -42,7 +42,10 @@ pub unsafe fn wait(event: *mut c_void) -> Option<Failure> {
 
     // SAFETY: these are the functions' types, and the event shows that OpenCL is loaded.
     let (wait, get_info): (Wait, GetInfo) = unsafe {
-        (loaded::function(LOADER_FILES, "clWaitForEvents"), loaded::function(LOADER_FILES, "clGetEventInfo"))
+        (
+            loaded::function(LOADER_FILES, "clWaitForEvents"),
+            loaded::function(LOADER_FILES, "clGetEventInfo"),
+        )
     };
     let (waited, mut status) = (wait(1, &event), 0);
     let asked = get_info(event, EXECUTION_STATUS, size_of::<c_int>(), &mut status, ptr::null_mut());
@@ -89,10 +92,10 @@ const BLAS_FAILURES: [(c_int, &str); 3] = [
          InsufficientMemoryX InsufficientMemoryY",
     ),
     (
-        -2049,
-        "InvalidBatchCount InvalidOverrideKernel MissingOverrideParameter InvalidLocalMemUsage \
-         NoHalfPrecision NoDoublePrecision InvalidVectorScalar InsufficientMemoryScalar \
-         DatabaseError UnknownError UnexpectedError",
+        -2050,
+        "InsufficientMemoryTemp InvalidBatchCount InvalidOverrideKernel MissingOverrideParameter \
+         InvalidLocalMemUsage NoHalfPrecision NoDoublePrecision InvalidVectorScalar \
+         InsufficientMemoryScalar DatabaseError UnknownError UnexpectedError",
     ),
 ];
 
@@ -116,13 +119,13 @@ mod tests {
             (-71, Some("CL_INVALID_SPEC_ID")),
             (-73, None),
             (-1016, Some("CLBlastInvalidLeadDimA")),
-(-1007, Some("CLBlastInsufficientMemoryY")),
-(-2039, Some("CLBlastUnexpectedError")),
-(i32::MIN, None),
-(1, None),
+            (-1007, Some("CLBlastInsufficientMemoryY")),
+            (-2039, Some("CLBlastUnexpectedError")),
+            (i32::MIN, None),
+            (1, None),
         ] {
             let expected = name.map_or(format!("code {code}"), str::to_owned);
-assert_eq!(failure(code).unwrap().name, expected);
+            assert_eq!(failure(code).unwrap().name, expected);
         }
     }
 }

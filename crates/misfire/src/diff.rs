@@ -5,6 +5,7 @@ use std::fmt;
 
 use crate::manifest::RunManifest;
 use crate::text::{count, plain};
+use crate::twins;
 
 /// One entry whose value is not the same on sides A and B.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,12 +53,13 @@ impl Diff {
                 (_, false) => format!("{} ({})", run.platform, run.arch),
             })
         };
+        let [of_a, of_b] = twins::outcomes(a, b);
         Diff {
             labels: [label(a, "A"), label(b, "B")],
             libraries: differences(&a.libraries, &b.libraries, |library| library.version.clone()),
             packages: differences(&a.packages, &b.packages, String::clone),
-            outcomes: differences(&a.results, &b.results, |result| result.outcome.clone()),
-            shared: a.results.keys().filter(|id| b.results.contains_key(*id)).count(),
+            outcomes: differences(&of_a, &of_b, String::clone),
+            shared: of_a.keys().filter(|id| of_b.contains_key(*id)).count(),
         }
     }
 

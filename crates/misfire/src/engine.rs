@@ -25,7 +25,7 @@ impl Kind {
 
 #[derive(Clone, Debug)]
 pub struct Engine {
-    kind: Kind,
+    pub kind: Kind,
     program: &'static str,
 }
 

@@ -13,13 +13,16 @@ use crate::toolchain::{self, ABIS, Toolchain};
 use crate::{files, progress, project};
 
 pub const AGENT: &str = "misfire-agent";
+/// Holds a bundled kit's key, since its sources are not there to be hashed.
+pub const KEY_FILE: &str = "key";
 
 /// The catalog is not among them: scenarios reach the probes as text.
-const SOURCES: [&str; 7] = [
+const SOURCES: [&str; 8] = [
     "Cargo.toml",
     "Cargo.lock",
     "crates/protocol",
     "crates/agent",
+    "crates/check",
     "crates/probe",
     "crates/probe-mpi",
     "crates/probe-device",
@@ -54,6 +57,9 @@ pub fn lock(toolchain: &Toolchain) -> Result<File> {
 
 impl Kit {
     pub fn get_or_build(setup: &Setup, logs: &Path) -> Result<Self> {
+        if let Some(dir) = project::unpacked().map(|root| root.join(project::BUNDLED_KIT)) {
+            return Ok(Kit { key: files::read_text(&dir.join(KEY_FILE))?, dir });
+        }
         let key = key()?;
         let dir = project::cache()?.join(format!("kit-{}-{key}", setup.arch));
         if !dir.exists() {
@@ -73,7 +79,7 @@ impl Kit {
 }
 
 fn build(toolchain: &Toolchain, dir: &Path, log: &Log, bar: &ProgressBar) -> Result<()> {
-    let built = toolchain.target_dir().join(toolchain.rust_target()).join("kit");
+    let built = toolchain.built();
     let staging = dir.with_extension("partial");
     fs::create_dir_all(&staging)?;
     for abi in ABIS {

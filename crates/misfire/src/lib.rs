@@ -10,6 +10,7 @@ pub mod engine;
 pub mod exit;
 pub mod files;
 pub mod filter;
+pub mod gpu;
 pub mod host;
 mod image;
 pub mod kit;
@@ -23,4 +24,7 @@ pub mod recorded;
 pub mod run;
 pub mod text;
 pub mod toolchain;
+mod twins;
 pub mod unstable;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -22,6 +22,9 @@ pub struct RunManifest {
     pub results: BTreeMap<String, ScenarioResult>,
     #[serde(default)]
     pub libraries: BTreeMap<String, Library>,
+    /// By API, the model of the GPU that its scenarios ran on.
+    #[serde(default)]
+    pub gpus: BTreeMap<String, String>,
     /// The version of misfire that wrote the file.
     pub misfire: Option<String>,
     pub image: Option<String>,

@@ -2,28 +2,55 @@
 
 use anyhow::{Result, ensure};
 use misfire_catalog::{Intent, Scenario};
-use misfire_protocol::{Api, Case, Job};
+use misfire_protocol::{Api, Case, Inventory, Job};
 
 use crate::baseline::Baseline;
 use crate::files;
 use crate::filter::Filter;
+use crate::gpu::Vendor;
 use crate::manifest::RunManifest;
 use crate::platform::Platform;
 
 #[derive(Clone, Debug)]
 pub enum Target {
     Platform(Box<Platform>),
-    Image(String),
-    Host,
+    Image {
+        reference: String,
+        gpu: bool,
+    },
+    /// The host's GPUs are always in reach, so `gpu` only insists that there be one.
+    Host {
+        gpu: bool,
+    },
 }
 
 impl Target {
     pub fn name(&self) -> &str {
         match self {
             Target::Platform(platform) => &platform.name,
-            Target::Image(image) => image,
-            Target::Host => "host",
+            Target::Image { reference, .. } => reference,
+            Target::Host { .. } => "host",
         }
+    }
+
+    /// Whose GPUs may serve. Empty unless a GPU was asked for.
+    pub fn gpu_vendors(&self) -> Vec<Vendor> {
+        match self {
+            Target::Platform(platform) => {
+                Vec::from_iter(platform.gpu.filter(|_| platform.uses_gpu()))
+            }
+            Target::Image { gpu: true, .. } | Target::Host { gpu: true } => Vendor::ALL.into(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Fails unless what the agent found is what was meant to be tested.
+    pub fn approve(&self, found: &Inventory) -> Result<()> {
+        ensure!(
+            self.gpu_vendors().is_empty() || !found.gpus.is_empty(),
+            "a GPU was asked for, but neither CUDA nor HIP finds one"
+        );
+        self.platform().map_or(Ok(()), |platform| platform.check_libraries(&found.libraries))
     }
 
     pub fn platform(&self) -> Option<&Platform> {
@@ -63,6 +90,7 @@ impl Plan {
             script: scenario.script.clone(),
             start: scenario.start,
             ranks_race: scenario.ranks_race,
+            needs_gpu: scenario.needs_gpu,
             legal: scenario.intent == Intent::Legal,
             expected: baseline.allowed(&scenario.id),
         };
@@ -78,7 +106,7 @@ impl Plan {
     pub fn fingerprint(&self, kit_key: &str) -> Result<String> {
         let platform = serde_json::to_string(&self.target.platform())?;
         let scenarios = self.scenarios.iter().map(|s| {
-            format!("{} {:?} {:?} {} {}", s.id, s.intent, s.start, s.ranks_race, s.script)
+            format!("{:?}", (&s.id, s.intent, s.start, s.ranks_race, s.needs_gpu, &s.script))
         });
         Ok(files::key([platform, kit_key.to_owned()].into_iter().chain(scenarios)))
     }

@@ -9,6 +9,7 @@ use misfire_protocol::{Api, Library};
 use serde::{Deserialize, Serialize};
 
 use crate::files;
+use crate::gpu::{self, Vendor};
 use crate::project::shown;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, clap::ValueEnum)]
@@ -35,6 +36,8 @@ pub struct Platform {
     pub advisory: bool,
     pub base: String,
     pub apis: Vec<Api>,
+    /// Whose GPUs the stack can use.
+    pub gpu: Option<Vendor>,
     #[serde(default)]
     pub packages: Packages,
     #[serde(default)]
@@ -58,6 +61,28 @@ impl Platform {
         let platform = Platform { name, path: path.to_owned(), ..files::read_toml(path)? };
         platform.validate().with_context(|| format!("{} has a mistake", shown(path)))?;
         Ok(platform)
+    }
+
+    /// The same stack, run with its GPU.
+    pub fn with_gpu(mut self) -> Result<Self> {
+        ensure!(
+            self.gpu.is_some(),
+            "{} has no `gpu`, so it cannot be run with one",
+            shown(&self.path)
+        );
+        self.name = format!("{}{}", self.stack_name(), gpu::SUFFIX);
+        // The driver's library comes with the card, whatever the image holds.
+        self.libraries.entry("cuda-driver".to_owned()).and_modify(|version| *version = "*".into());
+        Ok(self)
+    }
+
+    pub fn uses_gpu(&self) -> bool {
+        self.name.ends_with(gpu::SUFFIX)
+    }
+
+    /// The name of the file and of the image, which are the same with and without a GPU.
+    pub fn stack_name(&self) -> &str {
+        self.name.trim_end_matches(gpu::SUFFIX)
     }
 
     fn validate(&self) -> Result<()> {

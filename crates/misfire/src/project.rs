@@ -6,14 +6,21 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::arch::Arch;
-use crate::files;
 use crate::platform::Platform;
+use crate::{files, gpu};
 
 pub const PROJECT_VARIABLE: &str = "MISFIRE_PROJECT";
+pub const BUNDLED_KIT: &str = "lib/misfire";
 
 /// The sources that this program was built from, and from which it builds its probes.
 pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is two levels deep")
+}
+
+/// The folder that holds `bin/` and `lib/`, if this program came from `cargo xtask dist`.
+pub fn unpacked() -> Option<PathBuf> {
+    let root = env::current_exe().ok()?.parent()?.parent()?.to_owned();
+    root.join(BUNDLED_KIT).is_dir().then_some(root)
 }
 
 /// Holds fetched tools, and is shared between checkouts.
@@ -23,7 +30,8 @@ pub fn cache() -> Result<PathBuf> {
     Ok(std::path::absolute(dir.context("there is no cache folder; set MISFIRE_CACHE")?)?)
 }
 
-/// A folder with platform files, snapshots and results: the checkout, unless another is named.
+/// A folder with platform files, snapshots and results. Unless one is named it is the checkout,
+/// or for a prebuilt program the current folder.
 #[derive(Clone, Debug)]
 pub struct Project {
     pub root: PathBuf,
@@ -31,7 +39,8 @@ pub struct Project {
 
 impl Project {
     pub fn locate() -> Self {
-        let chosen = env::var_os(PROJECT_VARIABLE).and_then(|dir| std::path::absolute(dir).ok());
+        let chosen = env::var_os(PROJECT_VARIABLE).or_else(|| unpacked().map(|_| ".".into()));
+        let chosen = chosen.and_then(|dir| std::path::absolute(dir).ok());
         Project { root: chosen.unwrap_or_else(|| checkout().to_owned()) }
     }
 
@@ -60,6 +69,9 @@ impl Project {
     }
 
     pub fn platform(&self, name: &str) -> Result<Platform> {
+        if let Some(stack) = name.strip_suffix(gpu::SUFFIX) {
+            return self.platform(stack)?.with_gpu();
+        }
         let paths = self.platform_files()?;
         let names: Vec<_> = paths.iter().filter_map(|path| path.file_stem()?.to_str()).collect();
         let path = paths.iter().find(|path| path.file_stem().is_some_and(|stem| stem == name));

@@ -1,6 +1,6 @@
 //! Turns a plan into a run manifest.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -13,12 +13,13 @@ use crate::arch::Arch;
 use crate::baseline::Baseline;
 use crate::engine::{self, Engine, read_only_mount};
 use crate::host::process::{self, Log};
+use crate::host::system;
 use crate::image::Images;
 use crate::kit::{AGENT, Kit};
 use crate::manifest::{FORMAT, RunManifest, ScenarioResult};
 use crate::plan::{Plan, Target};
 use crate::project::Project;
-use crate::{files, progress, text};
+use crate::{files, gpu, progress, text};
 
 const KIT_MOUNT: &str = "/misfire";
 
@@ -83,12 +84,11 @@ impl Runner {
 
     pub fn run(&self, plan: &Plan, baseline: &Baseline, isolate: bool) -> Result<Run> {
         let (name, arch) = (plan.target.name(), self.setup.arch);
+        // Before the image, which may take minutes to build.
+        let devices = self.gpu_options(&plan.target)?;
         let image = self.image(&plan.target)?;
         let job = plan.job(baseline, isolate);
-        let approve = |found: &Inventory| match plan.target.platform() {
-            Some(platform) => platform.check_libraries(&found.libraries),
-            None => Ok(()),
-        };
+        let approve = |found: &Inventory| plan.target.approve(found);
 
         let log = Log::create(&self.logs, &format!("{}.run", name.replace(['/', ':'], "_")))?;
         let start = Instant::now();
@@ -96,7 +96,7 @@ impl Runner {
         let answers = progress::step(&title, |bar| {
             let talk = |command: &mut Command| agent::converse(command, &job, &approve, &log, bar);
             match &image {
-                Some(image) => self.in_container(image, &plan.target, talk),
+                Some(image) => self.in_container(image, &plan.target, &devices, talk),
                 None => talk(&mut Command::new(self.kit.dir.join(AGENT))),
             }
         })
@@ -109,15 +109,24 @@ impl Runner {
         self.engine.as_ref().context("this runner was prepared without an engine")
     }
 
+    fn gpu_options(&self, target: &Target) -> Result<Vec<String>> {
+        let vendors = target.gpu_vendors();
+        if vendors.is_empty() || matches!(target, Target::Host { .. }) {
+            return Ok(Vec::new());
+        }
+        gpu::options(&vendors, self.engine()?.kind, Path::new("/dev"), !system::is_root())
+    }
+
     fn image(&self, target: &Target) -> Result<Option<String>> {
         let platform = match target {
-            Target::Host => return Ok(None),
-            Target::Image(image) => return Ok(Some(image.clone())),
+            Target::Host { .. } => return Ok(None),
+            Target::Image { reference, .. } => return Ok(Some(reference.clone())),
             Target::Platform(platform) => platform,
         };
         let Setup { arch, rebuild, .. } = self.setup;
         let images = Images { engine: self.engine()?, arch, logs: &self.logs };
-        let image = images.stack(&platform.name, &platform.base, &platform.packages, rebuild);
+        let image =
+            images.stack(platform.stack_name(), &platform.base, &platform.packages, rebuild);
         image.map(Some).with_context(|| {
             let (name, place) = (&platform.name, platform.packages_location());
             format!("could not build the image for {name} ({arch})\nthe package list is at {place}")
@@ -128,6 +137,7 @@ impl Runner {
         &self,
         image: &str,
         target: &Target,
+        devices: &[String],
         talk: impl FnOnce(&mut Command) -> Result<Answers>,
     ) -> Result<Answers> {
         let engine = self.engine()?;
@@ -136,7 +146,7 @@ impl Runner {
             files::key([format!("{} {:?}", std::process::id(), SystemTime::now())])
         );
         let mut command = engine.run();
-        command.args(["--interactive", "--name", &name]).args(CONFINEMENT);
+        command.args(["--interactive", "--name", &name]).args(CONFINEMENT).args(devices);
         command.args(["--mount", &read_only_mount(&self.kit.dir, KIT_MOUNT)?]);
         for (variable, value) in target.platform().iter().flat_map(|platform| &platform.environment)
         {
@@ -172,7 +182,8 @@ impl Runner {
             packages: inventory.packages,
             results: results.collect(),
             libraries: inventory.libraries,
-            misfire: Some(env!("CARGO_PKG_VERSION").to_owned()),
+            gpus: inventory.gpus.into_iter().map(|(api, model)| (api.to_string(), model)).collect(),
+            misfire: Some(crate::VERSION.to_owned()),
             image,
             filter: Some(plan.filter.as_str().to_owned()),
             fingerprint: Some(plan.fingerprint(&self.kit.key)?),

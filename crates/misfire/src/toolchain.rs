@@ -97,6 +97,11 @@ impl Toolchain {
         project::checkout().join("target/probes")
     }
 
+    /// Where [`Self::cargo`] leaves what it builds.
+    pub fn built(&self) -> PathBuf {
+        self.target_dir().join(self.rust_target()).join("kit")
+    }
+
     /// `cargo <verb>`, for `zigbuild` or `clippy`, against the old glibc and the headers of `abi`.
     pub fn cargo(&self, verb: &str, abi: &str) -> Command {
         let tools = self.dir.join("tools");
@@ -109,6 +114,7 @@ impl Toolchain {
         command
             .env("CARGO_ENCODED_RUSTFLAGS", "")
             .env_remove("MPI_PKG_CONFIG")
+            .env_remove("MISFIRE_MPI_LIB")
             .env_remove("CRAY_MPICH_DIR");
         command.envs::<_, _, OsString>([
             ("CARGO_ZIGBUILD_ZIG_PATH", tools.join("ziglang/zig").into()),
@@ -122,6 +128,14 @@ impl Toolchain {
             ("MISFIRE_ZIGBUILD", zigbuild.into()),
             ("MISFIRE_ZIG_TARGET", format!("{}-linux-gnu.{OLDEST_GLIBC}", self.arch).into()),
         ]);
+        command
+    }
+
+    /// Zig as a C compiler, against the old glibc.
+    pub fn c_compiler(&self) -> Command {
+        let mut command = Command::new(self.dir.join("tools/ziglang/zig"));
+        command.env("ZIG_GLOBAL_CACHE_DIR", self.dir.join("cache")).arg("cc");
+        command.args(["-target", &format!("{}-linux-gnu.{OLDEST_GLIBC}", self.arch)]);
         command
     }
 

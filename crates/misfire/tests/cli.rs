@@ -45,6 +45,7 @@ fn bad_requests_exit_2_before_any_work_and_say_why() {
             &["run", "--platform", "nogpu", "--filter", "mpi/*", "--out", "x"],
             "no scenario of nogpu",
         ),
+        (&["run", "--platform", "mpich-4", "--gpu", "--out", "x"], "mpich-4.toml has no `gpu`"),
         (&["run", "--host", "--out", "."], "cannot write ."),
         (&["run", "--host", "--image", "a", "--out", "x"], "cannot be used with"),
         (&["run", "--host", "--arch", "sparc", "--out", "x"], "x86_64 or aarch64"),
@@ -74,6 +75,26 @@ fn a_diff_lists_outcomes_then_packages() {
                     Packages\n  libc6: 1 -> 2\n\n\
                     1 package only in old\n  ucx\n";
     assert_eq!(diff(a, b), (1, expected.to_owned(), String::new()));
+}
+
+#[test]
+fn a_diff_between_cuda_and_hip_pairs_the_twins() {
+    let run = |name: &str, api: &str, [malloc, init]: [&str; 2]| {
+        let results = json!({
+            format!("{api}/runtime/{api}Malloc/valid"): {"outcome": malloc},
+            format!("{api}/runtime/{api}Free/valid"): {"outcome": init},
+            format!("{api}/memory/{api}Free/twice"): {"outcome": "skipped(no GPU)"},
+        });
+        manifest(name, json!({}), results)
+    };
+    let cuda = run("cuda", "cuda", ["cudaErrorNoDevice"; 2]);
+    let rocm = run("rocm", "hip", ["hipErrorNoDevice", "success"]);
+    let pair =
+        "1 of 2 shared scenarios\n\ncuda/runtime/cudaFree/valid = hip/runtime/hipFree/valid\n";
+    let (of_cuda, of_rocm) = ("  cuda  cudaErrorNoDevice\n", "  rocm  success\n");
+    assert!(diff(&cuda, &rocm).1.ends_with(&[pair, of_cuda, of_rocm].concat()));
+    assert!(diff(&rocm, &cuda).1.ends_with(&[pair, of_rocm, of_cuda].concat()));
+    assert_eq!(diff(&cuda, &cuda).0, 0);
 }
 
 #[test]

@@ -83,7 +83,9 @@ pub fn first_gpu(library: &Library, prefix: &str) -> Option<String> {
         let get = symbol::<extern "C" fn(&mut c_int, c_int) -> c_int>(library, &name("DeviceGet"))?;
         type GetName = extern "C" fn(*mut c_char, c_int, c_int) -> c_int;
         let get_name = symbol::<GetName>(library, &name("DeviceGetName"))?;
-        let found = init(0) == 0 && get(&mut device, 0) == 0 && get_name(model.as_mut_ptr(), 255, device) == 0;
+        let found = init(0) == 0
+            && get(&mut device, 0) == 0
+            && get_name(model.as_mut_ptr(), 255, device) == 0;
         c_string(model.as_ptr()).filter(|_| found)
     }
 }
@@ -97,8 +99,14 @@ pub fn collectives_version(library: &Library) -> Result<String> {
 /// NCCL and RCCL describe their codes but do not name them.
 pub fn collectives_error_name(_: &Library, code: c_int) -> Option<String> {
     let names = [
-        "ncclSuccess", "ncclUnhandledCudaError", "ncclSystemError", "ncclInternalError",
-        "ncclInvalidArgument", "ncclInvalidUsage", "ncclRemoteError", "ncclInProgress",
+        "ncclSuccess",
+        "ncclUnhandledCudaError",
+        "ncclSystemError",
+        "ncclInternalError",
+        "ncclInvalidArgument",
+        "ncclInvalidUsage",
+        "ncclRemoteError",
+        "ncclInProgress",
     ];
     names.get(usize::try_from(code).ok()?).map(|name| name.to_string())
 }

@@ -13,7 +13,10 @@ use cudarc::{cublas, nccl, runtime};
 use libloading::Library;
 use misfire_probe::c_string;
 
-use crate::component::{Component, Stack, major_minor_from, name_from, number_from, open_any, symbol, collectives_version, collectives_error_name};
+use crate::component::{
+    Component, Stack, collectives_error_name, collectives_version, major_minor_from, name_from,
+    number_from, open_any, symbol,
+};
 use crate::runtime::code_or_panic;
 
 /// `culib` panics on a missing library, so ask first.
@@ -51,7 +54,8 @@ pub const STACK: Stack = Stack {
             version: collectives_version,
             error_name: collectives_error_name,
         },
-        Component { name: "cuda-driver",
+        Component {
+            name: "cuda-driver",
             prefix: "cu",
             load: loader!(driver),
             landmark: "cuInit",
@@ -68,7 +72,18 @@ pub const STACK: Stack = Stack {
         },
     ],
     constants: include_str!("../constants/cuda.txt"),
-    handle_types: &["CUcontext", "CUdeviceptr", "CUfunction", "CUmodule", "cublasHandle_t", "cudaEvent_t", "cudaGraph_t", "cudaStream_t", "ncclComm_t", "nvrtcProgram"],
+    handle_types: &[
+        "CUcontext",
+        "CUdeviceptr",
+        "CUfunction",
+        "CUmodule",
+        "cublasHandle_t",
+        "cudaEvent_t",
+        "cudaGraph_t",
+        "cudaStream_t",
+        "ncclComm_t",
+        "nvrtcProgram",
+    ],
     own_function,
     gpu_driver: Some("cu"),
 };
@@ -79,7 +94,9 @@ fn dotted(version: c_int) -> String {
 
 fn blas_version(library: &Library) -> anyhow::Result<String> {
     // SAFETY: this is the function's type.
-    let get = unsafe { symbol::<extern "C" fn(c_int, &mut c_int) -> c_int>(library, "cublasGetProperty") };
+    let get = unsafe {
+        symbol::<extern "C" fn(c_int, &mut c_int) -> c_int>(library, "cublasGetProperty")
+    };
     let get = get.context("no cublasGetProperty")?;
     let parts = [0, 1, 2].map(|property| {
         let mut part = 0;

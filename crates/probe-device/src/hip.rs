@@ -3,7 +3,10 @@
 use libloading::Library;
 use misfire_check::hip::{BLAS_FILES, RUNTIME_FILES};
 
-use crate::component::{Component, Stack, major_minor_from, name_from, number_from, open_any, collectives_version, collectives_error_name};
+use crate::component::{
+    Component, Stack, collectives_error_name, collectives_version, major_minor_from, name_from,
+    number_from, open_any,
+};
 
 const COMPILER_FILES: [&str; 4] =
     ["libhiprtc.so", "libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5"];
@@ -35,7 +38,8 @@ pub const STACK: Stack = Stack {
             version: collectives_version,
             error_name: collectives_error_name,
         },
-        Component { name: "hip-runtime",
+        Component {
+            name: "hip-runtime",
             prefix: "hip",
             load: || open_any(RUNTIME_FILES),
             landmark: "hipInit",
@@ -44,7 +48,17 @@ pub const STACK: Stack = Stack {
         },
     ],
     constants: include_str!("../constants/hip.txt"),
-    handle_types: &["hipCtx_t", "hipEvent_t", "hipFunction_t", "hipGraph_t", "hipModule_t", "hipStream_t", "hipblasHandle_t", "hiprtcProgram", "ncclComm_t"],
+    handle_types: &[
+        "hipCtx_t",
+        "hipEvent_t",
+        "hipFunction_t",
+        "hipGraph_t",
+        "hipModule_t",
+        "hipStream_t",
+        "hipblasHandle_t",
+        "hiprtcProgram",
+        "ncclComm_t",
+    ],
     own_function: |_| None,
     gpu_driver: Some("hip"),
 };

@@ -30,7 +30,7 @@ pub const STACK: Stack = Stack {
         "cl_event",
     ],
     own_function: |_| None,
- gpu_driver: None,
+    gpu_driver: None,
 };
 
 /// Scenarios run on the first platform, and its version names the implementation.

@@ -19,8 +19,15 @@ const STACKS: [(Api, &Stack); 3] =
 
 /// The functions that return a string where the others return a status.
 const RETURN_TEXT: [&str; 9] = [
-    "cudaGetErrorName", "cudaGetErrorString", "nvrtcGetErrorString", "cublasGetStatusName", "ncclGetErrorString",
-    "hipGetErrorName", "hipGetErrorString", "hiprtcGetErrorString", "hipblasStatusToString",
+    "cudaGetErrorName",
+    "cudaGetErrorString",
+    "nvrtcGetErrorString",
+    "cublasGetStatusName",
+    "ncclGetErrorString",
+    "hipGetErrorName",
+    "hipGetErrorString",
+    "hiprtcGetErrorString",
+    "hipblasStatusToString",
 ];
 
 pub struct Devices(&'static Stack);
@@ -59,7 +66,7 @@ impl Runtime for Devices {
 
     fn function(&self, name: &str) -> Lookup<Function> {
         let returns_status = !RETURN_TEXT.contains(&name);
-let found = |address| Lookup::Found(Function { address, returns_status });
+        let found = |address| Lookup::Found(Function { address, returns_status });
         if name == "load_library" {
             return found(load_library as *const c_void);
         }
@@ -81,9 +88,9 @@ let found = |address| Lookup::Found(Function { address, returns_status });
 
     fn size_of(&self, type_name: &str) -> Option<usize> {
         match type_name {
- "CUdevice" | "hipDevice_t" => Some(size_of::<c_int>()),
- _ => self.0.handle_types.contains(&type_name).then_some(size_of::<usize>()),
- }
+            "CUdevice" | "hipDevice_t" => Some(size_of::<c_int>()),
+            _ => self.0.handle_types.contains(&type_name).then_some(size_of::<usize>()),
+        }
     }
 
     fn status(&self, function: &str, code: c_int) -> Status {
@@ -161,7 +168,8 @@ mod tests {
             for scenario in misfire_catalog::scenarios().iter().filter(|s| s.api == api) {
                 let script = scenario.script.replace("usleep", "pause");
                 let runtime = DryRun(Devices::new(api));
-                let result = misfire_probe::run_script(&script, 0, "", &runtime, &mut drop::<Event>);
+                let result =
+                    misfire_probe::run_script(&script, 0, "", &runtime, &mut drop::<Event>);
                 mistakes.extend(result.err().map(|error| format!("{}: {error}", scenario.id)));
             }
         }

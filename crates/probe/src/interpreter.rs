@@ -86,7 +86,7 @@ impl Interpreter<'_> {
         let Declaration { type_name, name, length, values } = declaration;
         let length = length.as_ref().map(|length| self.count(length)).transpose()?;
         let mut variable = Variable::new(self.size_of(type_name)?, length);
-variable.is_float = type_name == "float";
+        variable.is_float = type_name == "float";
         for (index, value) in values.iter().enumerate() {
             variable.write(index, self.evaluate(value)?)?;
         }
@@ -129,7 +129,7 @@ variable.is_float = type_name == "float";
     }
 
     #[allow(unsafe_code)]
-fn remark(&mut self, label: &str, value: Option<&RemarkValue>) -> Result<()> {
+    fn remark(&mut self, label: &str, value: Option<&RemarkValue>) -> Result<()> {
         let function = self.last_tested.as_ref().context("a remark must follow a TEST")?;
         let text = match value {
             None => label.to_owned(),
@@ -137,7 +137,7 @@ fn remark(&mut self, label: &str, value: Option<&RemarkValue>) -> Result<()> {
             Some(RemarkValue::Error(code)) => {
                 format!("{label}={}", self.status(function, self.evaluate(code)? as c_int).name)
             }
-        Some(RemarkValue::Text(pointer)) => {
+            Some(RemarkValue::Text(pointer)) => {
                 // SAFETY: a library that returns a bad string may crash the probe, as it would anyone.
                 let text = unsafe { c_string(self.evaluate(pointer)? as *const c_char) };
                 format!("{label}={}", text.as_deref().unwrap_or("null"))

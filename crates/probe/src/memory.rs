@@ -16,8 +16,8 @@ pub struct Variable {
     element_size: usize,
     /// The number of elements, for an array.
     pub length: Option<usize>,
- /// Whether its elements are `float`, which scripts give and read as whole numbers.
- pub is_float: bool,
+    /// Whether its elements are `float`, which scripts give and read as whole numbers.
+    pub is_float: bool,
 }
 
 impl Variable {
@@ -27,7 +27,10 @@ impl Variable {
         Variable {
             start: block.as_mut_ptr().cast::<u8>().wrapping_add(MARGIN),
             element_size,
-            length, is_float: false, } }
+            length,
+            is_float: false,
+        }
+    }
 
     pub fn with_text(text: &str) -> Self {
         let variable = Variable::new(1, Some(text.len() + 1));
@@ -48,7 +51,7 @@ impl Variable {
             match self.element_size {
                 1 => address.cast::<i8>().read_volatile().into(),
                 4 if self.is_float => address.cast::<f32>().read_volatile() as i64,
-4 => address.cast::<i32>().read_volatile().into(),
+                4 => address.cast::<i32>().read_volatile().into(),
                 _ => address.cast::<i64>().read_volatile(),
             }
         })
@@ -61,7 +64,7 @@ impl Variable {
             match self.element_size {
                 1 => address.cast::<i8>().write(value as i8),
                 4 if self.is_float => address.cast::<f32>().write(value as f32),
-4 => address.cast::<i32>().write(value as i32),
+                4 => address.cast::<i32>().write(value as i32),
                 _ => address.cast::<i64>().write(value),
             }
         }

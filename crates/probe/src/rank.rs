@@ -51,8 +51,10 @@ fn perform(
     if task.identify {
         for (name, library) in runtime.identify()? {
             log(Event::Loaded { name, library });
-}
-if let Some(model) = runtime.gpu() { log(Event::Gpu(model)); }
+        }
+        if let Some(model) = runtime.gpu() {
+            log(Event::Gpu(model));
+        }
     }
     let mapped = mappings()?.into_iter().map(|(_, path)| path);
     log(Event::Ready {

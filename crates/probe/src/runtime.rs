@@ -34,9 +34,11 @@ pub trait Runtime {
     fn identify(&self) -> Result<Vec<(String, Library)>>;
 
     /// The model of the GPU that scripts would run on.
- fn gpu(&self) -> Option<String> { None }
+    fn gpu(&self) -> Option<String> {
+        None
+    }
 
- fn initialise(&mut self) -> Result<()> {
+    fn initialise(&mut self) -> Result<()> {
         Ok(())
     }
 

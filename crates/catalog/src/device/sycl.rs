@@ -12,11 +12,23 @@ const FIXTURES: &[Fixture] = &[
     ("cpu", "sycl::device cpu{sycl::cpu_selector_v};"),
     ("plain", "auto &plain = *new sycl::queue{cpu};"),
     ("handled", "static int handled = 0;"),
-    ("logging", "auto &logging = *new sycl::queue{cpu, [](sycl::exception_list all) { handled += all.size(); }};"),
-    ("rethrowing", "auto &rethrowing = *new sycl::queue{cpu, [](sycl::exception_list all) { for (auto &one : all) std::rethrow_exception(one); }};"),
+    (
+        "logging",
+        "auto &logging = *new sycl::queue{cpu, [](sycl::exception_list all) { handled += all.size(); }};",
+    ),
+    (
+        "rethrowing",
+        "auto &rethrowing = *new sycl::queue{cpu, [](sycl::exception_list all) { for (auto &one : all) std::rethrow_exception(one); }};",
+    ),
     ("checked", "auto &checked = *new sycl::queue{cpu, misfire::keep_async_errors};"),
-    ("data", "float *data = sycl::malloc_shared<float>(16, plain); plain.fill(data, 2.0f, 16).wait();"),
-    ("fail_later", "auto fail_later = [](sycl::handler &h) { h.host_task([] { throw std::domain_error(\"late\"); }); };"),
+    (
+        "data",
+        "float *data = sycl::malloc_shared<float>(16, plain); plain.fill(data, 2.0f, 16).wait();",
+    ),
+    (
+        "fail_later",
+        "auto fail_later = [](sycl::handler &h) { h.host_task([] { throw std::domain_error(\"late\"); }); };",
+    ),
     ("blas", "namespace blas = oneapi::mkl::blas::column_major;"),
     ("as_is", "auto as_is = oneapi::mkl::transpose::nontrans;"),
 ];
@@ -39,7 +51,9 @@ fn synchronous() -> Area {
          if (data[15] != 30) REMARK(\"wrong-value\");",
     );
     let nd_range = |global: &str, local: &str| {
-        format!("TEST(plain.parallel_for(sycl::nd_range<1>({global}, {local}), [](sycl::nd_item<1>) {{}}).wait_and_throw());")
+        format!(
+            "TEST(plain.parallel_for(sycl::nd_range<1>({global}, {local}), [](sycl::nd_item<1>) {{}}).wait_and_throw());"
+        )
     };
     let buffer = "sycl::buffer<int> whole(sycl::range<1>(1024));";
     for (name, description, script) in [
@@ -112,12 +126,14 @@ fn asynchronous() -> Area {
             ("logging", "logging", "has a handler that only counts errors"),
             ("rethrowing", "rethrowing", "has a handler that rethrows"),
         ] {
-            let count = if handler == "logging" { "REMARK_COUNT(\"handled\", handled);" } else { "" };
+            let count =
+                if handler == "logging" { "REMARK_COUNT(\"handled\", handled);" } else { "" };
             area.story(
                 &format!("{function}/handler={handler}"),
                 Erroneous("std::domain_error"),
                 &format!("a host task throws, on a queue that {what}"),
-                &format!("auto late = QUEUE.submit(fail_later);\nTEST({wait});\n{count}").replace("QUEUE", queue),
+                &format!("auto late = QUEUE.submit(fail_later);\nTEST({wait});\n{count}")
+                    .replace("QUEUE", queue),
             );
         }
     }
@@ -134,8 +150,19 @@ fn asynchronous() -> Area {
 /// A product of two 2 by 2 matrices, with one argument changed.
 fn gemm(queue: &str, change: (&str, &str)) -> String {
     let arguments = [
-        ("transa", "as_is"), ("transb", "as_is"), ("m", "2"), ("n", "2"), ("k", "2"), ("alpha", "1.0f"),
-        ("a", "data"), ("lda", "2"), ("b", "data + 4"), ("ldb", "2"), ("beta", "0.0f"), ("c", "data + 8"), ("ldc", "2"),
+        ("transa", "as_is"),
+        ("transb", "as_is"),
+        ("m", "2"),
+        ("n", "2"),
+        ("k", "2"),
+        ("alpha", "1.0f"),
+        ("a", "data"),
+        ("lda", "2"),
+        ("b", "data + 4"),
+        ("ldb", "2"),
+        ("beta", "0.0f"),
+        ("c", "data + 8"),
+        ("ldc", "2"),
     ];
     let values = arguments.map(|(name, value)| if name == change.0 { change.1 } else { value });
     format!("blas::gemm({queue}, {})", values.join(", "))
@@ -157,7 +184,12 @@ fn onemkl() -> Area {
         ("ldc", "too-small", "1", "less than the number of rows"),
         ("a", "null", "(float *)nullptr", "null"),
     ] {
-        area.story(&format!("gemm/{name}={label}"), invalid, &format!("{name} is {what}"), &product((name, value)));
+        area.story(
+            &format!("gemm/{name}={label}"),
+            invalid,
+            &format!("{name} is {what}"),
+            &product((name, value)),
+        );
     }
     area.story(
         "gemv/incx=0",
@@ -185,12 +217,33 @@ fn check_macros() -> Area {
              if (caught) REMARK(\"printed-and-carried-on\");"
         )
     };
-    let sycl_failure = "[](sycl::handler &h) { h.host_task([] { throw sycl::exception(sycl::errc::runtime); }); }";
+    let sycl_failure =
+        "[](sycl::handler &h) { h.host_task([] { throw sycl::exception(sycl::errc::runtime); }); }";
     let errors = [
-        ("late-sycl-error", "a host task throws a SYCL exception", "MISFIRE_SYCL_WAIT", format!("QUEUE.submit({sycl_failure})")),
-        ("late-other-error", "a host task throws a standard exception", "MISFIRE_SYCL_WAIT", "QUEUE.submit(fail_later)".to_owned()),
-        ("submission-fails", "submitting throws a SYCL exception", "MISFIRE_SYCL_WAIT", "QUEUE.memcpy(nullptr, data, 4)".to_owned()),
-        ("blas-argument", "oneMKL refuses an argument", "MISFIRE_ONEMKL_CHECK", gemm("QUEUE", ("lda", "1"))),
+        (
+            "late-sycl-error",
+            "a host task throws a SYCL exception",
+            "MISFIRE_SYCL_WAIT",
+            format!("QUEUE.submit({sycl_failure})"),
+        ),
+        (
+            "late-other-error",
+            "a host task throws a standard exception",
+            "MISFIRE_SYCL_WAIT",
+            "QUEUE.submit(fail_later)".to_owned(),
+        ),
+        (
+            "submission-fails",
+            "submitting throws a SYCL exception",
+            "MISFIRE_SYCL_WAIT",
+            "QUEUE.memcpy(nullptr, data, 4)".to_owned(),
+        ),
+        (
+            "blas-argument",
+            "oneMKL refuses an argument",
+            "MISFIRE_ONEMKL_CHECK",
+            gemm("QUEUE", ("lda", "1")),
+        ),
     ];
     for (fault, what, ours, event) in errors {
         area.story(

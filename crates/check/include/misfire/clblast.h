@@ -35,6 +35,7 @@ static inline const char *misfire_clblast_error_name(int code) {
         MISFIRE_NAME_CASE(CLBlastInsufficientMemoryC)
         MISFIRE_NAME_CASE(CLBlastInsufficientMemoryX)
         MISFIRE_NAME_CASE(CLBlastInsufficientMemoryY)
+        MISFIRE_NAME_CASE(CLBlastInsufficientMemoryTemp)
         MISFIRE_NAME_CASE(CLBlastInvalidBatchCount)
         MISFIRE_NAME_CASE(CLBlastInvalidOverrideKernel)
         MISFIRE_NAME_CASE(CLBlastMissingOverrideParameter)

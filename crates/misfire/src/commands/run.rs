@@ -23,6 +23,9 @@ pub struct Run {
     /// This machine, with the MPI whose mpiexec is on PATH
     #[arg(long, group = "target")]
     host: bool,
+    /// Pass this machine's GPUs in, and fail if CUDA and HIP find none
+    #[arg(long)]
+    gpu: bool,
     /// Only the scenarios that match; `*` also matches `/`
     #[arg(long, value_name = "GLOB")]
     filter: Option<Filter>,
@@ -43,11 +46,12 @@ impl Run {
         let target = match (self.platform, self.image) {
             (Some(name), _) => {
                 let platform = project.platform(&name)?;
-                baseline = Baseline::load(&project, &name, self.setup.arch)?;
+                let platform = if self.gpu { platform.with_gpu()? } else { platform };
+                baseline = Baseline::load(&project, &platform.name, self.setup.arch)?;
                 Target::Platform(Box::new(platform))
             }
-            (_, Some(image)) => Target::Image(image),
-            _ => Target::Host,
+            (_, Some(reference)) => Target::Image { reference, gpu: self.gpu },
+            _ => Target::Host { gpu: self.gpu },
         };
         let plan = Plan::new(target, self.filter.unwrap_or_default())?;
         files::ensure_writable(&self.out)?;

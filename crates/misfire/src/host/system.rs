@@ -7,6 +7,10 @@ use std::process::Command;
 
 use rustix::process::{Resource, geteuid, getrlimit};
 
+pub fn group_of(file: &fs::Metadata) -> u32 {
+    std::os::unix::fs::MetadataExt::gid(file)
+}
+
 pub fn is_root() -> bool {
     geteuid().is_root()
 }

@@ -31,7 +31,7 @@ pub enum Statement {
 pub enum RemarkValue {
     Count(Expression),
     Error(Expression),
- Text(Expression),
+    Text(Expression),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -12,9 +12,11 @@ const NO_HANDLE: &str = "CUBLAS_STATUS_NOT_INITIALIZED";
 pub fn without_gpu() -> Area {
     let mut area = area("cublas");
     add_loading(&mut area, "cublas");
-    let created = required("handle", "&created", "").declaring("created", "cublasHandle_t created;");
+    let created =
+        required("handle", "&created", "").declaring("created", "cublasHandle_t created;");
     area.call("cublasCreate_v2", [created]).needs_support();
-    let name_of = |code| format!("text = cublasGetStatusName({code}); REMARK_TEXT(\"{code}\", text);\n");
+    let name_of =
+        |code| format!("text = cublasGetStatusName({code}); REMARK_TEXT(\"{code}\", text);\n");
     area.story(
         "cublasGetStatusName/valid",
         Legal,
@@ -27,14 +29,23 @@ pub fn without_gpu() -> Area {
         ("cublasDestroy", ""),
         ("cublasSetStream", ", NULL"),
         ("cublasSaxpy", ", 1, &one, &one, 1, &one, 1"),
-        ("cublasSgemm", ", CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, &one, 1, &one, 1, &one, &one, 1"),
+        (
+            "cublasSgemm",
+            ", CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, &one, 1, &one, 1, &one, &one, 1",
+        ),
     ] {
         let script = format!("float one = 1; TEST({function}_v2(NULL{arguments}));");
-        area.story(&format!("{function}/handle=null"), Erroneous(NO_HANDLE), "handle is null", &script);
+        area.story(
+            &format!("{function}/handle=null"),
+            Erroneous(NO_HANDLE),
+            "handle is null",
+            &script,
+        );
     }
-    for (fault, arguments, description) in
-        [("n=-1", "-1, 4, room, 1, room, 1", "n is negative"), ("incx=0", "1, 4, room, 0, room, 1", "incx is zero")]
-    {
+    for (fault, arguments, description) in [
+        ("n=-1", "-1, 4, room, 1, room, 1", "n is negative"),
+        ("incx=0", "1, 4, room, 0, room, 1", "incx is zero"),
+    ] {
         let script = format!("TEST(cublasSetVector({arguments}));");
         area.story(&format!("cublasSetVector/{fault}"), Erroneous(INVALID), description, &script);
     }
@@ -132,7 +143,8 @@ pub fn on_gpu() -> Area {
     )
     .after(synchronise)
     .check(&second_of("y", 3));
-    let mode = argument("mode", "CUBLAS_POINTER_MODE_HOST").bad("unknown", "42", INVALID, "no mode");
+    let mode =
+        argument("mode", "CUBLAS_POINTER_MODE_HOST").bad("unknown", "42", INVALID, "no mode");
     area.call("cublasSetPointerMode_v2", [handle(), mode]);
     area
 }

@@ -11,7 +11,8 @@ pub fn twinned() -> Area {
     let mut area = area("nccl");
     add_loading(&mut area, "nccl");
     area.call("ncclGetVersion", [required("version", "&number", INVALID)]);
-    let text_of = |code| format!("text = ncclGetErrorString({code}); REMARK_TEXT(\"{code}\", text);\n");
+    let text_of =
+        |code| format!("text = ncclGetErrorString({code}); REMARK_TEXT(\"{code}\", text);\n");
     area.story(
         "ncclGetErrorString/valid",
         Legal,
@@ -30,7 +31,12 @@ pub fn twinned() -> Area {
     }
     for function in ["ncclCommDestroy", "ncclCommAbort"] {
         let script = format!("TEST({function}(NULL));");
-        area.story(&format!("{function}/valid,comm=null"), Legal, "there is nothing to end", &script);
+        area.story(
+            &format!("{function}/valid,comm=null"),
+            Legal,
+            "there is nothing to end",
+            &script,
+        );
     }
 
     area.call("ncclGroupEnd", []).before("ncclGroupStart();").bad_unprepared(
@@ -47,10 +53,9 @@ pub fn twinned() -> Area {
     );
 
     // A communicator that was really made would listen on the network, so none is.
-    for (fault, comms, count, description) in [
-        ("comm=null", "NULL", "1", "comm is null"),
-        ("ndev=-1", "&comm", "-1", "ndev is negative"),
-    ] {
+    for (fault, comms, count, description) in
+        [("comm=null", "NULL", "1", "comm is null"), ("ndev=-1", "&comm", "-1", "ndev is negative")]
+    {
         let script = format!("ncclComm_t comm; TEST(ncclCommInitAll({comms}, {count}, NULL));");
         area.story(&format!("ncclCommInitAll/{fault}"), Erroneous(INVALID), description, &script);
     }

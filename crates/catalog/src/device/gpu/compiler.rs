@@ -13,7 +13,9 @@ const BAD_OPTION: &str = "NVRTC_ERROR_INVALID_OPTION";
 const BAD_SOURCE: &str = "NVRTC_ERROR_COMPILATION";
 
 fn create(source: &str) -> String {
-    format!("nvrtcProgram program; nvrtcCreateProgram(&program, {source}, \"a.cu\", 0, NULL, NULL);")
+    format!(
+        "nvrtcProgram program; nvrtcCreateProgram(&program, {source}, \"a.cu\", 0, NULL, NULL);"
+    )
 }
 
 fn with_target(statements: &str) -> String {
@@ -31,7 +33,8 @@ pub fn twinned() -> Area {
     add_loading(&mut area, "nvrtc");
     let major = argument("major", "&number").bad("null", "NULL", BAD_INPUT, "null");
     area.call("nvrtcVersion", [major, argument("minor", "room")]);
-    let name_of = |code| format!("text = nvrtcGetErrorString({code}); REMARK_TEXT(\"{code}\", text);\n");
+    let name_of =
+        |code| format!("text = nvrtcGetErrorString({code}); REMARK_TEXT(\"{code}\", text);\n");
     area.story(
         "nvrtcGetErrorString/valid",
         Legal,
@@ -57,9 +60,12 @@ fn programs(area: &mut Area) {
             required("prog", "&program", BAD_INPUT),
             required("src", KERNEL, BAD_INPUT),
             argument("name", "\"a.cu\"").legal("null", "NULL", "null, which asks for a default"),
-            argument("numHeaders", "0")
-                .bad("-1", "-1", BAD_INPUT, "negative")
-                .bad("1,arrays=null", "1", BAD_INPUT, "one, although the arrays are null"),
+            argument("numHeaders", "0").bad("-1", "-1", BAD_INPUT, "negative").bad(
+                "1,arrays=null",
+                "1",
+                BAD_INPUT,
+                "one, although the arrays are null",
+            ),
             argument("headers", "NULL"),
             argument("includeNames", "NULL"),
         ],
@@ -125,7 +131,8 @@ fn results(area: &mut Area) {
     let size = || required("size", "&size", BAD_INPUT).declaring("size", "size_t size;");
     area.call("nvrtcGetPTXSize", [program(), size()]).before(&compiled).check(&expect("size > 1"));
     area.call("nvrtcGetProgramLogSize", [program(), size()]).before(&create(KERNEL));
-    let output = required("output", "output", BAD_INPUT).declaring("output", "char output[1 << 16];");
+    let output =
+        required("output", "output", BAD_INPUT).declaring("output", "char output[1 << 16];");
     area.call("nvrtcGetPTX", [program(), output]).before(&compiled);
     area.story(
         "nvrtcGetPTXSize/before-compiling",
@@ -156,8 +163,11 @@ fn results(area: &mut Area) {
     let named = format!("{}\nnvrtcAddNameExpression(program, \"store\");", create(KERNEL));
     let unknown = "NVRTC_ERROR_NAME_EXPRESSION_NOT_VALID";
     let expression = expression(BAD_INPUT).bad("unknown", "\"other\"", unknown, "never added");
-    area.call("nvrtcGetLoweredName", [program(), expression, required("lowered", "&text", BAD_INPUT)])
-        .before(&with_target(&format!("{named}\n{COMPILE};")));
+    area.call(
+        "nvrtcGetLoweredName",
+        [program(), expression, required("lowered", "&text", BAD_INPUT)],
+    )
+    .before(&with_target(&format!("{named}\n{COMPILE};")));
     area.story(
         "nvrtcGetLoweredName/before-compiling",
         Erroneous("NVRTC_ERROR_NO_LOWERED_NAMES_BEFORE_COMPILATION"),

@@ -61,12 +61,16 @@ pub fn cuda_only() -> Area {
         area.story(&name, Erroneous(NOT_INITIALISED), "called before cuInit", script);
     }
     for (family, codes) in CODE_FAMILIES {
-        let name_of = |code| format!("cuGetErrorName({code}, &text); REMARK_TEXT(\"{code}\", text);\n");
+        let name_of =
+            |code| format!("cuGetErrorName({code}, &text); REMARK_TEXT(\"{code}\", text);\n");
         area.story(
             &format!("cuGetErrorName/valid,codes={family}"),
             Legal,
             &format!("the names of the codes about {family}"),
-            &format!("TEST(cuGetErrorName(0, &text));\n{}", String::from_iter(codes.iter().map(name_of))),
+            &format!(
+                "TEST(cuGetErrorName(0, &text));\n{}",
+                String::from_iter(codes.iter().map(name_of))
+            ),
         );
     }
     area

@@ -140,7 +140,9 @@ fn faults(area: &mut Area) {
             &format!("{function}/after-an-illegal-address-was-cleared"),
             Erroneous(ILLEGAL_ADDRESS),
             "the error has been reported and read, which clears one that is not sticky",
-            &format!("{illegal}\nTEST(cudaDeviceSynchronize()); TEST(cudaGetLastError()); TEST({call});"),
+            &format!(
+                "{illegal}\nTEST(cudaDeviceSynchronize()); TEST(cudaGetLastError()); TEST({call});"
+            ),
         );
     }
 }

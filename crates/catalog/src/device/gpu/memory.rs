@@ -27,7 +27,10 @@ fn allocating(area: &mut Area) {
         .check(&expect("pointer != NULL"));
     let pitch = required("pitch", "&pitch", INVALID).declaring("pitch", "size_t pitch;");
     area.call("cudaMallocPitch", [result(), pitch, argument("width", "256"), size("height")]);
-    area.call("cudaMallocAsync", [argument("ptr", "&pointer"), size("size"), argument("stream", "stream")]);
+    area.call(
+        "cudaMallocAsync",
+        [argument("ptr", "&pointer"), size("size"), argument("stream", "stream")],
+    );
     let flags = argument("flags", "0").bad("unknown", "1 << 20", INVALID, "no flag");
     area.call("cudaHostAlloc", [result(), argument("size", "256"), flags]);
     area.story(
@@ -38,16 +41,23 @@ fn allocating(area: &mut Area) {
          TEST(cudaGetLastError());",
     );
 
-    area.call("cudaHostRegister", [required("ptr", "room", INVALID), argument("size", "256"), argument("flags", "0")])
-        .bad_after(
-            "twice",
-            "cudaHostRegister(room, 256, 0);",
-            "cudaErrorHostMemoryAlreadyRegistered",
-            "the memory is already registered",
-        );
+    area.call(
+        "cudaHostRegister",
+        [required("ptr", "room", INVALID), argument("size", "256"), argument("flags", "0")],
+    )
+    .bad_after(
+        "twice",
+        "cudaHostRegister(room, 256, 0);",
+        "cudaErrorHostMemoryAlreadyRegistered",
+        "the memory is already registered",
+    );
     area.call("cudaHostUnregister", [argument("ptr", "room")])
         .before("cudaHostRegister(room, 256, 0);")
-        .bad_unprepared("unregistered", "cudaErrorHostMemoryNotRegistered", "it was never registered");
+        .bad_unprepared(
+            "unregistered",
+            "cudaErrorHostMemoryNotRegistered",
+            "it was never registered",
+        );
 }
 
 fn freeing(area: &mut Area) {
@@ -71,16 +81,23 @@ fn freeing(area: &mut Area) {
 }
 
 fn copying(area: &mut Area) {
-    let count = || argument("count", "256").bad("past-the-end", "1 << 24", INVALID, "more than was allocated");
+    let count = || {
+        argument("count", "256").bad("past-the-end", "1 << 24", INVALID, "more than was allocated")
+    };
     let kind = argument("kind", "cudaMemcpyHostToDevice")
         .bad("unknown", "42", "cudaErrorInvalidMemcpyDirection", "no direction")
         .bad("reversed", "cudaMemcpyDeviceToHost", INVALID, "the wrong way round");
     let source = required("src", "source", INVALID).declaring("source", "char source[1 << 24];");
     area.call("cudaMemcpy", [required("dst", "memory", INVALID), source, count(), kind])
-        .legal("count=0,buffers=null", &[("dst", "NULL"), ("src", "NULL"), ("count", "0")], "nothing is moved")
+        .legal(
+            "count=0,buffers=null",
+            &[("dst", "NULL"), ("src", "NULL"), ("count", "0")],
+            "nothing is moved",
+        )
         .bad_after("dst=freed", "cudaFree(memory);", INVALID, "dst has been freed");
 
-    let target = required("ptr", "memory", INVALID).bad("host", "room", INVALID, "ordinary host memory");
+    let target =
+        required("ptr", "memory", INVALID).bad("host", "room", INVALID, "ordinary host memory");
     area.call("cudaMemset", [target, argument("value", "1"), count()])
         .after("TEST(cudaDeviceSynchronize());")
         .check(&format!(
@@ -88,7 +105,12 @@ fn copying(area: &mut Area) {
             expect("room[63] == 16843009")
         ));
 
-    let pitch = argument("dpitch", "16").bad("too-small", "8", "cudaErrorInvalidPitchValue", "less than the width");
+    let pitch = argument("dpitch", "16").bad(
+        "too-small",
+        "8",
+        "cudaErrorInvalidPitchValue",
+        "less than the width",
+    );
     area.call(
         "cudaMemcpy2D",
         [

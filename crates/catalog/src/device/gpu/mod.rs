@@ -27,10 +27,13 @@ const FIXTURES: &[Fixture] = &[
     ("stream", "cudaStream_t stream; cudaStreamCreate(&stream);"),
     ("event", "cudaEvent_t event; cudaEventCreate(&event);"),
     ("kernels", kernels::SOURCE),
-    ("code", "nvrtcProgram unit; nvrtcCreateProgram(&unit, kernels, \"kernels.cu\", 0, NULL, NULL);
+    (
+        "code",
+        "nvrtcProgram unit; nvrtcCreateProgram(&unit, kernels, \"kernels.cu\", 0, NULL, NULL);
               nvrtcCompileProgram(unit, 0, NULL);
               size_t code_size; nvrtcGetPTXSize(unit, &code_size);
-              char code[code_size]; nvrtcGetPTX(unit, code);"),
+              char code[code_size]; nvrtcGetPTX(unit, code);",
+    ),
     ("module", "CUmodule module; cuModuleLoadData(&module, code);"),
     ("fill", "CUfunction fill; cuModuleGetFunction(&fill, module, \"fill\");"),
     ("parameters", "void *parameters[] = {&memory};"),

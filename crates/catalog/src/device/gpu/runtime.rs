@@ -68,16 +68,17 @@ fn last_error(area: &mut Area) {
 }
 
 fn names(area: &mut Area) {
-    let name_of = |code: &i32| {
-        format!("TEST(text = cudaGetErrorName({code})); REMARK_TEXT(\"{code}\", text);\n")
-    };
     for (family, codes) in CODE_FAMILIES {
-        let rest = |code| format!("text = cudaGetErrorName({code}); REMARK_TEXT(\"{code}\", text);\n");
+        let name_of =
+            |code| format!("text = cudaGetErrorName({code}); REMARK_TEXT(\"{code}\", text);\n");
         area.story(
             &format!("cudaGetErrorName/valid,codes={family}"),
             Legal,
             &format!("the names of the codes about {family}"),
-            &(name_of(&codes[0]) + &String::from_iter(codes[1..].iter().map(rest))),
+            &format!(
+                "TEST(cudaGetErrorName(0));\n{}",
+                String::from_iter(codes.iter().map(name_of))
+            ),
         );
     }
     for function in ["cudaGetErrorName", "cudaGetErrorString"] {
@@ -110,11 +111,15 @@ pub fn on_gpu() -> Area {
             .bad("count", "count", BAD_DEVICE, "one past the last")
     };
     area.call("cudaSetDevice", [device()]);
-    area.call("cudaGetDevice", [required("device", "&number", INVALID)]).check(&expect("number == 0"));
+    area.call("cudaGetDevice", [required("device", "&number", INVALID)])
+        .check(&expect("number == 0"));
     let attribute =
         argument("attr", "cudaDevAttrWarpSize").bad("unknown", "1 << 20", INVALID, "no attribute");
-    area.call("cudaDeviceGetAttribute", [required("value", "&number", INVALID), attribute, device()])
-        .check(&expect("number > 0"));
+    area.call(
+        "cudaDeviceGetAttribute",
+        [required("value", "&number", INVALID), attribute, device()],
+    )
+    .check(&expect("number > 0"));
     area.story(
         "cudaDeviceEnablePeerAccess/peer=self",
         Erroneous(BAD_DEVICE),

@@ -51,14 +51,21 @@ pub fn on_gpu() -> Area {
 fn capture(area: &mut Area) {
     let begin = "cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);";
     let unsupported = "cudaErrorStreamCaptureUnsupported";
-    let stream = argument("stream", "stream").bad("default", "NULL", unsupported, "the default stream");
+    let stream =
+        argument("stream", "stream").bad("default", "NULL", unsupported, "the default stream");
     area.call("cudaStreamBeginCapture", [stream, argument("mode", "cudaStreamCaptureModeGlobal")])
         .bad_after("twice", begin, "cudaErrorIllegalState", "the stream is already being captured");
     let graph = argument("graph", "&graph").declaring("graph", "cudaGraph_t graph;");
     area.call("cudaStreamEndCapture", [argument("stream", "stream"), graph])
         .before(begin)
-        .bad_unprepared("not-capturing", "cudaErrorIllegalState", "the stream is not being captured");
-    for (function, arguments) in [("cudaStreamSynchronize", "stream"), ("cudaMalloc", "&pointer, 256")] {
+        .bad_unprepared(
+            "not-capturing",
+            "cudaErrorIllegalState",
+            "the stream is not being captured",
+        );
+    for (function, arguments) in
+        [("cudaStreamSynchronize", "stream"), ("cudaMalloc", "&pointer, 256")]
+    {
         area.story(
             &format!("{function}/while-capturing"),
             Erroneous(unsupported),

@@ -17,7 +17,12 @@ pub fn add(area: &mut Area) {
 }
 
 fn buffer() -> Argument {
-    handle("buffer", BAD_MEMORY).bad("other-context", "foreign", BAD_CONTEXT, "from another context")
+    handle("buffer", BAD_MEMORY).bad(
+        "other-context",
+        "foreign",
+        BAD_CONTEXT,
+        "from another context",
+    )
 }
 
 fn sealed(buffer: Argument) -> Argument {
@@ -38,13 +43,36 @@ fn creating(area: &mut Area) {
     let flags = argument("flags", "CL_MEM_READ_WRITE")
         .legal("0", "0", "zero, which means read and write")
         .bad("unknown", "1 << 20", INVALID, "no flag")
-        .bad("contradictory", "CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY", INVALID, "both read-only and write-only")
-        .bad("host-contradictory", "CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS", INVALID, "both open and closed to the host")
-        .bad("copy-from-null", "CL_MEM_COPY_HOST_PTR", BAD_HOST_POINTER, "a request to copy, with no pointer");
-    let size = argument("size", "64")
-        .bad("0", "0", BAD_SIZE, "zero")
-        .bad("1-PiB", "1L << 50", BAD_SIZE, "more than any machine has");
-    let host = argument("host_ptr", "NULL").bad("unasked", "room", BAD_HOST_POINTER, "given without a flag that uses it");
+        .bad(
+            "contradictory",
+            "CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY",
+            INVALID,
+            "both read-only and write-only",
+        )
+        .bad(
+            "host-contradictory",
+            "CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS",
+            INVALID,
+            "both open and closed to the host",
+        )
+        .bad(
+            "copy-from-null",
+            "CL_MEM_COPY_HOST_PTR",
+            BAD_HOST_POINTER,
+            "a request to copy, with no pointer",
+        );
+    let size = argument("size", "64").bad("0", "0", BAD_SIZE, "zero").bad(
+        "1-PiB",
+        "1L << 50",
+        BAD_SIZE,
+        "more than any machine has",
+    );
+    let host = argument("host_ptr", "NULL").bad(
+        "unasked",
+        "room",
+        BAD_HOST_POINTER,
+        "given without a flag that uses it",
+    );
     area.call("clCreateBuffer", [context(), flags, size, host, errcode()]).bad(
         "flags=use-and-copy",
         &[("flags", "CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR"), ("host_ptr", "room")],
@@ -62,9 +90,20 @@ fn creating(area: &mut Area) {
         .declaring("region", "size_t region[] = {0, 32};")
         .bad_element("region=empty", "0, 0", BAD_SIZE, "empty")
         .bad_element("region=past-the-end", "0, 68", INVALID, "longer than the buffer")
-        .bad_element("region=misaligned", "1, 4", "CL_MISALIGNED_SUB_BUFFER_OFFSET", "at an odd offset");
-    let flags = argument("flags", "0").bad("host-pointer", "CL_MEM_USE_HOST_PTR", INVALID, "one that is inherited");
-    let kind = argument("type", "CL_BUFFER_CREATE_TYPE_REGION").bad("unknown", "42", INVALID, "no type");
+        .bad_element(
+            "region=misaligned",
+            "1, 4",
+            "CL_MISALIGNED_SUB_BUFFER_OFFSET",
+            "at an odd offset",
+        );
+    let flags = argument("flags", "0").bad(
+        "host-pointer",
+        "CL_MEM_USE_HOST_PTR",
+        INVALID,
+        "one that is inherited",
+    );
+    let kind =
+        argument("type", "CL_BUFFER_CREATE_TYPE_REGION").bad("unknown", "42", INVALID, "no type");
     area.call("clCreateSubBuffer", [parent, flags, kind, region, errcode()]);
 
     query(area, "clGetMemObjectInfo", [handle("buffer", BAD_MEMORY)], "CL_MEM_SIZE");
@@ -101,7 +140,12 @@ fn transfers(area: &mut Area) {
             argument("host_origin", "origin"),
             region,
             argument("buffer_row_pitch", "0").bad("too-small", "8", INVALID, "less than a row"),
-            argument("buffer_slice_pitch", "0").bad("too-small", "32", INVALID, "less than a slice"),
+            argument("buffer_slice_pitch", "0").bad(
+                "too-small",
+                "32",
+                INVALID,
+                "less than a slice",
+            ),
             argument("host_row_pitch", "0"),
             argument("host_slice_pitch", "0"),
             argument("ptr", "room"),
@@ -110,20 +154,34 @@ fn transfers(area: &mut Area) {
 }
 
 fn on_the_device(area: &mut Area) {
-    let target = required("dst_buffer", "buffer", BAD_MEMORY)
-        .bad("other-context", "foreign", BAD_CONTEXT, "from another context");
+    let target = required("dst_buffer", "buffer", BAD_MEMORY).bad(
+        "other-context",
+        "foreign",
+        BAD_CONTEXT,
+        "from another context",
+    );
     let offset = argument("dst_offset", "32")
         .bad("overlapping", "16", "CL_MEM_COPY_OVERLAP", "inside the source's range")
         .bad("past-the-end", "48", INVALID, "such that the range ends past the buffer");
     area.call(
         "clEnqueueCopyBuffer",
-        command([queue(), argument("src_buffer", "buffer"), target, argument("src_offset", "0"), offset, argument("size", "32")]),
+        command([
+            queue(),
+            argument("src_buffer", "buffer"),
+            target,
+            argument("src_offset", "0"),
+            offset,
+            argument("size", "32"),
+        ]),
     );
 
     let [offset, size] = range();
-    let pattern_size = argument("pattern_size", "4")
-        .bad("0", "0", INVALID, "zero")
-        .bad("3", "3", INVALID, "no power of two");
+    let pattern_size = argument("pattern_size", "4").bad("0", "0", INVALID, "zero").bad(
+        "3",
+        "3",
+        INVALID,
+        "no power of two",
+    );
     area.call(
         "clEnqueueFillBuffer",
         command([
@@ -142,15 +200,24 @@ fn on_the_device(area: &mut Area) {
 }
 
 fn mapping(area: &mut Area) {
-    let flags = argument("flags", "CL_MAP_READ")
-        .bad("unknown", "1 << 20", INVALID, "no flag")
-        .bad("contradictory", "CL_MAP_READ | CL_MAP_WRITE_INVALIDATE_REGION", INVALID, "both reading and discarding");
+    let flags = argument("flags", "CL_MAP_READ").bad("unknown", "1 << 20", INVALID, "no flag").bad(
+        "contradictory",
+        "CL_MAP_READ | CL_MAP_WRITE_INVALIDATE_REGION",
+        INVALID,
+        "both reading and discarding",
+    );
     let [offset, size] = range();
     let size = size.bad("0", "0", INVALID, "zero");
-    let map = command([queue(), sealed(buffer()), argument("blocking", "CL_TRUE"), flags, offset, size]);
+    let map =
+        command([queue(), sealed(buffer()), argument("blocking", "CL_TRUE"), flags, offset, size]);
     area.call("clEnqueueMapBuffer", [map, vec![errcode()]].concat());
 
-    let mapped = required("mapped_ptr", "mapped", INVALID).bad("unmapped", "room", INVALID, "not from a mapping");
+    let mapped = required("mapped_ptr", "mapped", INVALID).bad(
+        "unmapped",
+        "room",
+        INVALID,
+        "not from a mapping",
+    );
     area.call("clEnqueueUnmapMemObject", command([queue(), argument("buffer", "buffer"), mapped]))
         .before(
             "void *mapped;

@@ -41,19 +41,41 @@ fn contexts(area: &mut Area) {
     let named = "CL_CONTEXT_PLATFORM, (long)platform";
     let properties = argument("properties", "properties")
         .declaring("properties", &format!("long properties[] = {{{named}, 0}};"))
-        .bad_element("property=unknown", &format!("{named}, 42, 1, 0"), "CL_INVALID_PROPERTY", "a list with an unknown name")
-        .bad_element("property=repeated", &format!("{named}, {named}, 0"), "CL_INVALID_PROPERTY", "a list with a name twice")
-        .bad_element("platform=null", "CL_CONTEXT_PLATFORM, 0, 0", "CL_INVALID_PLATFORM CL_INVALID_PROPERTY", "a list with a null platform");
+        .bad_element(
+            "property=unknown",
+            &format!("{named}, 42, 1, 0"),
+            "CL_INVALID_PROPERTY",
+            "a list with an unknown name",
+        )
+        .bad_element(
+            "property=repeated",
+            &format!("{named}, {named}, 0"),
+            "CL_INVALID_PROPERTY",
+            "a list with a name twice",
+        )
+        .bad_element(
+            "platform=null",
+            "CL_CONTEXT_PLATFORM, 0, 0",
+            "CL_INVALID_PLATFORM CL_INVALID_PROPERTY",
+            "a list with a null platform",
+        );
     let devices = required("devices", "devices", INVALID)
         .declaring("devices", "cl_device_id devices[] = {device, device};")
         .bad_element("device=null", "NULL, device", BAD_DEVICE, "a list with a null device");
     let callback = || {
         let user_data = argument("user_data", "NULL");
-        [argument("pfn_notify", "NULL"), user_data.bad("without-callback", "room", INVALID, "given with no callback"), errcode()]
+        [
+            argument("pfn_notify", "NULL"),
+            user_data.bad("without-callback", "room", INVALID, "given with no callback"),
+            errcode(),
+        ]
     };
     let count = argument("num_devices", "1").bad("0", "0", INVALID, "zero");
-    area.call("clCreateContext", [&[properties, count, devices], &callback()[..]].concat())
-        .legal("device=repeated", &[("num_devices", "2")], "a device is listed twice, which is ignored");
+    area.call("clCreateContext", [&[properties, count, devices], &callback()[..]].concat()).legal(
+        "device=repeated",
+        &[("num_devices", "2")],
+        "a device is listed twice, which is ignored",
+    );
 
     let properties = argument("properties", "properties")
         .declaring("properties", &format!("long properties[] = {{{named}, 0}};"));
@@ -70,7 +92,12 @@ fn queues(area: &mut Area) {
         .declaring("properties", "size_t properties[] = {CL_QUEUE_PROPERTIES, 0, 0};")
         .legal("null", "NULL", "null, which asks for the defaults")
         .bad_element("property=unknown", "42, 1, 0", INVALID, "a list with an unknown name")
-        .bad_element("size-on-host", "CL_QUEUE_SIZE, 1024, 0", unsupported, "a size for a queue on the host")
+        .bad_element(
+            "size-on-host",
+            "CL_QUEUE_SIZE, 1024, 0",
+            unsupported,
+            "a size for a queue on the host",
+        )
         .bad_element(
             "in-order-on-device",
             "CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE, 0",

@@ -19,13 +19,23 @@ pub fn add(area: &mut Area) {
 fn user_events(area: &mut Area) {
     area.call("clCreateUserEvent", [context(), errcode()]);
     let event = || required("event", "gate", BAD_EVENT);
-    let marker = "cl_event marker; clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker); clFinish(queue);";
+    let marker =
+        "cl_event marker; clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker); clFinish(queue);";
     let status = argument("status", "0")
         .legal("-1", "-1", "negative, which reports a failure")
         .bad("running", "1", INVALID, "neither complete nor a failure");
-    let settable = event().declaring("marker", marker).bad("command", "marker", BAD_EVENT, "a command's, not the user's");
-    area.call("clSetUserEventStatus", [settable, status])
-        .bad_after("twice", COMPLETE, BAD_OPERATION, "the status is already set");
+    let settable = event().declaring("marker", marker).bad(
+        "command",
+        "marker",
+        BAD_EVENT,
+        "a command's, not the user's",
+    );
+    area.call("clSetUserEventStatus", [settable, status]).bad_after(
+        "twice",
+        COMPLETE,
+        BAD_OPERATION,
+        "the status is already set",
+    );
     query(area, "clGetEventInfo", [event()], "CL_EVENT_COMMAND_EXECUTION_STATUS");
     area.story(
         "clSetEventCallback/callback=null",
@@ -87,7 +97,11 @@ fn late_errors(area: &mut Area) {
     let pending = format!("cl_event done; {};", read("CL_FALSE", "1, &gate", "&done"));
     let failed_read = format!("{pending}\n{fail}");
     for (name, description, script) in [
-        ("clWaitForEvents/event-failed", "the event has failed", format!("{fail}\nTEST(clWaitForEvents(1, &gate));")),
+        (
+            "clWaitForEvents/event-failed",
+            "the event has failed",
+            format!("{fail}\nTEST(clWaitForEvents(1, &gate));"),
+        ),
         (
             "clWaitForEvents/dependency-fails",
             "the command waits for an event that then fails",

@@ -13,9 +13,18 @@ pub fn add(area: &mut Area) {
     transfers(area);
     let addressing = argument("addressing_mode", "CL_ADDRESS_CLAMP")
         .bad("unknown", "42", INVALID, "no mode")
-        .bad("repeat-unnormalised", "CL_ADDRESS_REPEAT", INVALID, "one that needs normalised coordinates");
-    let filter = argument("filter_mode", "CL_FILTER_NEAREST").bad("unknown", "42", INVALID, "no mode");
-    area.call("clCreateSampler", [context(), argument("normalized", "0"), addressing, filter, errcode()]);
+        .bad(
+            "repeat-unnormalised",
+            "CL_ADDRESS_REPEAT",
+            INVALID,
+            "one that needs normalised coordinates",
+        );
+    let filter =
+        argument("filter_mode", "CL_FILTER_NEAREST").bad("unknown", "42", INVALID, "no mode");
+    area.call(
+        "clCreateSampler",
+        [context(), argument("normalized", "0"), addressing, filter, errcode()],
+    );
 }
 
 fn image() -> Argument {
@@ -27,7 +36,12 @@ fn creating(area: &mut Area) {
         .declaring("format", "unsigned format[] = {CL_RGBA, CL_UNSIGNED_INT8};")
         .bad_element("order=unknown", "42, CL_UNSIGNED_INT8", BAD_FORMAT, "of no channel order")
         .bad_element("type=unknown", "CL_RGBA, 42", BAD_FORMAT, "of no channel type")
-        .bad_element("format=mismatched", "CL_RGBA, CL_UNORM_SHORT_565", BAD_FORMAT, "four channels in a type that packs three");
+        .bad_element(
+            "format=mismatched",
+            "CL_RGBA, CL_UNORM_SHORT_565",
+            BAD_FORMAT,
+            "four channels in a type that packs three",
+        );
     let shape = |kind: &str, [width, height, pitch, levels]: [&str; 4]| {
         format!("{kind}, {width}, {height}, 0, 0, {pitch}, 0, {levels}, 0")
     };
@@ -36,14 +50,47 @@ fn creating(area: &mut Area) {
     let description = required("desc", "desc", BAD_SHAPE)
         .declaring("desc", &format!("size_t desc[] = {{{}}};", flat(usual)))
         .bad_element("kind=unknown", &shape("42", usual), BAD_SHAPE, "of no kind of image")
-        .bad_element("depth=0", &shape("CL_MEM_OBJECT_IMAGE3D", usual), BAD_SHAPE, "three-dimensional with no depth")
-        .bad_element("buffer=null", &shape("CL_MEM_OBJECT_IMAGE1D_BUFFER", usual), BAD_SHAPE, "a view of no buffer")
+        .bad_element(
+            "depth=0",
+            &shape("CL_MEM_OBJECT_IMAGE3D", usual),
+            BAD_SHAPE,
+            "three-dimensional with no depth",
+        )
+        .bad_element(
+            "buffer=null",
+            &shape("CL_MEM_OBJECT_IMAGE1D_BUFFER", usual),
+            BAD_SHAPE,
+            "a view of no buffer",
+        )
         .bad_element("width=0", &flat(["0", "4", "0", "0"]), BAD_SHAPE, "of no width")
-        .bad_element("width=too-large", &flat(["1 << 30", "4", "0", "0"]), BAD_SHAPE, "wider than a device allows")
-        .bad_element("pitch-without-pointer", &flat(["4", "4", "16", "0"]), BAD_SHAPE, "given a pitch, with no host memory")
-        .bad_element("mip-levels=2", &flat(["4", "4", "0", "2"]), BAD_SHAPE, "given mipmaps, which need an extension");
-    let host = argument("host_ptr", "NULL").bad("unasked", "room", "CL_INVALID_HOST_PTR", "given without a flag that uses it");
-    area.call("clCreateImage", [context(), argument("flags", "0"), format, description, host, errcode()]);
+        .bad_element(
+            "width=too-large",
+            &flat(["1 << 30", "4", "0", "0"]),
+            BAD_SHAPE,
+            "wider than a device allows",
+        )
+        .bad_element(
+            "pitch-without-pointer",
+            &flat(["4", "4", "16", "0"]),
+            BAD_SHAPE,
+            "given a pitch, with no host memory",
+        )
+        .bad_element(
+            "mip-levels=2",
+            &flat(["4", "4", "0", "2"]),
+            BAD_SHAPE,
+            "given mipmaps, which need an extension",
+        );
+    let host = argument("host_ptr", "NULL").bad(
+        "unasked",
+        "room",
+        "CL_INVALID_HOST_PTR",
+        "given without a flag that uses it",
+    );
+    area.call(
+        "clCreateImage",
+        [context(), argument("flags", "0"), format, description, host, errcode()],
+    );
     query(area, "clGetImageInfo", [image()], "CL_IMAGE_WIDTH");
 }
 
@@ -51,8 +98,18 @@ fn rectangle() -> [Argument; 2] {
     [
         required("origin", "origin", INVALID)
             .declaring("origin", "size_t origin[] = {0, 0, 0};")
-            .bad_element("origin=past-the-edge", "1, 0, 0", INVALID, "such that the region ends outside")
-            .bad_element("origin=third-dimension", "0, 0, 1", INVALID, "outside a flat image's plane"),
+            .bad_element(
+                "origin=past-the-edge",
+                "1, 0, 0",
+                INVALID,
+                "such that the region ends outside",
+            )
+            .bad_element(
+                "origin=third-dimension",
+                "0, 0, 1",
+                INVALID,
+                "outside a flat image's plane",
+            ),
         argument("region", "region")
             .declaring("region", "size_t region[] = {4, 4, 1};")
             .bad_element("region=depth-0", "4, 4, 0", INVALID, "of depth zero rather than one"),
@@ -76,7 +133,8 @@ fn transfers(area: &mut Area) {
     );
 
     let [origin, region] = rectangle();
-    let colour = required("color", "color", INVALID).declaring("color", "int color[] = {7, 0, 0, 0};");
+    let colour =
+        required("color", "color", INVALID).declaring("color", "int color[] = {7, 0, 0, 0};");
     area.call("clEnqueueFillImage", command([queue(), image(), colour, origin, region])).check(&format!(
         "clEnqueueReadImage(queue, image, CL_TRUE, origin, region, 0, 0, room, 0, NULL, NULL);\n{}",
         expect("room[15] == 7")
@@ -89,9 +147,12 @@ fn transfers(area: &mut Area) {
              floats = clCreateImage(context, 0, (void *)floating, (void *)square, NULL, &errcode);",
         )
         .bad("other-format", "floats", "CL_IMAGE_FORMAT_MISMATCH", "of another format");
-    let to = argument("dst_origin", "to")
-        .declaring("to", "size_t to[] = {2, 2, 0};")
-        .bad_element("regions=overlapping", "1, 1, 0", "CL_MEM_COPY_OVERLAP", "inside the source's region");
+    let to = argument("dst_origin", "to").declaring("to", "size_t to[] = {2, 2, 0};").bad_element(
+        "regions=overlapping",
+        "1, 1, 0",
+        "CL_MEM_COPY_OVERLAP",
+        "inside the source's region",
+    );
     area.call(
         "clEnqueueCopyImage",
         command([

@@ -35,7 +35,12 @@ fn creating(area: &mut Area) {
         "CL_INVALID_PROGRAM_EXECUTABLE",
         "not built",
     );
-    let name = required("name", "\"run\"", INVALID).bad("unknown", "\"absent\"", "CL_INVALID_KERNEL_NAME", "no kernel of the program");
+    let name = required("name", "\"run\"", INVALID).bad(
+        "unknown",
+        "\"absent\"",
+        "CL_INVALID_KERNEL_NAME",
+        "no kernel of the program",
+    );
     area.call("clCreateKernel", [program, name, errcode()]);
     query(area, "clGetKernelInfo", [handle("kernel", BAD_KERNEL)], "CL_KERNEL_FUNCTION_NAME");
     area.story(
@@ -49,19 +54,31 @@ fn creating(area: &mut Area) {
 fn arguments(area: &mut Area) {
     let value = argument("arg_value", "&buffer")
         .legal("null", "NULL", "null, which passes a null pointer")
-        .bad("image", "&image", "CL_INVALID_MEM_OBJECT CL_INVALID_ARG_VALUE", "an image rather than a buffer")
+        .bad(
+            "image",
+            "&image",
+            "CL_INVALID_MEM_OBJECT CL_INVALID_ARG_VALUE",
+            "an image rather than a buffer",
+        )
         .bad("other-context", "&foreign", BAD_MEMORY, "a buffer from another context");
     area.call(
         "clSetKernelArg",
         [
             handle("kernel", BAD_KERNEL),
-            argument("arg_index", "0").bad("count", "1", "CL_INVALID_ARG_INDEX", "one past the last"),
+            argument("arg_index", "0").bad(
+                "count",
+                "1",
+                "CL_INVALID_ARG_INDEX",
+                "one past the last",
+            ),
             argument("arg_size", "sizeof(cl_mem)").bad("1", "1", BAD_SIZE, "too small"),
             value,
         ],
     );
 
-    let several = custom_kernel("kernel void run(int n, local int *l, read_only image2d_t i, sampler_t s) { }");
+    let several = custom_kernel(
+        "kernel void run(int n, local int *l, read_only image2d_t i, sampler_t s) { }",
+    );
     for (fault, arguments, errors, description) in [
         ("scalar=null", "0, 4, NULL", BAD_VALUE, "an int's value is a null pointer"),
         ("scalar=too-large", "0, 8, room", BAD_SIZE, "an int is given eight bytes"),
@@ -77,9 +94,14 @@ fn arguments(area: &mut Area) {
 }
 
 fn work_sizes(area: &mut Area) {
-    let other_queue = "cl_command_queue other; other = clCreateCommandQueue(elsewhere, device, 0, &errcode);";
-    let kernel = required("kernel", "ready", BAD_KERNEL)
-        .bad("arguments-unset", "kernel", "CL_INVALID_KERNEL_ARGS", "a kernel whose argument was never set");
+    let other_queue =
+        "cl_command_queue other; other = clCreateCommandQueue(elsewhere, device, 0, &errcode);";
+    let kernel = required("kernel", "ready", BAD_KERNEL).bad(
+        "arguments-unset",
+        "kernel",
+        "CL_INVALID_KERNEL_ARGS",
+        "a kernel whose argument was never set",
+    );
     let dimensions = argument("work_dim", "1")
         .bad("0", "0", "CL_INVALID_WORK_DIMENSION", "zero")
         .bad("4", "4", "CL_INVALID_WORK_DIMENSION", "more than a device allows");
@@ -93,7 +115,12 @@ fn work_sizes(area: &mut Area) {
         .legal("null", "NULL", "null, which leaves the choice to the library")
         .bad_element("local_work_size=0", "0", BAD_GROUP, "zero")
         .bad_element("local_work_size=uneven", "5", BAD_GROUP, "no divisor of the global size");
-    let queue = queue().declaring("other", other_queue).bad("other-context", "other", BAD_CONTEXT, "from another context");
+    let queue = queue().declaring("other", other_queue).bad(
+        "other-context",
+        "other",
+        BAD_CONTEXT,
+        "from another context",
+    );
     area.call(
         "clEnqueueNDRangeKernel",
         command([queue, kernel, dimensions, argument("global_work_offset", "NULL"), global, local]),
@@ -131,7 +158,12 @@ fn work_sizes(area: &mut Area) {
              if (!failed) TEST(clFinish(queue));",
             custom_kernel(source)
         );
-        area.story(&format!("clEnqueueNDRangeKernel/{fault}"), Erroneous(errors), description, &script);
+        area.story(
+            &format!("clEnqueueNDRangeKernel/{fault}"),
+            Erroneous(errors),
+            description,
+            &script,
+        );
     }
 }
 

@@ -21,27 +21,62 @@ const BAD_MEMORY: &str = "CL_INVALID_MEM_OBJECT";
 const FIXTURES: &[Fixture] = &[
     ("room", "int room[1024];"),
     ("platform", "cl_platform_id platform; clGetPlatformIDs(1, &platform, NULL);"),
-    ("device", "cl_device_id device; clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);"),
-    ("context", "cl_context context; context = clCreateContext(NULL, 1, &device, NULL, NULL, &errcode);"),
-    ("elsewhere", "cl_context elsewhere; elsewhere = clCreateContext(NULL, 1, &device, NULL, NULL, &errcode);"),
-    ("queue", "cl_command_queue queue; queue = clCreateCommandQueue(context, device, 0, &errcode);"),
-    ("buffer", "cl_mem buffer; buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, 64, NULL, &errcode);"),
-    ("foreign", "cl_mem foreign; foreign = clCreateBuffer(elsewhere, CL_MEM_READ_WRITE, 64, NULL, &errcode);"),
-    ("sealed", "cl_mem sealed; sealed = clCreateBuffer(context, CL_MEM_HOST_NO_ACCESS, 64, NULL, &errcode);"),
+    (
+        "device",
+        "cl_device_id device; clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);",
+    ),
+    (
+        "context",
+        "cl_context context; context = clCreateContext(NULL, 1, &device, NULL, NULL, &errcode);",
+    ),
+    (
+        "elsewhere",
+        "cl_context elsewhere; elsewhere = clCreateContext(NULL, 1, &device, NULL, NULL, &errcode);",
+    ),
+    (
+        "queue",
+        "cl_command_queue queue; queue = clCreateCommandQueue(context, device, 0, &errcode);",
+    ),
+    (
+        "buffer",
+        "cl_mem buffer; buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, 64, NULL, &errcode);",
+    ),
+    (
+        "foreign",
+        "cl_mem foreign; foreign = clCreateBuffer(elsewhere, CL_MEM_READ_WRITE, 64, NULL, &errcode);",
+    ),
+    (
+        "sealed",
+        "cl_mem sealed; sealed = clCreateBuffer(context, CL_MEM_HOST_NO_ACCESS, 64, NULL, &errcode);",
+    ),
     // Arrays stand for `cl_image_format` and `cl_image_desc`, whose layouts they have.
     ("rgba", "unsigned rgba[] = {CL_RGBA, CL_UNSIGNED_INT8};"),
     ("square", "size_t square[9] = {CL_MEM_OBJECT_IMAGE2D, 4, 4};"),
-    ("image", "cl_mem image; image = clCreateImage(context, 0, (void *)rgba, (void *)square, NULL, &errcode);"),
+    (
+        "image",
+        "cl_mem image; image = clCreateImage(context, 0, (void *)rgba, (void *)square, NULL, &errcode);",
+    ),
     ("gate", "cl_event gate; gate = clCreateUserEvent(context, &errcode);"),
-    ("source", r#"const char *source = "kernel void run(global int *out) { int i = get_global_id(0); out[i] = i * i; }";"#),
-    ("program", "cl_program program; program = clCreateProgramWithSource(context, 1, &source, NULL, &errcode);"),
-    ("built", r#"clBuildProgram(program, 1, &device, "", NULL, NULL); cl_program built = program;"#),
+    (
+        "source",
+        r#"const char *source = "kernel void run(global int *out) { int i = get_global_id(0); out[i] = i * i; }";"#,
+    ),
+    (
+        "program",
+        "cl_program program; program = clCreateProgramWithSource(context, 1, &source, NULL, &errcode);",
+    ),
+    (
+        "built",
+        r#"clBuildProgram(program, 1, &device, "", NULL, NULL); cl_program built = program;"#,
+    ),
     ("kernel", r#"cl_kernel kernel; kernel = clCreateKernel(built, "run", &errcode);"#),
     ("ready", "clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer); cl_kernel ready = kernel;"),
 ];
 
+type Chapter = (&'static str, fn(&mut Area));
+
 pub fn areas() -> Vec<Area> {
-    let chapters: [(&str, fn(&mut Area)); 6] = [
+    let chapters: [Chapter; 6] = [
         ("context", contexts::add),
         ("buffer", buffers::add),
         ("image", images::add),
@@ -49,7 +84,7 @@ pub fn areas() -> Vec<Area> {
         ("kernel", kernels::add),
         ("event", events::add),
     ];
-    let filled = |(name, add): (&'static str, fn(&mut Area))| {
+    let filled = |(name, add): Chapter| {
         let mut area = Area::new(Api::Opencl, name, FIXTURES);
         add(&mut area);
         area

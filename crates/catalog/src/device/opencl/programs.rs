@@ -9,7 +9,8 @@ use crate::device::required;
 const BAD_PROGRAM: &str = "CL_INVALID_PROGRAM";
 const BUILD_FAILED: &str = "CL_BUILD_PROGRAM_FAILURE";
 const SYNTAX_ERROR: &str = "kernel void run( {";
-const UNDEFINED_CALL: &str = "int absent(void); kernel void run(global int *out) { *out = absent(); }";
+const UNDEFINED_CALL: &str =
+    "int absent(void); kernel void run(global int *out) { *out = absent(); }";
 
 pub fn add(area: &mut Area) {
     creating(area);
@@ -31,7 +32,10 @@ fn creating(area: &mut Area) {
         .declaring("none", "const char *none = NULL;")
         .bad("null-element", "&none", INVALID, "a list with a null pointer in it");
     let count = argument("count", "1").bad("0", "0", INVALID, "zero");
-    area.call("clCreateProgramWithSource", [context(), count, strings, argument("lengths", "NULL"), errcode()]);
+    area.call(
+        "clCreateProgramWithSource",
+        [context(), count, strings, argument("lengths", "NULL"), errcode()],
+    );
 
     let binaries = required("binaries", "(void *)&binary", INVALID)
         .declaring("garbage", "void *garbage = room;")
@@ -83,7 +87,10 @@ fn options(errors: &'static str) -> Argument {
 
 fn no_callback() -> [Argument; 2] {
     let user_data = argument("user_data", "NULL");
-    [argument("pfn_notify", "NULL"), user_data.bad("without-callback", "room", INVALID, "given with no callback")]
+    [
+        argument("pfn_notify", "NULL"),
+        user_data.bad("without-callback", "room", INVALID, "given with no callback"),
+    ]
 }
 
 fn building(area: &mut Area) {
@@ -92,7 +99,11 @@ fn building(area: &mut Area) {
             ("syntax-error", SYNTAX_ERROR, "source that does not parse"),
             ("missing-header", r#"#include \"absent.h\""#, "source that includes no existing file"),
             ("undefined-function", UNDEFINED_CALL, "source that calls a function with no body"),
-            ("private-pointer", "kernel void run(int *out) { }", "a kernel that takes a private pointer"),
+            (
+                "private-pointer",
+                "kernel void run(int *out) { }",
+                "a kernel that takes a private pointer",
+            ),
             (
                 "recursion",
                 "int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); } kernel void run(global int *out) { *out = f(*out); }",
@@ -112,32 +123,62 @@ fn building(area: &mut Area) {
         required("device_list", "&device", INVALID),
     ];
     area.call("clBuildProgram", [&[program], &devices[..], &[options], &no_callback()].concat())
-        .bad_after("has-kernels", "cl_kernel kept = kernel;", BAD_OPERATION, "a kernel of the program exists");
+        .bad_after(
+            "has-kernels",
+            "cl_kernel kept = kernel;",
+            BAD_OPERATION,
+            "a kernel of the program exists",
+        );
 }
 
 fn linking(area: &mut Area) {
     let devices = || [argument("num_devices", "1"), argument("device_list", "&device")];
-    let program = with_sources(&[("syntax-error", SYNTAX_ERROR, "source that does not parse")], "CL_COMPILE_PROGRAM_FAILURE");
+    let program = with_sources(
+        &[("syntax-error", SYNTAX_ERROR, "source that does not parse")],
+        "CL_COMPILE_PROGRAM_FAILURE",
+    );
     let rest = [
         options("CL_INVALID_COMPILER_OPTIONS"),
-        argument("num_headers", "0").bad("1,arrays=null", "1", INVALID, "one, although the arrays are null"),
+        argument("num_headers", "0").bad(
+            "1,arrays=null",
+            "1",
+            INVALID,
+            "one, although the arrays are null",
+        ),
         argument("headers", "NULL"),
         argument("header_names", "NULL"),
     ];
     area.call("clCompileProgram", [&[program], &devices()[..], &rest, &no_callback()].concat());
 
-    let compile = |name: &str| format!("clCompileProgram({name}, 1, &device, \"\", 0, NULL, NULL, NULL, NULL);");
+    let compile = |name: &str| {
+        format!("clCompileProgram({name}, 1, &device, \"\", 0, NULL, NULL, NULL, NULL);")
+    };
     let inputs = required("inputs", "inputs", INVALID)
-        .declaring("inputs", &format!("{}\ncl_program inputs[] = {{program, program}};", compile("program")))
-        .declaring("caller", &format!("{}\n{}", program_from("caller", UNDEFINED_CALL), compile("caller")))
+        .declaring(
+            "inputs",
+            &format!("{}\ncl_program inputs[] = {{program, program}};", compile("program")),
+        )
+        .declaring(
+            "caller",
+            &format!("{}\n{}", program_from("caller", UNDEFINED_CALL), compile("caller")),
+        )
         .bad("uncompiled", "&program", BAD_OPERATION, "a program that is not compiled")
-        .bad("undefined-function", "&caller", "CL_LINK_PROGRAM_FAILURE", "a program that calls a function with no body");
-    let count = argument("num_inputs", "1")
-        .bad("0", "0", INVALID, "zero")
-        .bad("2", "2", "CL_LINK_PROGRAM_FAILURE", "two, which defines the kernel twice");
+        .bad(
+            "undefined-function",
+            "&caller",
+            "CL_LINK_PROGRAM_FAILURE",
+            "a program that calls a function with no body",
+        );
+    let count = argument("num_inputs", "1").bad("0", "0", INVALID, "zero").bad(
+        "2",
+        "2",
+        "CL_LINK_PROGRAM_FAILURE",
+        "two, which defines the kernel twice",
+    );
     let rest = [options("CL_INVALID_LINKER_OPTIONS"), count, inputs];
     area.call(
         "clLinkProgram",
-        [&[argument("context", "context")], &devices()[..], &rest, &no_callback(), &[errcode()]].concat(),
+        [&[argument("context", "context")], &devices()[..], &rest, &no_callback(), &[errcode()]]
+            .concat(),
     );
 }

@@ -1,0 +1,53 @@
+//! Builds the check macros' examples that need no device headers, for the tests to run.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use misfire::host::process::{Log, QUICK, SLOW};
+use misfire::toolchain::{ABIS, Toolchain};
+use misfire::{kit, progress};
+
+use crate::nextest::shell;
+
+/// Returns a folder with `cuda`, `hip`, `opencl` and `mpi-<abi>-<language>`.
+pub fn build(toolchain: &Toolchain, logs: &Path) -> Result<PathBuf> {
+    let shell = shell()?;
+    let sources = shell.current_dir().join("crates/check");
+    let (built, dir) = (toolchain.built().join("examples"), shell.create_dir("target/examples")?);
+    let log = Log::create(logs, "examples.build")?;
+    let _turn = kit::lock(toolchain)?;
+    progress::step("building the check macros' examples", |bar| {
+        for abi in ABIS {
+            let prefix = toolchain.mpi_prefix(abi);
+            log.run(&mut toolchain.forget_mpi(), QUICK, bar)?;
+            let mut cargo = toolchain.cargo("zigbuild", abi);
+            // With the probe, so that `cudarc` keeps its features and is not compiled again.
+            cargo.args([
+                "-p",
+                "misfire-check",
+                "-p",
+                "misfire-probe-device",
+                "--examples",
+                "--all-features",
+            ]);
+            log.run(cargo.env("MISFIRE_MPI_LIB", prefix.join("lib")), SLOW, bar)?;
+            shell.copy_file(built.join("mpi"), dir.join(format!("mpi-{abi}-rust")))?;
+
+            let mut compiler = toolchain.c_compiler();
+            compiler
+                .args(["-std=c99", "-Wall", "-Wextra", "-Werror", "-I"])
+                .arg(sources.join("include"));
+            compiler.arg("-isystem").arg(prefix.join("include")).arg(prefix.join("lib/libmpi.so"));
+            compiler
+                .arg(sources.join("examples/mpi.c"))
+                .arg("-o")
+                .arg(dir.join(format!("mpi-{abi}-c")));
+            log.run(&mut compiler, SLOW, bar)?;
+        }
+        for name in ["cuda", "hip", "opencl"] {
+            shell.copy_file(built.join(name), &dir)?;
+        }
+        misfire::host::system::share_with_everyone(&dir)
+    })?;
+    Ok(dir)
+}
