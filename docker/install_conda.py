@@ -1,6 +1,7 @@
 """Installs the conda-forge packages listed in a file into a prefix."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -17,3 +18,5 @@ async def main(specs: Path, prefix: Path) -> None:
 
 
 asyncio.run(main(Path(sys.argv[1]), Path(sys.argv[2])))
+# Rattler's threads race with the interpreter's shutdown, and can crash it.
+os._exit(0)

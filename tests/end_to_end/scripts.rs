@@ -21,16 +21,20 @@ int load_library(const char *), nvrtc_safe_compile_ptx(const char *);
 int cu_safe_context_new(size_t), cuda_safe_device_count(void);
 ";
 
-fn compile(platform: &str, api: &str, headers: &str, flags: &str) {
+/// Leaves out the scripts and constants whose names have the `absent` library's in them.
+fn compile(platform: &str, api: &str, headers: &str, flags: &str, absent: &[&str]) {
+    let is_present = |name: &str| !absent.iter().any(|part| name.to_lowercase().contains(part));
     let mut source =
         String::from_iter(headers.split(' ').map(|name| format!("#include <{name}>\n")));
     source += PRELUDE;
     let constants = checkout().join(format!("crates/probe-device/constants/{api}.txt"));
-    for line in fs::read_to_string(constants).unwrap().lines() {
+    for line in fs::read_to_string(constants).unwrap().lines().filter(|line| is_present(line)) {
         source += &format!("_Static_assert({}, \"\");\n", line.replace(' ', " == "));
     }
     let filter: misfire::filter::Filter = format!("{api}/*").parse().unwrap();
-    for (number, scenario) in filter.scenarios().unwrap().iter().enumerate() {
+    let mut scenarios = filter.scenarios().unwrap();
+    scenarios.retain(|scenario| is_present(&scenario.id));
+    for (number, scenario) in scenarios.iter().enumerate() {
         source += &format!(
             "#line 1 {:?}\nvoid script{number}(void) {{\n{}\n}}\n",
             scenario.id, scenario.script
@@ -47,7 +51,15 @@ fn compile(platform: &str, api: &str, headers: &str, flags: &str) {
 #[test]
 #[ignore = "needs `cargo xtask test`"]
 fn opencl_scripts_agree_with_the_headers() {
-    compile("opencl-pocl", "opencl", "CL/cl.h", "-DCL_TARGET_OPENCL_VERSION=300");
+    compile("opencl-pocl", "opencl", "CL/cl.h", "-DCL_TARGET_OPENCL_VERSION=300", &[]);
+}
+
+const HIP_AND_HIPRTC: &str = "hip/hip_runtime_api.h hip/hiprtc.h";
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn hip_scripts_agree_with_the_headers() {
+    compile("rocm-5", "hip", HIP_AND_HIPRTC, HIP_HEADERS, &["hipblas", "ccl"]);
 }
 
 mod full_tier {
@@ -61,13 +73,15 @@ mod full_tier {
             "cuda",
             "cuda.h cuda_runtime_api.h nvrtc.h cublas_v2.h nccl.h",
             CUDA_HEADERS,
+            &[],
         );
     }
 
     #[test]
     #[ignore = "needs `cargo xtask test --tier full`"]
-    fn hip_scripts_agree_with_the_headers() {
-        let headers = "hip/hip_runtime_api.h hip/hiprtc.h hipblas/hipblas.h rccl/rccl.h";
-        compile("rocm-6", "hip", headers, HIP_HEADERS);
+    fn hipblas_and_rccl_scripts_agree_with_the_headers() {
+        let with = |header| format!("{HIP_AND_HIPRTC} {header}");
+        compile("rocm-6", "hip", &with("hipblas/hipblas.h"), HIP_HEADERS, &["ccl"]);
+        compile("rocm-5-rccl", "hip", &with("rccl/rccl.h"), HIP_HEADERS, &["hipblas"]);
     }
 }

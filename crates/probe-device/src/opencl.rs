@@ -33,11 +33,12 @@ pub const STACK: Stack = Stack {
     gpu_driver: None,
 };
 
-/// Scenarios run on the first platform, and its version names the implementation.
+/// Scenarios run on the first platform. Some leave their own name out of their version.
 fn first_platform_version(library: &Library) -> Result<String> {
     type GetIds = extern "C" fn(c_uint, &mut *mut c_void, *mut c_uint) -> c_int;
     type GetInfo = extern "C" fn(*mut c_void, c_uint, usize, *mut u8, *mut usize) -> c_int;
     const CL_PLATFORM_VERSION: c_uint = 0x0901;
+    const CL_PLATFORM_NAME: c_uint = 0x0902;
 
     // SAFETY: these are the functions' types.
     let functions = unsafe {
@@ -49,7 +50,10 @@ fn first_platform_version(library: &Library) -> Result<String> {
     if get_ids(1, &mut platform, ptr::null_mut()) != 0 {
         return Ok("no platform".to_owned());
     }
-    let mut text = [0; 1024];
-    get_info(platform, CL_PLATFORM_VERSION, text.len() - 1, text.as_mut_ptr(), ptr::null_mut());
-    Ok(CStr::from_bytes_until_nul(&text)?.to_string_lossy().into_owned())
+    let ask = |parameter| -> Result<String> {
+        let mut text = [0; 1024];
+        get_info(platform, parameter, text.len() - 1, text.as_mut_ptr(), ptr::null_mut());
+        Ok(CStr::from_bytes_until_nul(&text)?.to_string_lossy().trim().to_owned())
+    };
+    Ok(format!("{} ({})", ask(CL_PLATFORM_VERSION)?, ask(CL_PLATFORM_NAME)?))
 }

@@ -8,6 +8,8 @@ use crate::argument::argument;
 use crate::device::{add_loading, required};
 
 const NOT_INITIALISED: &str = "CUDA_ERROR_NOT_INITIALIZED";
+/// The driver shares the runtime's numbers, apart from these.
+const RUNTIME_ONLY: [i32; 6] = [9, 12, 13, 21, 35, 98];
 
 pub fn twinned() -> Area {
     let mut area = area("driver");
@@ -69,7 +71,9 @@ pub fn cuda_only() -> Area {
             &format!("the names of the codes about {family}"),
             &format!(
                 "TEST(cuGetErrorName(0, &text));\n{}",
-                String::from_iter(codes.iter().map(name_of))
+                String::from_iter(
+                    codes.iter().filter(|code| !RUNTIME_ONLY.contains(code)).map(name_of)
+                )
             ),
         );
     }

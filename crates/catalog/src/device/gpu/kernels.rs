@@ -7,7 +7,10 @@ use crate::argument::{Argument, argument};
 use crate::device::{expect, required};
 
 pub const SOURCE: &str = concat!(
-    r#"const char *kernels = "extern \"C\" { "#,
+    r#"const char *kernels = ""#,
+    // hiprtc has the function but not the macro.
+    r"#ifndef assert\n#define assert(c) if (!(c)) __assert_fail(#c, __FILE__, 1, __func__)\n#endif\n",
+    r#"extern \"C\" { "#,
     "__global__ void fill(int *out) { out[threadIdx.x & 63] = threadIdx.x; } ",
     "__global__ void write_to_null(int *out) { int *volatile none = 0; *none = 1; } ",
     "__global__ void write_far_away(int *out) { out[1L << 38] = 1; } ",

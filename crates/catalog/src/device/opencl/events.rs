@@ -87,7 +87,7 @@ fn late_errors(area: &mut Area) {
     let read = |blocking: &str, waits: &str, event: &str| {
         format!("clEnqueueReadBuffer(queue, buffer, {blocking}, 0, 64, room, {waits}, {event})")
     };
-    let fail = "clSetUserEventStatus(gate, -1);";
+    let fail = "clSetUserEventStatus(gate, CL_OUT_OF_RESOURCES);";
     let status_of = |event: &str| {
         format!(
             "int status; clGetEventInfo({event}, CL_EVENT_COMMAND_EXECUTION_STATUS, 4, &status, NULL);
