@@ -36,6 +36,9 @@ impl Verdict {
         let overran = remarks()
             .any(|remark| remark.strip_prefix("bytes-past-buffer=").is_some_and(|n| n != "0"));
         let wrong = remarks().any(|remark| remark == "wrong-value");
+        // SYCL reports some errors to a handler, and a failed allocation by its result alone.
+        let told =
+            remarks().any(|remark| ["handled=1", "returned-null"].contains(&remark.as_str()));
         let fatal = outcome.fatals().next().is_some();
         let errors: Vec<&str> = outcome.errors().collect();
         match intent {
@@ -44,6 +47,7 @@ impl Verdict {
             Intent::Legal if fatal || wrong || !errors.is_empty() => Verdict::ValidCallFailed,
             _ if outcome.hangs() => Verdict::Hung,
             _ if fatal => Verdict::Fatal,
+            Intent::Erroneous(_) if told => Verdict::Reported,
             Intent::Erroneous(_) if errors.is_empty() => Verdict::SilentlyAccepted,
             _ if errors.is_empty() => Verdict::Passed,
             Intent::Erroneous(usual)
@@ -90,6 +94,8 @@ mod tests {
         for (intent, name, remark, fatal, verdict) in [
             (Legal, "success", None, None, Verdict::Passed),
             (bad_rank, "success", None, None, Verdict::SilentlyAccepted),
+            (Erroneous(""), "success", Some("handled=0"), None, Verdict::SilentlyAccepted),
+            (Erroneous(""), "success", Some("handled=1"), None, Verdict::Reported),
             (Legal, "MPI_ERR_ARG", None, None, Verdict::ValidCallFailed),
             (Hopeful, "cudaErrorNoDevice", None, None, Verdict::Reported),
             (bad_rank, "MPI_ERR_ARG", None, None, Verdict::Reported),

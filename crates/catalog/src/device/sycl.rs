@@ -99,7 +99,7 @@ fn synchronous() -> Area {
         Erroneous(""),
         "more memory is asked for than any machine has",
         "void *memory; TEST(memory = sycl::malloc_device(1UL << 50, plain));
-         if (!memory) REMARK(\"null\");",
+         if (!memory) REMARK(\"returned-null\");",
     );
     area.story(
         "single_task/kernel-writes-to-null",

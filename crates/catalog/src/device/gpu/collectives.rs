@@ -39,7 +39,7 @@ pub fn twinned() -> Area {
         );
     }
 
-    area.call("ncclGroupEnd", []).before("ncclGroupStart();").bad_unprepared(
+    area.call("ncclGroupEnd", []).needs_support().before("ncclGroupStart();").bad_unprepared(
         "no-group",
         "ncclInvalidUsage",
         "no group was started",
