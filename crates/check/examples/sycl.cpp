@@ -15,5 +15,6 @@ int main(int count, char **arguments) {
 
     const int lda = count > 1 && !strcmp(arguments[1], "blas") ? 1 : 2;
     MISFIRE_ONEMKL_CHECK(gemv(queue, as_is, 2, 2, 1.0f, x, lda, x + 4, 1, 0.0f, x + 6, 1));
+    // cppcheck-suppress throwInEntryPoint ; it is thrown on one of the runtime's threads
     MISFIRE_SYCL_WAIT(queue.submit(fail_later));
 }

@@ -74,6 +74,7 @@ inline description describe(std::exception_ptr error) {
     } catch (...) {
         return {current_exception_type(), "", ""};
     }
+    return {};  // Not reached.
 }
 
 inline void fail_on_any(const std::vector<std::exception_ptr> &errors, misfire_site site) {
