@@ -17,12 +17,14 @@ pub const AGENT: &str = "misfire-agent";
 pub const KEY_FILE: &str = "key";
 
 /// The catalog is not among them: scenarios reach the probes as text.
-const SOURCES: [&str; 8] = [
+const SOURCES: [&str; 10] = [
     "Cargo.toml",
     "Cargo.lock",
     "crates/protocol",
     "crates/agent",
-    "crates/check",
+    "crates/check/Cargo.toml",
+    "crates/check/include",
+    "crates/check/src",
     "crates/probe",
     "crates/probe-mpi",
     "crates/probe-device",
