@@ -20,7 +20,8 @@ pub fn in_image(platform: &str, mounted: &Path, script: &str) -> Command {
         command.arg(format!("--env={variable}={value}"));
     }
     command.arg(real_manifest(platform)["image"].as_str().unwrap());
-    command.args(["timeout", "--kill-after=5", "900", "sh", "-ec", script]);
+    // Newer versions of `timeout` refuse to be the first process.
+    command.args(["sh", "-c", r#"timeout --kill-after=5 900 sh -ec "$0"; exit $?"#, script]);
     command
 }
 

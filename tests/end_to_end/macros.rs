@@ -54,6 +54,7 @@ fn a_failed_mpi_check_says_who_and_where_and_ends_the_job() {
     for (abi, variable) in [("openmpi", "MISFIRE_TEST_MPI"), ("mpich", "MISFIRE_TEST_MPICH")] {
         for (language, example, call) in [
             ("c", "mpi.c", "MPI_Send(&rank, 1, MPI_INT, size, 0, MPI_COMM_WORLD)"),
+            ("c++", "mpi.c", "MPI_Send(&rank, 1, MPI_INT, size, 0, MPI_COMM_WORLD)"),
             ("rust", "mpi.rs", "MPI_Send(data, 1, RSMPI_INT32_T, size, 0, world)"),
         ] {
             let prefix = provided(variable);

@@ -21,29 +21,27 @@ pub fn build(toolchain: &Toolchain, logs: &Path) -> Result<PathBuf> {
             let prefix = toolchain.mpi_prefix(abi);
             log.run(&mut toolchain.forget_mpi(), QUICK, bar)?;
             let mut cargo = toolchain.cargo("zigbuild", abi);
-            // With the probe, so that `cudarc` keeps its features and is not compiled again.
-            cargo.args([
-                "-p",
-                "misfire-check",
-                "-p",
-                "misfire-probe-device",
-                "--examples",
-                "--all-features",
-            ]);
+            cargo.args(["-p", "misfire-check", "--example", "mpi", "--features", "mpi"]);
             log.run(cargo.env("MISFIRE_MPI_LIB", prefix.join("lib")), SLOW, bar)?;
             shell.copy_file(built.join("mpi"), dir.join(format!("mpi-{abi}-rust")))?;
 
-            let mut compiler = toolchain.c_compiler();
-            compiler
-                .args(["-std=c99", "-Wall", "-Wextra", "-Werror", "-I"])
-                .arg(sources.join("include"));
-            compiler.arg("-isystem").arg(prefix.join("include")).arg(prefix.join("lib/libmpi.so"));
-            compiler
-                .arg(sources.join("examples/mpi.c"))
-                .arg("-o")
-                .arg(dir.join(format!("mpi-{abi}-c")));
-            log.run(&mut compiler, SLOW, bar)?;
+            for (language, standard) in [("c", "-std=c99"), ("c++", "-std=c++11")] {
+                let mut compiler = toolchain.c_compiler();
+                compiler.args([standard, "-Wall", "-Wextra", "-Werror", "-DMPICH_SKIP_MPICXX"]);
+                compiler
+                    .arg("-I")
+                    .arg(sources.join("include"))
+                    .arg("-isystem")
+                    .arg(prefix.join("include"));
+                compiler.args(["-x", language]).arg(sources.join("examples/mpi.c"));
+                compiler.args(["-lmpi", "-L"]).arg(prefix.join("lib"));
+                compiler.arg("-o").arg(dir.join(format!("mpi-{abi}-{language}")));
+                log.run(&mut compiler, SLOW, bar)?;
+            }
         }
+        let mut cargo = toolchain.cargo("zigbuild", ABIS[0]);
+        cargo.args(["-p", "misfire-check", "--examples", "--features", "cuda,hip,opencl"]);
+        log.run(&mut cargo, SLOW, bar)?;
         for name in ["cuda", "hip", "opencl"] {
             shell.copy_file(built.join(name), &dir)?;
         }

@@ -131,6 +131,15 @@ impl Argument {
         self
     }
 
+    /// Casts every value, for an array that stands for a struct of the same layout.
+    pub fn untyped(mut self) -> Self {
+        let changes = self.variants.iter_mut().flat_map(|variant| &mut variant.changes);
+        for value in changes.map(|(_, value)| value).chain([&mut self.value]) {
+            value.insert_str(0, "(void *)");
+        }
+        self
+    }
+
     pub fn valued(mut self, value: &str) -> Self {
         self.value = value.to_owned();
         self

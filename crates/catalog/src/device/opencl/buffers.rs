@@ -120,7 +120,7 @@ fn transfers(area: &mut Area) {
                 sealed(buffer()).bad("image", "image", BAD_MEMORY, "an image"),
                 argument("blocking", "CL_TRUE"),
                 offset,
-                size.legal("0", "0", "zero, which OpenCL 2 made legal"),
+                size.legal("0", "0", "zero, which OpenCL 2.1 made legal"),
                 required("ptr", "room", INVALID),
             ]),
         );

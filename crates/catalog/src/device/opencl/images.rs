@@ -89,7 +89,14 @@ fn creating(area: &mut Area) {
     );
     area.call(
         "clCreateImage",
-        [context(), argument("flags", "0"), format, description, host, errcode()],
+        [
+            context(),
+            argument("flags", "0"),
+            format.untyped(),
+            description.untyped(),
+            host,
+            errcode(),
+        ],
     );
     query(area, "clGetImageInfo", [image()], "CL_IMAGE_WIDTH");
 }
