@@ -147,7 +147,8 @@ fn transfers(area: &mut Area) {
                    moves_data: bool| {
         let call = area
             .call(function, arguments.into_iter().chain([win()]).chain(last).collect::<Vec<_>>());
-        call.before(LOCK_ALL).after("TEST(MPI_Win_unlock_all(win));");
+        // The first rank to die may hold a lock that the other still needs.
+        call.ranks_race().before(LOCK_ALL).after("TEST(MPI_Win_unlock_all(win));");
         call.bad_unprepared("outside-an-epoch", SYNC, "no epoch has been opened");
         if moves_data {
             call.moves_data();
