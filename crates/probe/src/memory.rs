@@ -5,9 +5,15 @@ use std::ffi::{CStr, c_char};
 
 use anyhow::{Result, ensure};
 
+/// The probe keeps off the C library's heap. A library that overruns its own memory then cannot
+/// damage the probe, and what it finds in freed memory does not depend on the probe either.
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
 /// Zeroed room on both sides of each variable, so that a library that strays a little reads the
-/// same bytes on every run and damages nothing.
-const MARGIN: usize = 256;
+/// same bytes on every run and damages nothing. A `memcpy` of a negative length strays by several
+/// of the CPU's widest vectors.
+const MARGIN: usize = 2048;
 
 /// Never freed: a library may hold on to a buffer after the script that passed it has ended.
 #[derive(Clone, Copy)]

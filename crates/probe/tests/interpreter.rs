@@ -108,6 +108,13 @@ fn floats_are_stored_as_floats_and_strings_are_read_through_pointers() {
 }
 
 #[test]
+fn a_library_that_strays_around_a_buffer_damages_no_other_variable() {
+    let script = "int before = 1; char room[8]; int after = 2;
+                  memset(room - 1024, 9, 2048); TEST(identity(before + after));";
+    assert_eq!(run(script).unwrap(), "success | E3");
+}
+
+#[test]
 fn failed_set_up_and_absent_functions_skip() {
     assert_eq!(
         run("identity(2); TEST(identity(0));").unwrap(),
