@@ -87,6 +87,7 @@ impl Function {
         type W = i64;
         type Widest = unsafe extern "C" fn(W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W) -> W;
         let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = arguments;
+        clear_stack();
         // SAFETY: on x86_64 and aarch64 Linux each integer or pointer argument takes one 8-byte
         // register or stack slot, and the caller cleans up, so surplus arguments are harmless.
         unsafe {
@@ -94,4 +95,11 @@ impl Function {
             function(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
         }
     }
+}
+
+/// A library that reads a variable that it never set would otherwise find the probe's leftovers,
+/// which are mostly randomised addresses.
+#[inline(never)]
+fn clear_stack() {
+    std::hint::black_box(&mut [0_u8; 1 << 16]);
 }

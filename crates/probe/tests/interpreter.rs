@@ -28,6 +28,15 @@ extern "C" fn create(code: c_int, errcode: &mut c_int) -> usize {
     1 << 40
 }
 
+/// Whether any of the stack that a library's own callees would use is not zero.
+#[allow(unsafe_code)]
+extern "C" fn stack_is_dirty() -> c_int {
+    let here = 0_u8;
+    let below = std::ptr::with_exposed_provenance::<u8>((&raw const here).addr() - 4096);
+    // SAFETY: it is this thread's stack, which the caller has just touched.
+    (0..2048).any(|offset| unsafe { below.add(offset).read_volatile() } != 0).into()
+}
+
 struct Toy;
 
 impl Runtime for Toy {
@@ -39,6 +48,7 @@ impl Runtime for Toy {
         let address = match name {
             "identity" => identity as *const c_void,
             "last_of_nine" => last_of_nine as *const c_void,
+            "stack_is_dirty" => stack_is_dirty as *const c_void,
             "create" => create as *const c_void,
             "newer" => return Lookup::Absent("too old".into()),
             _ => return Lookup::Unknown,
@@ -112,6 +122,11 @@ fn a_library_that_strays_around_a_buffer_damages_no_other_variable() {
     let script = "int before = 1; char room[8]; int after = 2;
                   memset(room - 1024, 9, 2048); TEST(identity(before + after));";
     assert_eq!(run(script).unwrap(), "success | E3");
+}
+
+#[test]
+fn a_library_finds_none_of_the_probes_leftovers_on_the_stack() {
+    assert_eq!(run("TEST(stack_is_dirty());").unwrap(), "success");
 }
 
 #[test]

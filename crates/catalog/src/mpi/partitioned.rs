@@ -30,6 +30,8 @@ pub fn add(area: &mut Area) {
             function,
             [&[buffer, partitions, count("count"), datatype("datatype")], &envelope[..]].concat(),
         )
+        // A bad peer is used as an index, and whether that is fatal varies by rank with the heap.
+        .ranks_race()
         .always_alone();
     }
 
