@@ -25,18 +25,19 @@ pub fn build(toolchain: &Toolchain, logs: &Path) -> Result<PathBuf> {
             log.run(cargo.env("MISFIRE_MPI_LIB", prefix.join("lib")), SLOW, bar)?;
             shell.copy_file(built.join("mpi"), dir.join(format!("mpi-{abi}-rust")))?;
 
-            for (language, standard) in [("c", "-std=c99"), ("c++", "-std=c++11")] {
-                let mut compiler = toolchain.c_compiler();
-                compiler.args([standard, "-Wall", "-Wextra", "-Werror", "-DMPICH_SKIP_MPICXX"]);
-                compiler
-                    .arg("-I")
-                    .arg(sources.join("include"))
-                    .arg("-isystem")
-                    .arg(prefix.join("include"));
-                compiler.args(["-x", language]).arg(sources.join("examples/mpi.c"));
-                compiler.args(["-lmpi", "-L"]).arg(prefix.join("lib"));
-                compiler.arg("-o").arg(dir.join(format!("mpi-{abi}-{language}")));
-                log.run(&mut compiler, SLOW, bar)?;
+            for (language, driver, standard) in [("c", "cc", "c99"), ("c++", "c++", "c++11")] {
+                let program = dir.join(format!("mpi-{abi}-{language}"));
+                let object = program.with_extension("o");
+                let mut compiler = toolchain.compiler(driver);
+                compiler.args(["-Wall", "-Wextra", "-Werror", "-DMPICH_SKIP_MPICXX"]);
+                compiler.arg(format!("-std={standard}")).arg("-I").arg(sources.join("include"));
+                compiler.arg("-isystem").arg(prefix.join("include"));
+                compiler.args(["-c", "-x", language]).arg(sources.join("examples/mpi.c"));
+                log.run(compiler.arg("-o").arg(&object), SLOW, bar)?;
+                // Linking as C++ would have Zig build a standard library that nothing here calls.
+                let mut linker = toolchain.compiler("cc");
+                linker.arg(object).args(["-lmpi", "-L"]).arg(prefix.join("lib"));
+                log.run(linker.arg("-o").arg(program), SLOW, bar)?;
             }
         }
         let mut cargo = toolchain.cargo("zigbuild", ABIS[0]);

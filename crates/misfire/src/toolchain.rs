@@ -131,10 +131,10 @@ impl Toolchain {
         command
     }
 
-    /// Zig as a C compiler, against the old glibc.
-    pub fn c_compiler(&self) -> Command {
+    /// Zig as `cc` or `c++`, against the old glibc.
+    pub fn compiler(&self, driver: &str) -> Command {
         let mut command = Command::new(self.dir.join("tools/ziglang/zig"));
-        command.env("ZIG_GLOBAL_CACHE_DIR", self.dir.join("cache")).arg("cc");
+        command.env("ZIG_GLOBAL_CACHE_DIR", self.dir.join("cache")).arg(driver);
         command.args(["-target", &format!("{}-linux-gnu.{OLDEST_GLIBC}", self.arch)]);
         command
     }
