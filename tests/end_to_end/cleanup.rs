@@ -49,6 +49,20 @@ fn killing_misfire_ends_its_ranks_on_the_host_and_removes_their_files() {
 
 #[test]
 #[ignore = "needs `cargo xtask test`"]
+fn open_mpi_keeps_its_shared_memory_in_the_launchs_own_folder() {
+    let sandbox = Sandbox::with(&[]);
+    let scratch = tempfile::tempdir().unwrap();
+    let entries = |dir| fs::read_dir(dir).into_iter().flatten().flatten();
+    let holds_a_segment = || {
+        let mut files = entries(scratch.path().to_owned()).flat_map(|dir| entries(dir.path()));
+        files.any(|file| file.file_name().to_string_lossy().starts_with("sm_segment"))
+    };
+    let mut run = sandbox.run_on_host("mpi/p2p/MPI_Ssend/to-self");
+    kill_once(run.env("TMPDIR", scratch.path()), holds_a_segment);
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
 fn killing_misfire_removes_its_container() {
     let sandbox = Sandbox::with(&["mpich-4"]);
     let mark = format!("MARK_{}", std::process::id());

@@ -104,7 +104,7 @@ impl Launcher {
         let task_lock = File::open(files.task())?;
         task_lock.lock()?;
 
-        let (mut command, rank_count) = self.programs.command(task);
+        let (mut command, rank_count) = self.programs.command(task, dir.path());
         let mut ranks = Vec::new();
         for rank in 0..rank_count {
             ranks.push(Rank::new(File::create_new(files.events(rank))?));

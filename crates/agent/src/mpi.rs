@@ -46,11 +46,15 @@ impl Installation {
     }
 
     /// The launcher with its options, ready for the program's name.
-    pub fn command(&self) -> Command {
+    pub fn command(&self, launch_dir: &Path) -> Command {
         let mut command = Command::new(&self.launcher);
         if self.is_open_mpi {
             // Launches run side by side, and would all be bound to the same cores.
             command.args(["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]);
+            // In /dev/shm only a 16-bit hash tells one job's segments from another's.
+            for component in ["btl_sm", "osc_sm", "osc_rdma"] {
+                command.env(format!("OMPI_MCA_{component}_backing_directory"), launch_dir);
+            }
         }
         command.args(["-n", &MPI_RANKS.to_string()]);
         command

@@ -1,7 +1,7 @@
 //! The command that starts each API's ranks.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -34,9 +34,9 @@ impl Programs {
     }
 
     /// The command for `task`, and the number of ranks that it starts.
-    pub fn command(&self, task: &Task) -> (Command, usize) {
+    pub fn command(&self, task: &Task, launch_dir: &Path) -> (Command, usize) {
         if let (Api::Mpi, Some(mpi)) = (task.api, &self.mpi) {
-            let mut command = mpi.command();
+            let mut command = mpi.command(launch_dir);
             command.arg(&self.agent).arg("rank").arg(&self.agent).arg("load");
             command.args(&mpi.library_files).env_remove(RANK_VARIABLE);
             return (command, MPI_RANKS);
