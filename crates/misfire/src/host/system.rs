@@ -17,10 +17,13 @@ pub fn is_root() -> bool {
 
 /// This process's finite hard limits, by the names that container engines give them.
 pub fn hard_limits() -> Vec<(&'static str, u64)> {
-    let limits = [("nofile", Resource::Nofile), ("nproc", Resource::Nproc)];
-    limits
+    // Podman lowers its own limit on processes to this, and may then be unable to raise it.
+    let pid_max = fs::read_to_string("/proc/sys/kernel/pid_max").ok();
+    let pid_max = pid_max.and_then(|text| text.trim().parse().ok());
+    let processes = getrlimit(Resource::Nproc).maximum.into_iter().chain(pid_max).min();
+    [("nofile", getrlimit(Resource::Nofile).maximum), ("nproc", processes)]
         .into_iter()
-        .filter_map(|(name, resource)| Some((name, getrlimit(resource).maximum?)))
+        .filter_map(|(name, limit)| Some((name, limit?)))
         .collect()
 }
 
