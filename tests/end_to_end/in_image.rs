@@ -1,5 +1,6 @@
-//! Runs shell commands in a platform's image, beside its real libraries.
+//! Runs shell commands in an image, beside its real libraries.
 
+use std::env;
 use std::path::Path;
 use std::process::Command;
 
@@ -8,10 +9,27 @@ use misfire::project::{Project, checkout};
 
 use crate::sandbox::*;
 
-/// `script` starts in the `misfire-check` crate, and finds `mounted` at `/mounted`.
+/// In the platform's image. `script` starts in the `misfire-check` crate, and finds `mounted` at
+/// `/mounted`.
 pub fn in_image(platform: &str, mounted: &Path, script: &str) -> Command {
+    run(real_manifest(platform)["image"].as_str().unwrap(), platform, mounted, script)
+}
+
+/// The same in the image that has both MPIs' compilers, with the platform's as the system's MPI.
+pub fn with_compilers(platform: &str, mounted: &Path, script: &str) -> Command {
+    let family = platform.split('-').next().unwrap();
+    let choose = format!(
+        "for tool in mpicc mpicxx mpifort mpiexec; do ln -s /usr/bin/$tool.{family} /usr/local/bin/$tool; done
+         export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+         export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none"
+    );
+    let image = env::var("MISFIRE_TEST_COMPILERS").unwrap();
+    run(&image, platform, mounted, &format!("{choose}\n{script}"))
+}
+
+fn run(image: &str, platform: &str, mounted: &Path, script: &str) -> Command {
     let mut command = engine().run();
-    command.args(["--network=none", "--workdir=/check"]);
+    command.args(["--network=none", "--workdir=/check", "--shm-size=2g", "--ulimit=core=0"]);
     for (source, target) in [(&*checkout().join("crates/check"), "/check"), (mounted, "/mounted")] {
         command.args(["--mount", &read_only_mount(source, target).unwrap()]);
     }
@@ -19,9 +37,8 @@ pub fn in_image(platform: &str, mounted: &Path, script: &str) -> Command {
     for (variable, value) in project.platform(platform).unwrap().environment {
         command.arg(format!("--env={variable}={value}"));
     }
-    command.arg(real_manifest(platform)["image"].as_str().unwrap());
     // Newer versions of `timeout` refuse to be the first process.
-    command.args(["sh", "-c", r#"timeout --kill-after=5 900 sh -ec "$0"; exit $?"#, script]);
+    command.args([image, "sh", "-c", r#"timeout --kill-after=5 2300 sh -ec "$0"; exit $?"#, script]);
     command
 }
 

@@ -8,6 +8,7 @@ mod gate;
 mod images;
 mod in_image;
 mod macros;
+mod reproducers;
 mod sandbox;
 mod scripts;
 mod targets;

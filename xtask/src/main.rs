@@ -8,6 +8,7 @@ mod nextest;
 mod selection;
 mod test;
 mod verify;
+mod workbench;
 
 use std::process::ExitCode;
 

@@ -12,6 +12,7 @@ use crate::ci::Ci;
 use crate::examples;
 use crate::nextest::{self, Mode};
 use crate::selection::Selection;
+use crate::workbench::{BROWSER, COMPILERS};
 
 /// Run a tier's platforms, and then every test that they allow
 #[derive(clap::Args)]
@@ -19,6 +20,9 @@ pub struct Test {
     /// `full` adds the tests that need the multi-gigabyte images
     #[arg(long, value_enum, default_value_t = Tier::Default)]
     tier: Tier,
+    /// Start from the run manifests that `ci` left
+    #[arg(long)]
+    no_run: bool,
     #[command(flatten)]
     setup: Setup,
     /// Passed to nextest, such as part of a test's name
@@ -31,7 +35,8 @@ impl Test {
         let (project, arch) = (Project::locate(), self.setup.arch);
         let selection = Selection { tier: self.tier, names: Vec::new(), gpu: false };
         let platforms = selection.platforms(&project)?;
-        let ci = Ci { selection, filter: None, isolate: false, setup: self.setup.clone() }.run()?;
+        let ci = Ci { selection, filter: None, isolate: false, setup: self.setup.clone() };
+        let ci = if self.no_run { Exit::Clean } else { ci.run()? };
         if ci == Exit::Failed {
             return Ok(ci);
         }
@@ -41,6 +46,10 @@ impl Test {
         let xtask = std::env::current_exe()?;
         let toolchain = Toolchain::fetch(&self.setup, &project.logs(arch))?;
         let examples = examples::build(&toolchain, &project.logs(arch))?;
+        let mut images = Vec::new();
+        for workbench in [COMPILERS, BROWSER] {
+            images.push((workbench.variable, workbench.image(&self.setup, &project.logs(arch))?));
+        }
         let names: Vec<&str> = platforms
             .iter()
             .filter(|platform| !platform.advisory)
@@ -50,6 +59,7 @@ impl Test {
             .args(["--workspace", "--run-ignored", "all"])
             .args((self.tier == Tier::Default).then_some("--filterset=not test(full_tier::)"))
             .args(&self.nextest_arguments)
+            .envs(images)
             .env("MISFIRE_TEST_EXAMPLES", examples)
             .env("MISFIRE_TEST_XTASK", &xtask)
             .env("MISFIRE_TEST_CLI", xtask.with_file_name("misfire"))

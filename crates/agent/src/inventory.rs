@@ -1,41 +1,64 @@
 //! Finds out what is about to be tested.
 
-use std::collections::BTreeMap;
-use std::env::consts::ARCH;
+use std::collections::{BTreeMap, BTreeSet};
+use std::env::{self, consts::ARCH};
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use misfire_protocol::{Api, Inventory};
 
 use crate::launch::Launcher;
+use crate::packages::Packages;
+
+/// How the variables that the libraries and the loader read begin.
+const SETTINGS: &str = "OMPI_ OPAL_ PMIX_MCA_ PRTE_ MPICH_ MPIR_ HYDRA_ MV2_ MVP_ I_MPI_ UCX_ FI_ \
+    HWLOC_ CUDA_ CUBLAS_ NCCL_ HIP_ HSA_ ROCR_ ROCM_ RCCL_ OCL_ POCL_ RUSTICL_ ONEAPI_ SYCL_ MKL \
+    LD_LIBRARY_PATH LD_PRELOAD";
+const SECRETS: [&str; 5] = ["TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL"];
+const GPU_DEVICES: [&str; 2] = ["/dev/nvidiactl", "/dev/kfd"];
 
 pub fn take(launcher: &Launcher, apis: &[Api]) -> Result<Inventory> {
-    let (mut libraries, mut gpus) = (BTreeMap::new(), BTreeMap::new());
+    let (mut libraries, mut gpus, mut mapped) = (BTreeMap::new(), BTreeMap::new(), BTreeSet::new());
     for &api in apis.iter().filter(|api| launcher.programs.missing(**api).is_none()) {
         let found = launcher.identify(api).with_context(|| format!("{api} does not start"))?;
         libraries.extend(found.libraries);
         gpus.extend(found.gpu.map(|model| (api, model)));
+        mapped.extend(found.shared_objects);
     }
-    let status = fs::read("/var/lib/dpkg/status").unwrap_or_default();
-    let packages = dpkg_packages(&String::from_utf8_lossy(&status));
-    Ok(Inventory { arch: ARCH.to_owned(), packages, libraries, gpus })
+    let kit = env::current_exe()?.with_file_name("");
+    mapped.retain(|file| !file.starts_with(&kit));
+    let Packages { versions, owners } = Packages::find(mapped)?;
+    let variables = env::vars_os().map(|(name, value)| {
+        (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned())
+    });
+    Ok(Inventory {
+        arch: ARCH.to_owned(),
+        system: system_name(&fs::read_to_string("/etc/os-release").unwrap_or_default()),
+        packages: versions,
+        libraries,
+        loaded: owners.into_iter().map(|(file, key)| (file.display().to_string(), key)).collect(),
+        settings: variables.filter(|(name, _)| is_setting(name)).collect(),
+        gpu_present: !gpus.is_empty() || GPU_DEVICES.iter().any(|file| Path::new(file).exists()),
+        gpus,
+    })
 }
 
-fn dpkg_packages(status: &str) -> BTreeMap<String, String> {
-    let installed = |stanza: &str| {
-        let field = |name: &str| stanza.lines().find_map(|line| line.strip_prefix(name));
-        field("Status: ")?.ends_with(" installed").then_some(())?;
-        Some((field("Package: ")?.to_owned(), field("Version: ")?.to_owned()))
-    };
-    status.split("\n\n").filter_map(installed).collect()
+fn system_name(os_release: &str) -> Option<String> {
+    let name = os_release.lines().find_map(|line| line.strip_prefix("PRETTY_NAME="))?;
+    Some(name.trim_matches(['"', '\'']).to_owned())
+}
+
+fn is_setting(name: &str) -> bool {
+    SETTINGS.split_whitespace().any(|start| name.starts_with(start))
+        && !SECRETS.iter().any(|word| name.to_uppercase().contains(word))
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
-    fn removed_packages_are_not_listed() {
-        let status = "Package: a\nStatus: install ok installed\nVersion: 1:2-3\n\n\
-                      Package: b\nStatus: deinstall ok config-files\nVersion: 4\n\n";
-        assert_eq!(Vec::from_iter(super::dpkg_packages(status)), [("a".into(), "1:2-3".into())]);
+    fn only_the_libraries_variables_are_settings_and_never_a_secret() {
+        let names = ["UCX_TLS", "OMPI_MCA_pml", "https_proxy", "FI_PSM2_auth_key", "CUDA_TOKEN"];
+        assert_eq!(names.map(super::is_setting), [true, true, false, false, false]);
     }
 }

@@ -126,6 +126,10 @@ impl Launcher {
         let leader = Pid::from_child(&leader);
 
         let watched = self.watch(&mut ranks, leader, task, patience_factor);
+        if task.identify {
+            let trace = &mut ranks[0].trace;
+            trace.shared_objects = trace.pid.map(processes::shared_objects).unwrap_or_default();
+        }
         processes::end_launch(dir.path(), leader)?;
         remove_shared_memory(&files, &ranks);
 

@@ -9,6 +9,7 @@ mod inventory;
 mod launch;
 mod load;
 mod mpi;
+mod packages;
 mod processes;
 mod programs;
 mod rank;

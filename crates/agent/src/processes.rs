@@ -2,20 +2,21 @@
 
 use std::ffi::OsStr;
 use std::io::{Read, Seek};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use misfire_protocol::LAUNCH_DIR_VARIABLE;
-use procfs::process::Process;
+use procfs::process::{MMapPath, Process};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, test_kill_process, wait};
 use wait_timeout::ChildExt;
 
+use crate::packages::is_shared_object;
 use crate::stall::Usage;
 
-/// How a tool ended, and all that it printed. Only for use before the first launch, since
+/// How a tool ended, and all that it printed. Only for use while no launch is running, since
 /// [`reap`] would take its status.
 pub fn output(command: &mut Command, deadline: Duration) -> Result<(ExitStatus, String)> {
     let program = command.get_program().display().to_string();
@@ -42,6 +43,15 @@ pub fn usage(pid: u32) -> Option<Usage> {
         times_scheduled: status.nonvoluntary_ctxt_switches.unwrap_or_default(),
         all_threads_asleep: threads.all(|thread| thread.state == 'S'),
     })
+}
+
+pub fn shared_objects(pid: u32) -> Vec<PathBuf> {
+    let maps = Process::new(pid as i32).and_then(|process| process.maps());
+    let files = maps.into_iter().flatten().filter_map(|map| match map.pathname {
+        MMapPath::Path(file) if is_shared_object(&file) => Some(file),
+        _ => None,
+    });
+    files.collect()
 }
 
 /// Collects every child that has ended, whichever launch it belonged to.

@@ -12,6 +12,8 @@ pub struct Trace {
     pub pid: Option<u32>,
     pub libraries: Vec<(String, Library)>,
     pub gpu: Option<String>,
+    /// Not from events: the agent looks, when a launch only identifies the libraries.
+    pub shared_objects: Vec<PathBuf>,
     pub ready: bool,
     pub shared_memory: Vec<PathBuf>,
     pub scripts: Vec<ScriptTrace>,

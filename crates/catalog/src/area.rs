@@ -103,6 +103,7 @@ fn with_fixtures(script: &str, fixtures: &[Fixture]) -> String {
     lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
+/// The words of some C code, outside its strings.
 pub fn names_in(script: &str) -> impl Iterator<Item = &str> {
     let outside_strings = script.split('"').step_by(2);
     outside_strings.flat_map(|code| code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))

@@ -12,6 +12,7 @@ mod verdict;
 use std::sync::LazyLock;
 
 use misfire_protocol::{Api, Start};
+pub use area::names_in;
 pub use twin::hipify;
 pub use verdict::{Intent, Verdict};
 
@@ -28,6 +29,21 @@ pub struct Scenario {
     /// Whether it is skipped where the API finds no GPU.
     pub needs_gpu: bool,
     pub script: String,
+}
+
+/// The function that the scenario `id` is about.
+pub fn function_of(id: &str) -> Option<&str> {
+    id.split('/').nth(2)
+}
+
+/// What the scenario `id` intends. One that this catalog lacks is judged by its name.
+pub fn intent_of(id: &str) -> Intent {
+    let fault = id.splitn(4, '/').nth(3).unwrap_or_default();
+    let by_name = match fault.split(',').next() {
+        Some("valid") => Intent::Legal,
+        _ => Intent::Erroneous(""),
+    };
+    find(id).map_or(by_name, |scenario| scenario.intent)
 }
 
 /// All scenarios, sorted by id.

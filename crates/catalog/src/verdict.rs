@@ -3,6 +3,7 @@
 use std::fmt;
 
 use misfire_protocol::Outcome;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +17,7 @@ pub enum Intent {
 }
 
 /// From the least to the most worrying.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     Skipped,
@@ -31,6 +32,18 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    pub const ALL: [Verdict; 9] = [
+        Verdict::Skipped,
+        Verdict::Passed,
+        Verdict::Reported,
+        Verdict::UnusualClass,
+        Verdict::Fatal,
+        Verdict::Hung,
+        Verdict::SilentlyAccepted,
+        Verdict::MemoryOverwritten,
+        Verdict::ValidCallFailed,
+    ];
+
     pub fn of(intent: Intent, outcome: &Outcome) -> Verdict {
         let remarks = || outcome.returns().flat_map(|returned| &returned.remarks);
         let overran = remarks()

@@ -11,6 +11,7 @@ enum Command {
     List(commands::list::List),
     Run(commands::run::Run),
     Diff(commands::diff::Diff),
+    Repro(commands::repro::Repro),
 }
 
 fn main() -> ExitCode {
@@ -18,5 +19,6 @@ fn main() -> ExitCode {
         Command::List(list) => list.run(),
         Command::Run(run) => run.run(),
         Command::Diff(diff) => diff.run(),
+        Command::Repro(repro) => repro.run(),
     })
 }

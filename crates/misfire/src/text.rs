@@ -24,6 +24,12 @@ pub fn shell_line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     shlex::Quoter::new().allow_nul(true).join(words).expect("NUL is the only thing it refuses")
 }
 
+/// The command that runs one scenario alone. `target` is `--host`, or the like.
+pub fn rerun_line(target: &[&str], arch: &str, id: &str) -> String {
+    let rest = ["--arch", arch, "--filter", &globset::escape(id), "--out", "rerun.json"];
+    shell_line([&["misfire", "run"], target, &rest].concat())
+}
+
 /// "1 scenario", "2 scenarios".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

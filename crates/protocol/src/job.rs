@@ -67,6 +67,7 @@ pub struct Job {
 
 /// A library that a probe really loaded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Library {
     pub path: String,
     pub version: String,
@@ -75,8 +76,17 @@ pub struct Library {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Inventory {
     pub arch: String,
+    /// The distribution's name for itself.
+    pub system: Option<String>,
+    /// Versions, by [`crate::PackageSystem::key`].
     pub packages: BTreeMap<String, String>,
     pub libraries: BTreeMap<String, Library>,
+    /// Every shared object that a probe had loaded, with the package that it came in.
+    pub loaded: BTreeMap<String, Option<String>>,
+    /// The environment variables that the libraries read.
+    pub settings: BTreeMap<String, String>,
+    /// Whether any GPU was within reach, used or not.
+    pub gpu_present: bool,
     /// The model of the first GPU that each API finds.
     pub gpus: BTreeMap<Api, String>,
 }
@@ -84,6 +94,7 @@ pub struct Inventory {
 /// Raw evidence from one rank. It varies between runs, so it is shown but never compared.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RankDetail {
     /// The library's descriptions of the errors it returned, and values that the script showed.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -5,11 +5,14 @@
 
 mod event;
 mod job;
+mod line;
 mod outcome;
+mod package;
 
 pub use event::{Death, Event, LAUNCH_DIR_VARIABLE, LaunchFiles, RANK_VARIABLE, Task};
 pub use job::{Api, Case, Inventory, Job, Library, Observation, RankDetail, Report, Start};
 pub use outcome::{Fatal, Outcome, RankOutcome, Returned, SUCCESS};
+pub use package::PackageSystem;
 
 /// How many ranks every MPI scenario runs on.
 pub const MPI_RANKS: usize = 2;

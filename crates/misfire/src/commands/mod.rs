@@ -1,3 +1,4 @@
 pub mod diff;
 pub mod list;
+pub mod repro;
 pub mod run;

@@ -1,0 +1,43 @@
+use anyhow::{Context, Result};
+use misfire::arch::Arch;
+use misfire::baseline::Baseline;
+use misfire::exit::Exit;
+use misfire::project::Project;
+use misfire::repro::{self, Sighting};
+use misfire::text;
+
+/// Print a standalone C program that shows one MPI scenario
+#[derive(clap::Args)]
+pub struct Repro {
+    /// A scenario's id, as `misfire list` prints it
+    id: String,
+    /// Whose recorded outcomes to quote
+    #[arg(long, default_value = std::env::consts::ARCH)]
+    arch: Arch,
+}
+
+impl Repro {
+    pub fn run(self) -> Result<Exit> {
+        let id = &self.id;
+        let scenario = misfire_catalog::find(id).with_context(|| {
+            format!("there is no scenario `{id}`\n`misfire list --filter GLOB` finds ids")
+        })?;
+        let project = Project::locate();
+        let mut platforms = project.platforms()?;
+        platforms.retain(|platform| platform.apis.contains(&scenario.api));
+
+        let mut sightings = Vec::new();
+        for platform in &platforms {
+            let baseline = Baseline::load(&project, &platform.name, self.arch)?;
+            sightings.extend(Sighting::new(baseline.versions.get("mpi"), &baseline.allowed(id)));
+        }
+        let source = repro::source(scenario, &sightings).with_context(|| {
+            let likeliest = platforms.iter().min_by_key(|platform| (platform.apis.len(), platform.tier));
+            let target = likeliest.map_or(vec!["--host"], |found| vec!["--platform", &found.name]);
+            let rerun = text::rerun_line(&target, self.arch.name, id);
+            format!("{id} has no reproducer: only MPI scenarios have one\nrun it with: {rerun}")
+        })?;
+        text::print(&source)?;
+        Ok(Exit::Clean)
+    }
+}

@@ -1,0 +1,109 @@
+//! Standalone C programs, made of the same script and helpers that the probe runs.
+
+mod helpers;
+mod layout;
+
+use std::collections::BTreeSet;
+
+use askama::Template;
+use misfire_catalog::{Intent, Scenario, names_in};
+use misfire_protocol::{Api, MPI_RANKS, Start};
+
+use crate::text::plain;
+
+/// What one library did in the scenario.
+pub struct Sighting {
+    library: String,
+    outcome: String,
+}
+
+impl Sighting {
+    /// Nothing, if the library is unknown or has no outcome. Several are an unstable scenario's.
+    pub fn new(version: Option<&String>, outcomes: &[String]) -> Option<Self> {
+        // Open MPI's banner goes on to say who built it and when.
+        let library = version?.split(", ").next()?.to_owned();
+        (!outcomes.is_empty()).then(|| Sighting { library, outcome: outcomes.join(" or ") })
+    }
+}
+
+#[derive(Template)]
+#[template(path = "repro.c.txt")]
+struct Program<'a> {
+    id: &'a str,
+    description: String,
+    sightings: BTreeSet<String>,
+    classes: BTreeSet<&'a str>,
+    names: BTreeSet<&'a str>,
+    helpers: Vec<&'static str>,
+    body: String,
+    initialises: bool,
+}
+
+/// The source of the scenario's reproducer. Only MPI scenarios have one.
+pub fn source(scenario: &Scenario, sightings: &[Sighting]) -> Option<String> {
+    let usual = if let Intent::Erroneous(classes) = scenario.intent { classes } else { "" };
+    let seen = sightings.iter().flat_map(|sighting| names_in(&sighting.outcome));
+    let width = sightings.iter().map(|sighting| sighting.library.len()).max().unwrap_or_default();
+    let row = |Sighting { library, outcome }: &Sighting| format!("{library:width$}  {outcome}");
+    let program = || Program {
+        id: &scenario.id,
+        description: in_comment(&scenario.description),
+        sightings: sightings.iter().map(|sighting| in_comment(&row(sighting))).collect(),
+        classes: names_in(usual).chain(seen).filter(|name| name.starts_with("MPI_ERR_")).collect(),
+        names: names_in(&scenario.script).collect(),
+        helpers: helpers::used_by(&scenario.script),
+        body: layout::as_function_body(&scenario.script),
+        initialises: scenario.start != Start::Uninitialised,
+    };
+    (scenario.api == Api::Mpi).then(|| format!("{}\n", program()))
+}
+
+fn in_comment(text: &str) -> String {
+    plain(text).replace("*/", "* /").replace("/*", "/ *")
+}
+
+impl Program<'_> {
+    fn uses(&self, name: &str) -> bool {
+        self.names.contains(name)
+    }
+
+    fn ranks(&self) -> usize {
+        MPI_RANKS
+    }
+
+    /// Whether the script may make a call while MPI is not initialised, or no longer.
+    fn leaves_mpi(&self) -> bool {
+        !self.initialises || self.uses("MPI_Finalize")
+    }
+
+    /// Whether headers from before MPI 4.1 may lack this error class.
+    fn is_recent(&self, class: &str) -> bool {
+        ["ERRHANDLER", "PROC_ABORTED", "SESSION", "VALUE_TOO_LARGE"]
+            .iter()
+            .any(|ending| class.ends_with(ending))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_mpi_scenario_has_a_short_reproducer_and_no_other_has_one() {
+        for scenario in misfire_catalog::scenarios() {
+            let lines = source(scenario, &[]).map(|program| program.lines().count());
+            assert_eq!(lines.is_some(), scenario.api == Api::Mpi, "{}", scenario.id);
+            assert!(lines < Some(120), "{} has {lines:?} lines", scenario.id);
+        }
+    }
+
+    #[test]
+    fn recorded_text_stays_inside_the_comment() {
+        let sighting = Sighting { library: "*/ a".into(), outcome: "\n*/ MPI_ERR_TAG;b()".into() };
+        let scenario = misfire_catalog::find("mpi/coll/MPI_Bcast/valid").unwrap();
+        let program = source(scenario, &[sighting]).unwrap();
+        let (comment, code) = program.split_once("*/").unwrap();
+        assert!(comment.contains("b()") && !code.contains("b()"), "{program}");
+        assert!(code.contains(r#"return "MPI_ERR_TAG""#), "{program}");
+    }
+}

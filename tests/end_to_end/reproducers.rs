@@ -1,0 +1,144 @@
+//! Reproducers, compiled and run with their own command lines, against the recorded outcomes.
+
+use std::collections::BTreeMap;
+
+use misfire::baseline::Baseline;
+use misfire::project::{Project, checkout};
+use misfire::repro::{self, Sighting};
+use misfire_catalog::Scenario;
+use misfire_protocol::{Api, Fatal, Outcome, RankOutcome, Returned};
+use rand::rngs::SmallRng;
+use rand::{SeedableRng, seq::IndexedRandom};
+
+use crate::in_image::with_compilers;
+use crate::sandbox::*;
+
+const SEED: u64 = 5;
+const SAMPLE: usize = 60;
+
+/// Each rank's output goes to a file of its own, because launchers lose some when a job dies.
+const RUN_ONE: &str = r#"
+mkdir /tmp/$1 && cd /tmp/$1 && cp /mounted/$1/repro.c .
+sed -n 's/^ \*   \(mpicc .*\)/\1/p' repro.c | sh 2>rank-compiler && mv repro real
+cat >repro <<'WRAPPER'
+#!/bin/sh
+log=rank-$PMI_RANK$OMPI_COMM_WORLD_RANK
+./real >$log 2>/dev/null; status=$?
+echo "rank ${log#rank-}: exited $status" >>$log; exit $status
+WRAPPER
+chmod +x repro
+timeout --kill-after=2 $(cat /mounted/$1/deadline) $(sed -n 's/^ \*   \(mpiexec .*\)/\1/p' repro.c) >/dev/null 2>&1
+echo "launcher exited $?" >rank-launcher
+cat rank-* | sed "s/^/$1 /" >/tmp/$1.txt; cd; rm -r /tmp/$1
+"#;
+
+/// What one rank of a reproducer printed.
+#[derive(Default)]
+struct Rank {
+    returns: Vec<Returned>,
+    finished: bool,
+    status: Option<i32>,
+}
+
+fn ranks(printed: &str) -> [Rank; 2] {
+    let mut ranks = [Rank::default(), Rank::default()];
+    for line in printed.lines().filter_map(|line| line.strip_prefix("rank ")) {
+        let words: Vec<&str> = line.split([':', ' ']).collect();
+        let rank = &mut ranks[words[0].parse::<usize>().unwrap()];
+        match words[2] {
+            "returned" => rank.returns.push(Returned { name: words[3].into(), remarks: vec![] }),
+            "note" => rank.returns.last_mut().unwrap().remarks.push(words[3].into()),
+            "finished" => rank.finished = true,
+            "exited" => rank.status = words[3].parse().ok(),
+            _ => {}
+        }
+    }
+    ranks
+}
+
+fn shows(recorded: &Outcome, printed: &str, ranks_race: bool) -> bool {
+    let ranks = ranks(printed);
+    let timed_out = ["124", "137"].iter().any(|code| printed.contains(&format!("launcher exited {code}")));
+    let death = recorded.fatals().find(|fatal| matches!(fatal, Fatal::Crash(_)));
+    let Some(death) = death.or(recorded.fatals().find(|fatal| **fatal == Fatal::Abort)) else {
+        let outcome = |rank: &Rank| RankOutcome {
+            returns: rank.returns.clone(),
+            fatal: (!rank.finished).then_some(Fatal::Hang),
+        };
+        let shown = Outcome::Ran(ranks.iter().map(outcome).collect());
+        let ended_well = printed.contains("launcher exited 0");
+        return shown.to_string() == recorded.to_string()
+            && if recorded.hangs() { timed_out } else { ended_well };
+    };
+    // The launcher cuts the other ranks short, so only the first to die has a complete story.
+    ranks.iter().zip(recorded.ranks().iter().cycle()).any(|(rank, expected)| {
+        let died = match (death, rank.status) {
+            (Fatal::Crash(name), Some(status)) => {
+                signal_hook::low_level::signal_name(status - 128) == Some(name)
+            }
+            (Fatal::Abort, None | Some(0..=128 | 134 | 141)) => !rank.finished && !timed_out,
+            _ => false,
+        };
+        died && (ranks_race || rank.returns == expected.returns)
+    })
+}
+
+fn check(platform: &str, sample: usize) {
+    let project = Project { root: checkout().to_owned() };
+    let baseline = Baseline::load(&project, platform, ARCH.parse().unwrap()).unwrap();
+    let recorded = |scenario: &Scenario| {
+        Vec::from_iter(baseline.allowed(&scenario.id).iter().map(|line| Outcome::from_line(line)))
+    };
+    let mut scenarios = Vec::from_iter(misfire_catalog::scenarios());
+    scenarios.retain(|s| s.api == Api::Mpi && !matches!(recorded(s)[0], Outcome::Skipped(_)));
+    if let Ok(only) = std::env::var("ONLY") {
+        let only = std::fs::read_to_string(only).unwrap();
+        scenarios.retain(|s| only.lines().any(|l| l == format!("{platform} {}", s.id)));
+    }
+    let chosen = Vec::from_iter(scenarios.sample(&mut SmallRng::seed_from_u64(SEED), sample));
+
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write("run-one.sh", RUN_ONE);
+    for (number, scenario) in chosen.iter().enumerate() {
+        let seen = Sighting::new(baseline.versions.get("mpi"), &baseline.allowed(&scenario.id));
+        sandbox.write(format!("{number}/repro.c"), &repro::source(scenario, seen.as_slice()).unwrap());
+        let hangs = recorded(scenario).iter().all(Outcome::hangs);
+        sandbox.write(format!("{number}/deadline"), if hangs { "4" } else { "10" });
+    }
+    let script = format!("seq 0 {} | xargs -P $(nproc) -n 1 sh /mounted/run-one.sh; cat /tmp/*.txt", chosen.len() - 1);
+    let mut printed: BTreeMap<usize, String> = BTreeMap::new();
+    for line in with_compilers(platform, &sandbox.path(""), &script).exits(0).lines() {
+        let (number, text) = line.split_once(' ').expect(line);
+        printed.entry(number.parse().expect(line)).or_default().push_str(&format!("{text}\n"));
+    }
+
+    let mut disagreements = String::new();
+    for (number, scenario) in chosen.iter().enumerate() {
+        let (id, printed) = (&scenario.id, &printed[&number]);
+        if !recorded(scenario).iter().any(|outcome| shows(outcome, printed, scenario.ranks_race)) {
+            disagreements += &format!("\n{platform} {id} should be {:?}:\n{printed}", baseline.allowed(id));
+        }
+    }
+    assert!(disagreements.is_empty(), "{disagreements}");
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_sample_shows_the_recorded_outcomes_on_both_mpis() {
+    check("openmpi-5", SAMPLE);
+    check("mpich-4", SAMPLE);
+}
+
+mod full_tier {
+    #[test]
+    #[ignore = "needs `cargo xtask test --tier full`"]
+    fn all_show_the_recorded_outcomes_on_open_mpi() {
+        super::check("openmpi-5", usize::MAX);
+    }
+
+    #[test]
+    #[ignore = "needs `cargo xtask test --tier full`"]
+    fn all_show_the_recorded_outcomes_on_mpich() {
+        super::check("mpich-4", usize::MAX);
+    }
+}

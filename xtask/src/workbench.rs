@@ -1,0 +1,42 @@
+//! The images that hold the tests' tools, so that the host needs none of them.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use misfire::engine::Engine;
+use misfire::image::Images;
+use misfire::platform::Packages;
+use misfire::run::Setup;
+
+/// The default tier's base, so that the MPIs are the ones whose outcomes were recorded.
+const BASE: &str = "debian:trixie-slim";
+
+pub struct Workbench {
+    name: &'static str,
+    /// Tells the tests its tag.
+    pub variable: &'static str,
+    packages: &'static str,
+}
+
+pub const COMPILERS: Workbench = Workbench {
+    name: "test-compilers",
+    variable: "MISFIRE_TEST_COMPILERS",
+    packages: "gcc g++ gfortran libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py",
+};
+
+pub const BROWSER: Workbench = Workbench {
+    name: "test-browser",
+    variable: "MISFIRE_TEST_BROWSER",
+    packages: "chromium-headless-shell fonts-dejavu-core",
+};
+
+impl Workbench {
+    /// Its tag, once it is built.
+    pub fn image(&self, setup: &Setup, logs: &Path) -> Result<String> {
+        let images = Images { engine: &Engine::find(setup.engine)?, arch: setup.arch, logs };
+        let apt = self.packages.split_whitespace().map(str::to_owned).collect();
+        let packages = Packages { apt, ..Packages::default() };
+        let image = images.stack(self.name, BASE, &packages, setup.rebuild);
+        image.with_context(|| format!("could not build the {} image", self.name))
+    }
+}
