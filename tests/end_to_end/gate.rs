@@ -117,3 +117,31 @@ fn a_run_says_when_a_known_bug_is_fixed() {
     assert_says(&printed, "mpich-4: a known bug is fixed: MPI_Comm_create_group");
     assert_eq!(printed.matches("bug").count(), 1, "{printed}");
 }
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn the_summary_and_junit_show_a_change_and_a_platform_that_did_not_run() {
+    let hostile = "</testcase>&\u{1b}\u{ffff}|`";
+    let sandbox = tampered(|run| run["results"][OFF_BY_ONE]["outcome"] = hostile.into());
+    let nogpu = "manifests/platforms/nogpu.toml";
+    sandbox.write(nogpu, &fs::read_to_string(misfire::project::checkout().join(nogpu)).unwrap());
+    assert_says(&sandbox.xtask(&["verify"]).exits(2), "/index.html");
+    let read = |file| fs::read_to_string(sandbox.run_manifest("").with_file_name(file)).unwrap();
+
+    let xml = read("junit.xml");
+    let junit = roxmltree::Document::parse(&xml).unwrap();
+    let all = |tag| Vec::from_iter(junit.descendants().filter(|node| node.has_tag_name(tag)));
+    let ([failure], [error]) = (&all("failure")[..], &all("error")[..]) else { panic!("{xml}") };
+    assert_eq!(failure.parent().unwrap().attribute("name"), Some(OFF_BY_ONE));
+    assert_says(failure.attribute("message").unwrap(), "was MPI_ERR_RANK, now </testcase>&");
+    assert_eq!(error.parent().unwrap().attribute("classname"), Some("nogpu"));
+    let scenarios = real_manifest("mpich-4")["results"].as_object().unwrap().len();
+    assert_eq!(all("testcase").len(), scenarios + 1);
+
+    let summary = read("summary.md");
+    for row in ["| `mpich-4` | CHANGED |", "| `nogpu` | FAILED |", "| `MPI_ERR_RANK` | <code>&#60;"]
+    {
+        assert_says(&summary, row);
+    }
+    assert_says(&read("index.html"), OFF_BY_ONE);
+}

@@ -38,7 +38,13 @@ fn run(image: &str, platform: &str, mounted: &Path, script: &str) -> Command {
         command.arg(format!("--env={variable}={value}"));
     }
     // Newer versions of `timeout` refuse to be the first process.
-    command.args([image, "sh", "-c", r#"timeout --kill-after=5 2300 sh -ec "$0"; exit $?"#, script]);
+    command.args([
+        image,
+        "sh",
+        "-c",
+        r#"timeout --kill-after=5 2300 sh -ec "$0"; exit $?"#,
+        script,
+    ]);
     command
 }
 

@@ -58,7 +58,8 @@ fn ranks(printed: &str) -> [Rank; 2] {
 
 fn shows(recorded: &Outcome, printed: &str, ranks_race: bool) -> bool {
     let ranks = ranks(printed);
-    let timed_out = ["124", "137"].iter().any(|code| printed.contains(&format!("launcher exited {code}")));
+    let timed_out =
+        ["124", "137"].iter().any(|code| printed.contains(&format!("launcher exited {code}")));
     let death = recorded.fatals().find(|fatal| matches!(fatal, Fatal::Crash(_)));
     let Some(death) = death.or(recorded.fatals().find(|fatal| **fatal == Fatal::Abort)) else {
         let outcome = |rank: &Rank| RankOutcome {
@@ -101,11 +102,15 @@ fn check(platform: &str, sample: usize) {
     sandbox.write("run-one.sh", RUN_ONE);
     for (number, scenario) in chosen.iter().enumerate() {
         let seen = Sighting::new(baseline.versions.get("mpi"), &baseline.allowed(&scenario.id));
-        sandbox.write(format!("{number}/repro.c"), &repro::source(scenario, seen.as_slice()).unwrap());
+        sandbox
+            .write(format!("{number}/repro.c"), &repro::source(scenario, seen.as_slice()).unwrap());
         let hangs = recorded(scenario).iter().all(Outcome::hangs);
         sandbox.write(format!("{number}/deadline"), if hangs { "4" } else { "10" });
     }
-    let script = format!("seq 0 {} | xargs -P $(nproc) -n 1 sh /mounted/run-one.sh; cat /tmp/*.txt", chosen.len() - 1);
+    let script = format!(
+        "seq 0 {} | xargs -P $(nproc) -n 1 sh /mounted/run-one.sh; cat /tmp/*.txt",
+        chosen.len() - 1
+    );
     let mut printed: BTreeMap<usize, String> = BTreeMap::new();
     for line in with_compilers(platform, &sandbox.path(""), &script).exits(0).lines() {
         let (number, text) = line.split_once(' ').expect(line);
@@ -116,7 +121,8 @@ fn check(platform: &str, sample: usize) {
     for (number, scenario) in chosen.iter().enumerate() {
         let (id, printed) = (&scenario.id, &printed[&number]);
         if !recorded(scenario).iter().any(|outcome| shows(outcome, printed, scenario.ranks_race)) {
-            disagreements += &format!("\n{platform} {id} should be {:?}:\n{printed}", baseline.allowed(id));
+            disagreements +=
+                &format!("\n{platform} {id} should be {:?}:\n{printed}", baseline.allowed(id));
         }
     }
     assert!(disagreements.is_empty(), "{disagreements}");

@@ -24,7 +24,11 @@ pub fn engine() -> Engine {
 
 /// What the default tier's run left for a platform.
 pub fn real_manifest(platform: &str) -> Value {
-    read_json(&checkout().join(format!("target/misfire/{ARCH}/{platform}.json")))
+    read_json(real_manifest_path(platform).as_ref())
+}
+
+pub fn real_manifest_path(platform: &str) -> String {
+    format!("{}/target/misfire/{ARCH}/{platform}.json", checkout().display())
 }
 
 pub fn read_json(path: &Path) -> Value {

@@ -45,6 +45,9 @@ impl Ci {
         for platform in &platforms {
             shell.remove_path(project.run_manifest(&platform.name, arch))?;
         }
+        for file in misfire::summary::FILES {
+            shell.remove_path(project.results(arch).join(file))?;
+        }
 
         let runner = Runner::prepare(&project, &self.setup, true)?;
         let run_one = |platform: &Platform| {

@@ -1,6 +1,7 @@
 mod bench;
 mod bless;
 mod ci;
+mod diff;
 mod dist;
 mod examples;
 mod lint;
@@ -21,6 +22,7 @@ enum Command {
     Ci(ci::Ci),
     Verify(verify::Verify),
     Bless(bless::Bless),
+    Diff(diff::Diff),
     Test(test::Test),
     Lint(lint::Lint),
     Bench(bench::Bench),
@@ -32,6 +34,7 @@ fn main() -> ExitCode {
         Command::Ci(ci) => ci.run(),
         Command::Verify(verify) => verify.run(),
         Command::Bless(bless) => bless.run(),
+        Command::Diff(diff) => diff.run(),
         Command::Test(test) => test.run(),
         Command::Lint(lint) => lint.run(),
         Command::Bench(bench) => bench.run(),

@@ -7,7 +7,8 @@ use misfire::manifest::RunManifest;
 use misfire::platform::Platform;
 use misfire::project::{Project, shown};
 use misfire::recorded::Recorded;
-use misfire::{files, text};
+use misfire::summary::{Standing, Summary};
+use misfire::{files, report, text};
 
 use crate::nextest::{self, Mode};
 use crate::selection::Selection;
@@ -42,56 +43,38 @@ pub fn conclude(
     arch: Arch,
     attempts: Vec<(Platform, Option<Error>)>,
 ) -> Result<Exit> {
-    let mut worst = Exit::Clean;
-    let mut table = Vec::new();
-    let mut runs = Vec::new();
-    for (platform, failure) in attempts {
-        let load = || Recorded::load(project, &platform, arch).inspect_err(exit::report);
-        match failure.map_or_else(load, Err) {
-            Ok(run) => runs.push((platform, run)),
-            Err(error) => {
-                let reason = error.to_string().lines().next().unwrap_or_default().to_owned();
-                table.push((
-                    platform.name,
-                    if platform.advisory { "advisory" } else { "FAILED" },
-                    reason,
-                ));
-                worst = worst.max(if platform.advisory { Exit::Clean } else { Exit::Failed });
-            }
-        }
-    }
-
-    let gated = runs.iter().filter(|(platform, _)| !platform.advisory);
-    let gated: Vec<&str> = gated.map(|(platform, _)| platform.name.as_str()).collect();
-    if !gated.is_empty() {
-        worst = worst.max(nextest::snapshots(project, arch, &gated, Mode::Check)?);
-    }
-
-    let manifests: Vec<RunManifest> = runs.iter().map(|(_, run)| run.manifest.clone()).collect();
-    let mut report = differences(project, arch, &manifests)? + &bug_news(project, &manifests)?;
-    for (platform, run) in &runs {
-        let changes = run.changes()?;
-        let status = match (changes.is_empty(), platform.advisory) {
-            (true, _) => "ok",
-            (false, true) => "advisory",
-            (false, false) => "CHANGED",
+    let standing = |(platform, failure): (Platform, Option<Error>)| {
+        let load = || {
+            let run = Recorded::load(project, &platform, arch).inspect_err(exit::report)?;
+            run.changes().map(|changes| (run.manifest, changes))
         };
+        let result = failure.map_or_else(load, Err);
+        Standing { platform: platform.name, advisory: platform.advisory, result }
+    };
+    let summary = Summary::new(attempts.into_iter().map(standing).collect());
+    let dir = project.results(arch);
+    summary.write(&dir)?;
+
+    let gated = summary.standings.iter().filter(|standing| !standing.advisory);
+    let (ran, failed): (Vec<_>, Vec<_>) = gated.partition(|standing| standing.result.is_ok());
+    let mut worst = if failed.is_empty() { Exit::Clean } else { Exit::Failed };
+    if !ran.is_empty() {
+        let names = Vec::from_iter(ran.iter().map(|standing| standing.platform.as_str()));
+        worst = worst.max(nextest::snapshots(project, arch, &names, Mode::Check)?);
+    }
+
+    let mut report =
+        differences(project, arch, &summary.runs)? + &bug_news(project, &summary.runs)?;
+    for (run, changes) in summary.standings.iter().flat_map(|standing| &standing.result) {
         if !changes.is_empty() {
-            let name = &platform.name;
+            let name = &run.platform;
             report += &format!(
                 "\n{changes}  accept with: cargo xtask bless --arch {arch} --platform {name}\n"
             );
         }
-        table.push((platform.name.clone(), status, run.manifest.summary()));
     }
-
-    table.sort();
-    let width = table.iter().map(|(name, ..)| name.len()).max().unwrap_or_default();
-    report.push('\n');
-    for (name, status, summary) in table {
-        report += &format!("{name:width$}  {status:8} {summary}\n");
-    }
-    text::print(&format!("{report}\nRun manifests and logs: {}\n", shown(&project.results(arch))))?;
+    let (page, dir) = (shown(&dir.join(report::FILE)), shown(&dir));
+    text::print(&format!("{report}\n{summary}\nReport: {page}\nRun manifests and logs: {dir}\n"))?;
     Ok(worst)
 }
 

@@ -11,8 +11,8 @@ mod verdict;
 
 use std::sync::LazyLock;
 
-use misfire_protocol::{Api, Start};
 pub use area::names_in;
+use misfire_protocol::{Api, Start};
 pub use twin::hipify;
 pub use verdict::{Intent, Verdict};
 

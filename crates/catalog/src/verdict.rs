@@ -17,7 +17,9 @@ pub enum Intent {
 }
 
 /// From the least to the most worrying.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     Skipped,
@@ -70,6 +72,17 @@ impl Verdict {
             }
             _ => Verdict::Reported,
         }
+    }
+
+    /// As a run manifest spells it.
+    pub fn key(self) -> String {
+        struct Key(Verdict);
+        impl fmt::Display for Key {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.serialize(f)
+            }
+        }
+        Key(self).to_string()
     }
 
     /// The standards leave most erroneous programs undefined, so only these are the library's fault.

@@ -11,7 +11,7 @@ pub struct Arch {
     pub debian: &'static str,
 }
 
-const ARCHES: [Arch; 2] =
+pub const ARCHES: [Arch; 2] =
     [Arch { name: "x86_64", debian: "amd64" }, Arch { name: "aarch64", debian: "arm64" }];
 
 impl Arch {

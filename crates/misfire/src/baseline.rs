@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use misfire_protocol::Library;
 
 use crate::arch::Arch;
-use crate::manifest::RunManifest;
+use crate::manifest::{FORMAT, RunManifest, ScenarioResult};
 use crate::project::Project;
 use crate::{files, unstable};
 
 const SEPARATOR: &str = " => ";
 /// Stands in a snapshot for any of the outcomes that the unstable list allows.
-const UNSTABLE: &str = "unstable";
+pub(crate) const UNSTABLE: &str = "unstable";
 const VERSIONS_FILE: &str = "versions.json";
 
 #[derive(Clone, Debug, Default)]
@@ -25,6 +26,17 @@ pub struct Baseline {
 
 impl Baseline {
     pub fn load(project: &Project, platform: &str, arch: Arch) -> Result<Self> {
+        let mut baseline = Self::snapshots_only(project, platform, arch)?;
+        for entry in unstable::load(project)? {
+            if entry.platforms.iter().any(|name| name == platform) {
+                baseline.unstable.insert(entry.id, entry.outcomes);
+            }
+        }
+        Ok(baseline)
+    }
+
+    /// Without the unstable list, which has to agree with this version's catalog.
+    pub fn snapshots_only(project: &Project, platform: &str, arch: Arch) -> Result<Self> {
         let dir = project.snapshots(platform, arch);
         let mut baseline = Baseline::default();
         for path in files::list(&dir, "snap")? {
@@ -38,12 +50,25 @@ impl Baseline {
             baseline.versions = serde_json::from_str(&files::read_text(&path)?)
                 .with_context(|| format!("{} is damaged", path.display()))?;
         }
-        for entry in unstable::load(project)? {
-            if entry.platforms.iter().any(|name| name == platform) {
-                baseline.unstable.insert(entry.id, entry.outcomes);
-            }
-        }
         Ok(baseline)
+    }
+
+    /// As much of a run manifest as a baseline keeps.
+    pub fn as_run(&self, platform: &str, arch: Arch) -> RunManifest {
+        let result = |(id, outcome): (&String, &String)| {
+            (id.clone(), ScenarioResult { outcome: outcome.clone(), ..ScenarioResult::default() })
+        };
+        let library = |(name, version): (&String, &String)| {
+            (name.clone(), Library { path: String::new(), version: version.clone() })
+        };
+        RunManifest {
+            format: FORMAT,
+            platform: platform.to_owned(),
+            arch: arch.to_string(),
+            results: self.outcomes.iter().map(result).collect(),
+            libraries: self.versions.iter().map(library).collect(),
+            ..RunManifest::default()
+        }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -7,10 +7,12 @@ use anyhow::Result;
 use crate::baseline::Baseline;
 use crate::diff::{Difference, differences};
 use crate::manifest::RunManifest;
-use crate::text::{count, plain, shell_line};
+use crate::text::{count, filter_for, plain, shell_line};
 
 /// More than this many are a new baseline or a new library, and the list would only scroll away.
 const MOST_SHOWN: usize = 40;
+const NEW: &str = "(not in the snapshot)";
+const GONE: &str = "(no longer a scenario)";
 
 pub struct Changes {
     platform: String,
@@ -36,6 +38,17 @@ impl Changes {
         self.outcomes.len()
     }
 
+    /// Each scenario's id, what its outcome was, and what it is now.
+    pub fn each(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+        self.outcomes.iter().map(|Difference { name, a, b }| {
+            (name.as_str(), a.as_deref().unwrap_or(NEW), b.as_deref().unwrap_or(GONE))
+        })
+    }
+
+    pub fn new_versions(&self) -> impl Iterator<Item = &Difference> {
+        self.versions.iter().filter(|version| version.both().is_some())
+    }
+
     /// A new version alone is no change.
     pub fn is_empty(&self) -> bool {
         self.outcomes.is_empty()
@@ -44,28 +57,14 @@ impl Changes {
 
 impl fmt::Display for Changes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Changes { platform, arch, outcomes, versions } = self;
+        let Changes { platform, arch, outcomes, .. } = self;
         writeln!(f, "{platform} ({arch}): {} changed", count(outcomes.len(), "outcome"))?;
-        for version in versions.iter().filter(|version| version.both().is_some()) {
-            writeln!(f, "  with {version}")?;
-        }
-        for Difference { name, a, b } in outcomes.iter().take(MOST_SHOWN) {
-            writeln!(f, "  {}", plain(name))?;
-            writeln!(f, "    was    {}", plain(a.as_deref().unwrap_or("(not in the snapshot)")))?;
-            writeln!(f, "    now    {}", plain(b.as_deref().unwrap_or("(no longer a scenario)")))?;
-            if b.is_some() {
-                let words = [
-                    "cargo",
-                    "xtask",
-                    "ci",
-                    "--arch",
-                    arch,
-                    "--platform",
-                    platform,
-                    "--filter",
-                    name,
-                ];
-                writeln!(f, "    rerun  {}", plain(&shell_line(words)))?;
+        self.new_versions().try_for_each(|version| writeln!(f, "  with {version}"))?;
+        let ci = shell_line(["cargo", "xtask", "ci", "--arch", arch, "--platform", platform]);
+        for (id, was, now) in self.each().take(MOST_SHOWN) {
+            writeln!(f, "  {}\n    was    {}\n    now    {}", plain(id), plain(was), plain(now))?;
+            if now != GONE {
+                writeln!(f, "    rerun  {} --filter {}", plain(&ci), filter_for(id))?;
             }
         }
         if outcomes.len() > MOST_SHOWN {

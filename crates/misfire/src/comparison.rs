@@ -7,6 +7,7 @@ use std::fmt::Write;
 use misfire_catalog::Verdict;
 
 use crate::manifest::RunManifest;
+use crate::markdown::{code, left_out};
 use crate::text::{count, plain};
 
 /// Each outcome, with the platforms that gave it.
@@ -56,13 +57,38 @@ impl<'a> Comparison<'a> {
         self.groups.is_empty()
     }
 
-    /// The worst groups first.
-    pub fn render(&self, most_groups: usize, most_ids: usize) -> String {
+    fn headline(&self) -> String {
         let differing: usize = self.groups.iter().map(|group| group.ids.len()).sum();
         let shared = count(self.shared, "scenario");
-        let mut text = format!(
+        format!(
             "The outcome differs in {differing} of the {shared} that ran on several platforms.\n"
-        );
+        )
+    }
+
+    /// One row for each of the worst groups.
+    pub fn markdown(&self, most_groups: usize) -> String {
+        let mut text = self.headline();
+        if !self.is_empty() {
+            text += "\n| Scenarios | Such as | Outcomes |\n|---|---|---|\n";
+        }
+        for Group { split, ids, .. } in self.groups.iter().take(most_groups) {
+            let sides = split.iter().map(|(outcome, names)| {
+                format!("{} on {}", code(outcome), code(&names.join(", ")))
+            });
+            let _ = writeln!(
+                text,
+                "| {} | {} | {} |",
+                ids.len(),
+                code(ids[0]),
+                Vec::from_iter(sides).join("; ")
+            );
+        }
+        text + &left_out(self.groups.len(), most_groups, "kinds of difference")
+    }
+
+    /// The worst groups first.
+    pub fn render(&self, most_groups: usize, most_ids: usize) -> String {
+        let mut text = self.headline();
         for Group { split, ids, .. } in self.groups.iter().take(most_groups) {
             let sides: Vec<_> =
                 split.iter().map(|(outcome, names)| (names.join(", "), plain(outcome))).collect();

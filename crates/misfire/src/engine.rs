@@ -87,6 +87,12 @@ impl Engine {
         process::output(&mut self.command(&["image", "inspect", "--", image])).is_ok()
     }
 
+    pub fn digest(&self, image: &str) -> Result<String> {
+        let mut inspect = self.command(&["image", "inspect", "--format={{.Id}}", "--", image]);
+        // Podman leaves the algorithm out.
+        Ok(format!("sha256:{}", process::output(&mut inspect)?.trim_start_matches("sha256:")))
+    }
+
     /// `build`, with the host's network and proxies, ready for more options.
     pub fn build(&self, tag: &str) -> Command {
         let mut command = self.starting_containers("build");

@@ -1,11 +1,12 @@
 //! Reading and writing the files that users keep.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
@@ -18,6 +19,11 @@ pub fn read_text(path: &Path) -> Result<String> {
 
 pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
     toml::from_str(&read_text(path)?).with_context(|| format!("{} has a mistake", path.display()))
+}
+
+/// The keys of a JSON object, which say what kind of file it is.
+pub fn json_keys(text: &str) -> Result<BTreeSet<String>> {
+    Ok(serde_json::from_str::<BTreeMap<String, IgnoredAny>>(text)?.into_keys().collect())
 }
 
 /// The files in `dir` with this extension, sorted. A folder that does not exist has none.

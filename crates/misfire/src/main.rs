@@ -11,7 +11,10 @@ enum Command {
     List(commands::list::List),
     Run(commands::run::Run),
     Diff(commands::diff::Diff),
+    Report(commands::report::Report),
     Repro(commands::repro::Repro),
+    /// Print the run manifest's JSON Schema
+    Schema,
 }
 
 fn main() -> ExitCode {
@@ -19,6 +22,8 @@ fn main() -> ExitCode {
         Command::List(list) => list.run(),
         Command::Run(run) => run.run(),
         Command::Diff(diff) => diff.run(),
+        Command::Report(report) => report.run(),
         Command::Repro(repro) => repro.run(),
+        Command::Schema => commands::schema::run(),
     })
 }

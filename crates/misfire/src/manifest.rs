@@ -3,47 +3,84 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use misfire_catalog::Verdict;
-use misfire_protocol::{Library, RankDetail};
+use anyhow::{Context, Result, anyhow, ensure};
+use misfire_catalog::{Verdict, intent_of};
+use misfire_protocol::{Library, Outcome, RankDetail};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::baseline::UNSTABLE;
 use crate::filter::Filter;
 use crate::{files, text};
 
 pub const FORMAT: u64 = 1;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// Everything that one run of misfire found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RunManifest {
+    #[schemars(extend("const" = FORMAT))]
     pub format: u64,
+    /// The platform's name, the image's reference, or `host`.
     pub platform: String,
     pub arch: String,
+    /// Each installed package's version. A name begins `rpm/`, `conda/` or `pip/`, or is dpkg's.
     pub packages: BTreeMap<String, String>,
+    /// By scenario id.
     pub results: BTreeMap<String, ScenarioResult>,
+    /// The libraries under test, with the versions that they report.
     #[serde(default)]
     pub libraries: BTreeMap<String, Library>,
+    /// Each shared object that the probes loaded, with its name in `packages` if it has one.
+    #[serde(default)]
+    pub loaded: BTreeMap<String, Option<String>>,
+    /// The environment variables that the platform sets or the libraries read.
+    pub settings: Option<BTreeMap<String, String>>,
+    /// The distribution's name for itself.
+    pub system: Option<String>,
+    /// Whether the CPU was emulated.
+    pub emulated: Option<bool>,
+    /// Whether a GPU was within the probes' reach.
+    pub gpu_present: Option<bool>,
     /// By API, the model of the GPU that its scenarios ran on.
     #[serde(default)]
     pub gpus: BTreeMap<String, String>,
     /// The version of misfire that wrote the file.
     pub misfire: Option<String>,
+    /// The project's git commit, followed by `-dirty` if tracked files had changed.
+    pub commit: Option<String>,
     pub image: Option<String>,
+    /// The image's id, which is the digest of its configuration.
+    pub image_digest: Option<String>,
+    /// The glob that chose the scenarios.
     pub filter: Option<String>,
-    /// See [`crate::plan::Plan::fingerprint`].
+    /// A hash of the platform file, the scenarios and the probes' sources.
     pub fingerprint: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ScenarioResult {
+    /// What happened, in one line.
     pub outcome: String,
     pub verdict: Option<Verdict>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ranks: Vec<RankDetail>,
 }
 
+impl ScenarioResult {
+    /// The recorded verdict, or else the one that follows from the outcome.
+    pub fn judge(&self, id: &str) -> Option<Verdict> {
+        let from_line = || Verdict::of(intent_of(id), &Outcome::from_line(&self.outcome));
+        self.verdict.or_else(|| (self.outcome != UNSTABLE).then(from_line))
+    }
+}
+
 impl RunManifest {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(&files::read_text(path)?).with_context(|| {
+        Self::from_text(&files::read_text(path)?, path)
+    }
+
+    pub fn from_text(text: &str, path: &Path) -> Result<Self> {
+        Self::parse(text).with_context(|| {
             format!("{} is not a run manifest that this misfire reads", path.display())
         })
     }
@@ -55,9 +92,22 @@ impl RunManifest {
             format: u64,
         }
         // First, because a newer format may differ in any other way.
-        let Header { format } = serde_json::from_str(text)?;
-        ensure!(format == FORMAT, "it has format {format}, and this misfire knows only {FORMAT}");
+        let Header { format } =
+            serde_json::from_str(text).map_err(|error| match error.is_eof() {
+                true => anyhow!("it is truncated: {error}"),
+                false => error.into(),
+            })?;
+        let advice = if format > FORMAT { "; a newer misfire wrote it" } else { "" };
+        ensure!(
+            format == FORMAT,
+            "it has format {format}, and this misfire knows only {FORMAT}{advice}"
+        );
         Ok(serde_json::from_str(text)?)
+    }
+
+    /// The format's JSON Schema.
+    pub fn schema() -> String {
+        format!("{:#}\n", schemars::schema_for!(RunManifest).as_value())
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::arch::Arch;
 use crate::platform::Platform;
@@ -65,23 +65,32 @@ impl Project {
     }
 
     pub fn platforms(&self) -> Result<Vec<Platform>> {
-        self.platform_files()?.iter().map(|path| Platform::read(path)).collect()
+        self.platform_names()?
+            .iter()
+            .map(|name| Platform::read(&self.platform_file(name)))
+            .collect()
     }
 
     pub fn platform(&self, name: &str) -> Result<Platform> {
         if let Some(stack) = name.strip_suffix(gpu::SUFFIX) {
             return self.platform(stack)?.with_gpu();
         }
-        let paths = self.platform_files()?;
-        let names: Vec<_> = paths.iter().filter_map(|path| path.file_stem()?.to_str()).collect();
-        let path = paths.iter().find(|path| path.file_stem().is_some_and(|stem| stem == name));
-        Platform::read(path.with_context(|| {
-            format!("there is no platform called `{name}`\nthe platforms are: {}", names.join(", "))
-        })?)
+        let names = self.platform_names()?;
+        ensure!(
+            names.iter().any(|known| known == name),
+            "there is no platform called `{name}`\nthe platforms are: {}",
+            names.join(", ")
+        );
+        Platform::read(&self.platform_file(name))
     }
 
-    fn platform_files(&self) -> Result<Vec<PathBuf>> {
-        files::list(&self.manifests().join("platforms"), "toml")
+    pub fn platform_file(&self, name: &str) -> PathBuf {
+        self.manifests().join(format!("platforms/{name}.toml"))
+    }
+
+    pub fn platform_names(&self) -> Result<Vec<String>> {
+        let paths = files::list(&self.manifests().join("platforms"), "toml")?;
+        Ok(paths.iter().filter_map(|path| Some(path.file_stem()?.display().to_string())).collect())
     }
 }
 

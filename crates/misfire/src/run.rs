@@ -19,7 +19,7 @@ use crate::kit::{AGENT, Kit};
 use crate::manifest::{FORMAT, RunManifest, ScenarioResult};
 use crate::plan::{Plan, Target};
 use crate::project::Project;
-use crate::{files, gpu, progress, text};
+use crate::{files, git, gpu, progress, text};
 
 const KIT_MOUNT: &str = "/misfire";
 
@@ -59,6 +59,7 @@ pub struct Runner {
     engine: Option<Engine>,
     kit: Kit,
     logs: PathBuf,
+    commit: Option<String>,
 }
 
 pub struct Run {
@@ -79,7 +80,8 @@ impl Runner {
         let logs = project.logs(setup.arch);
         let engine = needs_engine.then(|| Engine::find_or_install(setup.engine, setup.yes, &logs));
         let engine = engine.transpose()?;
-        Ok(Runner { setup: setup.clone(), engine, kit: Kit::get_or_build(setup, &logs)?, logs })
+        let kit = Kit::get_or_build(setup, &logs)?;
+        Ok(Runner { setup: setup.clone(), engine, kit, logs, commit: git::state(&project.root) })
     }
 
     pub fn run(&self, plan: &Plan, baseline: &Baseline, isolate: bool) -> Result<Run> {
@@ -175,15 +177,24 @@ impl Runner {
             };
             (scenario.id.clone(), result)
         });
+        let mut settings = inventory.settings;
+        settings.extend(plan.target.platform().into_iter().flat_map(|p| p.environment.clone()));
         Ok(RunManifest {
             format: FORMAT,
             platform: plan.target.name().to_owned(),
+            emulated: Some(inventory.arch != std::env::consts::ARCH),
             arch: inventory.arch,
+            system: inventory.system,
+            settings: Some(settings),
+            loaded: inventory.loaded,
+            gpu_present: Some(inventory.gpu_present),
+            commit: self.commit.clone(),
             packages: inventory.packages,
             results: results.collect(),
             libraries: inventory.libraries,
             gpus: inventory.gpus.into_iter().map(|(api, model)| (api.to_string(), model)).collect(),
             misfire: Some(crate::VERSION.to_owned()),
+            image_digest: image.as_ref().map(|image| self.engine()?.digest(image)).transpose()?,
             image,
             filter: Some(plan.filter.as_str().to_owned()),
             fingerprint: Some(plan.fingerprint(&self.kit.key)?),

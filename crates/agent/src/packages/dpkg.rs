@@ -6,7 +6,8 @@ use super::{Packages, field, read};
 
 pub fn add(packages: &mut Packages, database: &Path) {
     let status = read(&database.join("status"));
-    let is_installed = |stanza: &&str| field(stanza, "Status").is_some_and(|s| s.ends_with(" installed"));
+    let is_installed =
+        |stanza: &&str| field(stanza, "Status").is_some_and(|s| s.ends_with(" installed"));
     let installed = status.split("\n\n").filter(is_installed).map(|stanza| {
         ["Package", "Architecture", "Version"].map(|name| field(stanza, name).unwrap_or_default())
     });

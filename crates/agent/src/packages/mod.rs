@@ -96,7 +96,10 @@ mod tests {
             ("status", status.concat()),
             ("info/liba:amd64.list", format!("{}/lib/a.so.1\n", root.display())),
             ("conda-meta/b.json", conda.into()),
-            ("lib/python3.13/site-packages/c.dist-info/METADATA", "Name: C_rt\nVersion: 7\n".into()),
+            (
+                "lib/python3.13/site-packages/c.dist-info/METADATA",
+                "Name: C_rt\nVersion: 7\n".into(),
+            ),
             ("lib/python3.13/site-packages/c.dist-info/RECORD", "../../c.so,sha256=x,1\n".into()),
         ];
         for (file, text) in files.into_iter().chain(loaded.map(|file| (file, String::new()))) {
@@ -108,7 +111,9 @@ mod tests {
         let mut packages = Packages { owners, ..Packages::default() };
         [dpkg::add, conda::add, pip::add].iter().for_each(|add| add(&mut packages, &root));
         assert_eq!(
-            Vec::from_iter(packages.versions.iter().map(|(key, version)| format!("{key} {version}"))),
+            Vec::from_iter(
+                packages.versions.iter().map(|(key, version)| format!("{key} {version}"))
+            ),
             ["conda/b 4.1 h1_0", "dpkg 1:2-3", "liba 1:2-3", "liba:i386 1:2-3", "pip/c-rt 7"]
         );
         assert_eq!(

@@ -10,7 +10,9 @@ const OTHER_INSTALLERS: [&str; 3] = ["conda", "debian", "rpm"];
 pub fn add(packages: &mut Packages, prefix: &Path) {
     let libraries = ["lib", "lib64"].into_iter().flat_map(|lib| entries(&prefix.join(lib)));
     // Without a minor version it is the folder that Debian's own packages fill.
-    let pythons = libraries.filter(|dir| dir.file_stem().is_some_and(|stem| stem == "python3") && dir.extension().is_some());
+    let pythons = libraries.filter(|dir| {
+        dir.file_stem().is_some_and(|stem| stem == "python3") && dir.extension().is_some()
+    });
     for site in pythons.flat_map(|dir| [dir.join("site-packages"), dir.join("dist-packages")]) {
         for info in entries(&site) {
             let metadata = read(&info.join("METADATA"));
@@ -18,8 +20,13 @@ pub fn add(packages: &mut Packages, prefix: &Path) {
                 && !OTHER_INSTALLERS.contains(&read(&info.join("INSTALLER")).trim())
             {
                 let record = read(&info.join("RECORD"));
-                let files = record.lines().filter_map(|line| Some(site.join(line.split(',').next()?)));
-                packages.add(Pip.key(&name.to_lowercase().replace(['_', '.'], "-")), version, files);
+                let files =
+                    record.lines().filter_map(|line| Some(site.join(line.split(',').next()?)));
+                packages.add(
+                    Pip.key(&name.to_lowercase().replace(['_', '.'], "-")),
+                    version,
+                    files,
+                );
             }
         }
     }

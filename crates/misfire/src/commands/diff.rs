@@ -1,33 +1,78 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail, ensure};
+use misfire::diff::{self, Style, therock};
 use misfire::exit::Exit;
+use misfire::imports::Imports;
 use misfire::manifest::RunManifest;
-use misfire::{diff, text};
+use misfire::{files, text};
 
-/// Show what differs between two run manifests
+/// Show what differs between two run manifests, or two of ROCm TheRock's manifests
 #[derive(clap::Args)]
 pub struct Diff {
     #[arg(value_name = "A.json")]
     a: PathBuf,
     #[arg(value_name = "B.json")]
     b: PathBuf,
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    /// Only the functions that this program or library imports; can be repeated
+    #[arg(long, value_name = "BINARY")]
+    used_by: Vec<PathBuf>,
+    #[command(flatten)]
+    style: Style,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
+enum Input {
+    Run(Box<RunManifest>),
+    TheRock(therock::Manifest),
 }
 
 impl Diff {
     pub fn run(self) -> Result<Exit> {
-        let (a, b) = (RunManifest::read(&self.a)?, RunManifest::read(&self.b)?);
-        let diff = diff::Diff::between(&a, &b);
-        match self.format {
-            Format::Text => text::print(&diff.to_string())?,
-        }
+        let labels = [&self.a, &self.b].map(|path| path.display().to_string());
+        let diff = match [read(&self.a)?, read(&self.b)?] {
+            [Input::Run(mut a), Input::Run(mut b)] => {
+                if !self.used_by.is_empty() {
+                    self.keep_used([&mut a, &mut b])?;
+                }
+                diff::Diff::between(&a, &b)
+            }
+            [Input::TheRock(a), Input::TheRock(b)] => {
+                ensure!(self.used_by.is_empty(), "--used-by needs run manifests, not TheRock's");
+                therock::diff(labels, &a, &b)
+            }
+            _ => bail!(
+                "of {}, one is a run manifest and the other is TheRock's",
+                labels.join(" and ")
+            ),
+        };
+        text::print(&self.style.render(&diff.title(), std::slice::from_ref(&diff), &diff)?)?;
         Ok(if diff.is_empty() { Exit::Clean } else { Exit::Differs })
     }
+
+    fn keep_used(&self, mut runs: [&mut RunManifest; 2]) -> Result<()> {
+        let mut imports = Imports::default();
+        self.used_by.iter().try_for_each(|path| imports.add_file(path))?;
+        runs.iter_mut().for_each(|run| run.results.retain(|id, _| imports.covers(id)));
+        let names = Vec::from_iter(self.used_by.iter().map(|path| path.display().to_string()));
+        ensure!(
+            runs.iter().any(|run| !run.results.is_empty()),
+            "{} imports none of the functions that these runs tested\n\
+             if it is linked statically, or makes its calls through another library, name its \
+             object files or that library",
+            names.join(" with ")
+        );
+        Ok(())
+    }
+}
+
+fn read(path: &Path) -> Result<Input> {
+    let text = files::read_text(path)?;
+    let keys = files::json_keys(&text).unwrap_or_default();
+    if keys.contains("format") || !therock::Manifest::KEYS.iter().any(|key| keys.contains(*key)) {
+        return Ok(Input::Run(RunManifest::from_text(&text, path)?.into()));
+    }
+    let manifest = serde_json::from_str(&text).with_context(|| {
+        format!("{} is not a TheRock manifest that this misfire reads", path.display())
+    })?;
+    Ok(Input::TheRock(manifest))
 }

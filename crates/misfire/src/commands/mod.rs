@@ -1,4 +1,6 @@
 pub mod diff;
 pub mod list;
+pub mod report;
 pub mod repro;
 pub mod run;
+pub mod schema;

@@ -32,9 +32,11 @@ impl Repro {
             sightings.extend(Sighting::new(baseline.versions.get("mpi"), &baseline.allowed(id)));
         }
         let source = repro::source(scenario, &sightings).with_context(|| {
-            let likeliest = platforms.iter().min_by_key(|platform| (platform.apis.len(), platform.tier));
+            let likeliest =
+                platforms.iter().min_by_key(|platform| (platform.apis.len(), platform.tier));
             let target = likeliest.map_or(vec!["--host"], |found| vec!["--platform", &found.name]);
-            let rerun = text::rerun_line(&target, self.arch.name, id);
+            let rerun =
+                [text::rerun_start(&target, self.arch.name), text::filter_for(id)].join(" ");
             format!("{id} has no reproducer: only MPI scenarios have one\nrun it with: {rerun}")
         })?;
         text::print(&source)?;

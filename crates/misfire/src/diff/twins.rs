@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use misfire_catalog::{Verdict, hipify};
 
+use super::Judged;
 use crate::manifest::{RunManifest, ScenarioResult};
 
-type Outcomes = BTreeMap<String, String>;
+type Outcomes = BTreeMap<String, Judged>;
 
 /// Each run's outcomes by id, with twins under one name if one run is of CUDA and the other of HIP.
 pub fn outcomes(a: &RunManifest, b: &RunManifest) -> [Outcomes; 2] {
@@ -20,10 +21,6 @@ pub fn outcomes(a: &RunManifest, b: &RunManifest) -> [Outcomes; 2] {
     }
 }
 
-fn ran(result: &ScenarioResult) -> bool {
-    result.verdict != Some(Verdict::Skipped) && !result.outcome.starts_with("skipped")
-}
-
 /// A run on someone's image or host tries every API, so its libraries say which it has.
 fn is_only_of(run: &RunManifest, api: &str, other: &str) -> bool {
     let has_ids = |api: &str| run.results.keys().any(|id| id.starts_with(api));
@@ -33,7 +30,10 @@ fn is_only_of(run: &RunManifest, api: &str, other: &str) -> bool {
 }
 
 fn unpaired(run: &RunManifest) -> Outcomes {
-    run.results.iter().map(|(id, result)| (id.clone(), result.outcome.clone())).collect()
+    let judged = |(id, result): (&String, &ScenarioResult)| {
+        (id.clone(), Judged { outcome: result.outcome.clone(), verdict: result.judge(id) })
+    };
+    run.results.iter().map(judged).collect()
 }
 
 fn paired(cuda: &RunManifest, hip: &RunManifest) -> [Outcomes; 2] {
@@ -41,16 +41,15 @@ fn paired(cuda: &RunManifest, hip: &RunManifest) -> [Outcomes; 2] {
     // What each says about the API that it lacks is only that it lacks it.
     of_cuda.retain(|id, _| !id.starts_with("hip/"));
     of_hip.retain(|id, _| !id.starts_with("cuda/"));
-    for (id, result) in cuda.results.iter().filter(|(id, _)| id.starts_with("cuda/")) {
+    for id in cuda.results.keys().filter(|id| id.starts_with("cuda/")) {
         let twin_id = hipify(id);
-        let Some(twin) = hip.results.get(&twin_id) else { continue };
-        of_cuda.remove(id);
-        of_hip.remove(&twin_id);
-        if ran(result) || ran(twin) {
-            let alike = hipify(&result.outcome) == hipify(&twin.outcome);
+        let Some(twin) = of_hip.remove(&twin_id) else { continue };
+        let own = of_cuda.remove(id).expect("it came from the same results");
+        if [&own, &twin].iter().any(|side| side.verdict != Some(Verdict::Skipped)) {
+            let alike = hipify(&own.outcome) == hipify(&twin.outcome);
             let name = format!("{id} = {twin_id}");
-            of_cuda.insert(name.clone(), if alike { twin } else { result }.outcome.clone());
-            of_hip.insert(name, twin.outcome.clone());
+            of_cuda.insert(name.clone(), if alike { twin.clone() } else { own });
+            of_hip.insert(name, twin);
         }
     }
     [of_cuda, of_hip]

@@ -1,3 +1,5 @@
+//! Times shared launches against one launch a scenario, and checks that their outcomes agree.
+
 use anyhow::Result;
 use misfire::baseline::Baseline;
 use misfire::diff::differences;
@@ -8,9 +10,8 @@ use misfire::project::Project;
 use misfire::run::{Run, Runner, Setup};
 use misfire::text;
 
-/// Time shared launches against one launch a scenario, and check that their outcomes agree
 #[derive(clap::Args)]
-pub struct Bench {
+pub struct Launches {
     /// Can be repeated
     #[arg(long = "platform", value_name = "NAME", default_values = ["mpich-4", "openmpi-5"])]
     platforms: Vec<String>,
@@ -21,7 +22,7 @@ pub struct Bench {
     setup: Setup,
 }
 
-impl Bench {
+impl Launches {
     pub fn run(self) -> Result<Exit> {
         let project = Project::locate();
         let runner = Runner::prepare(&project, &self.setup, true)?;

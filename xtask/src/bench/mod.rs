@@ -1,0 +1,33 @@
+mod diff;
+mod launches;
+
+use anyhow::Result;
+use misfire::exit::Exit;
+
+/// Measure speed, each figure beside what it is compared with
+#[derive(clap::Args)]
+pub struct Bench {
+    /// Which to run [default: all]
+    #[arg(value_enum)]
+    benchmarks: Vec<Benchmark>,
+    #[command(flatten)]
+    launches: launches::Launches,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Benchmark {
+    /// `misfire diff` on ever larger runs
+    Diff,
+    /// Shared launches against one launch a scenario, and whether their outcomes agree
+    Launches,
+}
+
+impl Bench {
+    pub fn run(self) -> Result<Exit> {
+        let wanted = |benchmark| self.benchmarks.is_empty() || self.benchmarks.contains(&benchmark);
+        if wanted(Benchmark::Diff) {
+            diff::run()?;
+        }
+        if wanted(Benchmark::Launches) { self.launches.run() } else { Ok(Exit::Clean) }
+    }
+}

@@ -1,0 +1,36 @@
+use anyhow::Result;
+use misfire::diff::{Format, Style};
+use misfire::exit::Exit;
+use misfire::project::Project;
+use misfire::revisions::Revision;
+use misfire::text;
+
+/// Compare the platform definitions and snapshots with another commit's
+#[derive(clap::Args)]
+pub struct Diff {
+    /// The earlier commit
+    #[arg(long, value_name = "REF")]
+    base: String,
+    /// The later commit [default: the working tree]
+    #[arg(long, value_name = "REF")]
+    head: Option<String>,
+    #[command(flatten)]
+    style: Style,
+}
+
+impl Diff {
+    pub fn run(self) -> Result<Exit> {
+        let project = Project::locate();
+        let base = Revision::at(&project, &self.base)?;
+        let head = match &self.head {
+            Some(reference) => Revision::at(&project, reference)?,
+            None => Revision::working_tree(&project),
+        };
+        let (title, diffs) = (format!("{} against {}", base.label, head.label), base.diffs(&head)?);
+        if diffs.is_empty() && self.style.format == Format::Text {
+            text::print(&format!("{}: nothing differs\n", text::plain(&title)))?;
+        }
+        text::print(&self.style.render(&title, &diffs, &diffs)?)?;
+        Ok(if diffs.is_empty() { Exit::Clean } else { Exit::Differs })
+    }
+}
