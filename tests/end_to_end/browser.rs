@@ -14,7 +14,7 @@ use crate::sandbox::*;
 
 /// Chromium exits when the pipe closes. Its own sandbox needs rights that a container lacks.
 const START: &str = "timeout 900 chromium-headless-shell --no-sandbox --disable-gpu \
-    --disable-dev-shm-usage --remote-debugging-pipe 3<&0 4>&1 >&2; exit";
+    --disable-dev-shm-usage --log-level=3 --remote-debugging-pipe 3<&0 4>&1 >&2; exit";
 
 pub struct Browser {
     container: Child,

@@ -19,7 +19,7 @@ pub fn in_image(platform: &str, mounted: &Path, script: &str) -> Command {
 pub fn with_compilers(platform: &str, mounted: &Path, script: &str) -> Command {
     let family = platform.split('-').next().unwrap();
     let choose = format!(
-        "for tool in mpicc mpicxx mpifort mpiexec; do ln -s /usr/bin/$tool.{family} /usr/local/bin/$tool; done
+        "for tool in mpicc mpicxx mpifort mpiexec; do ln -sf $tool.{family} /usr/bin/$tool; done
          export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
          export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none"
     );

@@ -105,7 +105,7 @@ fn check(platform: &str, sample: usize) {
         sandbox
             .write(format!("{number}/repro.c"), &repro::source(scenario, seen.as_slice()).unwrap());
         let hangs = recorded(scenario).iter().all(Outcome::hangs);
-        sandbox.write(format!("{number}/deadline"), if hangs { "4" } else { "10" });
+        sandbox.write(format!("{number}/deadline"), if hangs { "3" } else { "4" });
     }
     let script = format!(
         "seq 0 {} | xargs -P $(nproc) -n 1 sh /mounted/run-one.sh; cat /tmp/*.txt",

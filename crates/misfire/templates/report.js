@@ -12,7 +12,7 @@ const PAGE_SIZE = 100;
 
 /** @param {string} selector */
 const one = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
-const form = /** @type {HTMLFormElement} */ (one("#filters"));
+const form = one("#filters");
 const dialog = /** @type {HTMLDialogElement} */ (one("#detail"));
 const grid = one("#grid tbody");
 
@@ -33,11 +33,12 @@ const rows = data.scenarios.map((scenario) => {
  * Strings become text nodes, so nothing from a run is ever read as markup.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {Record<string, unknown>} properties
  * @param {(Node | string)[]} children
  */
 function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
   element.append(...children);
   return element;
 }
@@ -102,11 +103,11 @@ function drawGrid() {
   const hidden = filters.getAll("hide");
   const chosen = [...platforms.keys()].filter((column) => !hidden.includes(platforms[column].label));
   const matching = matchingRows(filters, chosen);
-  const columns = chosen.filter((column) => matching.some((row) => row.results[column]));
   const pages = Math.max(1, Math.ceil(matching.length / PAGE_SIZE));
   const page = Math.min(pages, Math.max(1, parseInt(filters.get("page") ?? "") || 1));
   const start = (page - 1) * PAGE_SIZE;
   const shown = matching.slice(start, start + PAGE_SIZE);
+  const columns = chosen.filter((column) => shown.some((row) => row.results[column]));
 
   const labels = ["Scenario", ...columns.map((column) => platforms[column].label)];
   one("#grid thead").replaceChildren(make("tr", {}, ...labels.map((label) => make("th", { scope: "col" }, label))));
@@ -284,11 +285,11 @@ offer("only", platforms.map(({ label }) => [label]));
 one("#totals").textContent = `${rows.length} scenarios on ${platforms.length} platforms, by misfire ${data.version}`;
 one("#legend").append(...data.verdicts.map(([key, name]) => make("span", { className: `verdict ${key}` }, name)));
 
-form.onsubmit = (event) => event.preventDefault();
-form.oninput = (event) => {
+form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("input", (event) => {
   const { name, type, checked, value } = /** @type {HTMLInputElement} */ (event.target);
   refilter({ [name]: type === "checkbox" ? (checked ? "1" : "") : value, ...name === "verdict" && { on: "" } });
-};
+});
 one("#clear").onclick = () => {
   history.replaceState(null, "", "#");
   drawAll();

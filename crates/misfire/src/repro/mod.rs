@@ -1,5 +1,6 @@
 //! Standalone C programs, made of the same script and helpers that the probe runs.
 
+mod cleanup;
 mod helpers;
 mod layout;
 
