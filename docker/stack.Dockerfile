@@ -1,4 +1,4 @@
-# One platform's libraries on a Debian base. Nothing of misfire is in the result.
+# One platform's libraries on a base image. Nothing of misfire is in the result.
 ARG BASE=debian:trixie-slim
 FROM ${BASE} AS install
 ARG KEY

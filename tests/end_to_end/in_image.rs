@@ -15,22 +15,32 @@ pub fn in_image(platform: &str, mounted: &Path, script: &str) -> Command {
     run(real_manifest(platform)["image"].as_str().unwrap(), platform, mounted, script)
 }
 
-/// The same in the image that has both MPIs' compilers, with the platform's as the system's MPI.
+/// The same in the image that has both MPIs' compilers.
 pub fn with_compilers(platform: &str, mounted: &Path, script: &str) -> Command {
+    with_both_mpis("MISFIRE_TEST_COMPILERS", platform, mounted, script)
+}
+
+/// `image` names the variable that has its tag. The platform's MPI is made the system's, `misfire`
+/// is on the path, and the tests' programs are in `/programs`.
+pub fn with_both_mpis(image: &str, platform: &str, mounted: &Path, script: &str) -> Command {
     let family = platform.split('-').next().unwrap();
     let choose = format!(
         "for tool in mpicc mpicxx mpifort mpiexec; do ln -sf $tool.{family} /usr/bin/$tool; done
-         export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+         export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 PATH=/misfire/bin:$PATH
          export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none"
     );
-    let image = env::var("MISFIRE_TEST_COMPILERS").unwrap();
-    run(&image, platform, mounted, &format!("{choose}\n{script}"))
+    run(&env::var(image).unwrap(), platform, mounted, &format!("{choose}\n{script}"))
 }
 
 fn run(image: &str, platform: &str, mounted: &Path, script: &str) -> Command {
     let mut command = engine().run();
     command.args(["--network=none", "--workdir=/check", "--shm-size=2g", "--ulimit=core=0"]);
-    for (source, target) in [(&*checkout().join("crates/check"), "/check"), (mounted, "/mounted")] {
+    for (source, target) in [
+        (&*checkout().join("crates/check"), "/check"),
+        (&checkout().join("tests/programs"), "/programs"),
+        (&provided("MISFIRE_TEST_UNPACKED"), "/misfire"),
+        (mounted, "/mounted"),
+    ] {
         command.args(["--mount", &read_only_mount(source, target).unwrap()]);
     }
     let project = Project { root: checkout().to_owned() };

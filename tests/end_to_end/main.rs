@@ -4,6 +4,7 @@
 //! unless `cargo xtask test` runs them.
 
 mod browser;
+mod checker;
 mod cleanup;
 mod diffs;
 mod gate;

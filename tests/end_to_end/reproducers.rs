@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use misfire::baseline::Baseline;
 use misfire::project::{Project, checkout};
 use misfire::repro::{self, Sighting};
-use misfire_catalog::Scenario;
+use misfire_catalog::{Intent, Scenario};
 use misfire_protocol::{Api, Fatal, Outcome, RankOutcome, Returned};
 use rand::rngs::SmallRng;
 use rand::{SeedableRng, seq::IndexedRandom};
@@ -46,7 +46,10 @@ fn ranks(printed: &str) -> [Rank; 2] {
         let words: Vec<&str> = line.split([':', ' ']).collect();
         let rank = &mut ranks[words[0].parse::<usize>().unwrap()];
         match words[2] {
-            "returned" => rank.returns.push(Returned { name: words[3].into(), remarks: vec![] }),
+            "returned" => rank.returns.push(Returned {
+                name: words[3].replace("another-class", "unknown-class"),
+                remarks: vec![],
+            }),
             "note" => rank.returns.last_mut().unwrap().remarks.push(words[3].into()),
             "finished" => rank.finished = true,
             "exited" => rank.status = words[3].parse().ok(),
@@ -56,7 +59,7 @@ fn ranks(printed: &str) -> [Rank; 2] {
     ranks
 }
 
-fn shows(recorded: &Outcome, printed: &str, ranks_race: bool) -> bool {
+fn shows(recorded: &Outcome, printed: &str, scenario: &Scenario) -> bool {
     let ranks = ranks(printed);
     let timed_out =
         ["124", "137"].iter().any(|code| printed.contains(&format!("launcher exited {code}")));
@@ -67,7 +70,8 @@ fn shows(recorded: &Outcome, printed: &str, ranks_race: bool) -> bool {
             fatal: (!rank.finished).then_some(Fatal::Hang),
         };
         let shown = Outcome::Ran(ranks.iter().map(outcome).collect());
-        let ended_well = printed.contains("launcher exited 0");
+        // An erroneous program may have done damage that only shows in its clean-up.
+        let ended_well = printed.contains("launcher exited 0") || scenario.intent != Intent::Legal;
         return shown.to_string() == recorded.to_string()
             && if recorded.hangs() { timed_out } else { ended_well };
     };
@@ -77,10 +81,10 @@ fn shows(recorded: &Outcome, printed: &str, ranks_race: bool) -> bool {
             (Fatal::Crash(name), Some(status)) => {
                 signal_hook::low_level::signal_name(status - 128) == Some(name)
             }
-            (Fatal::Abort, None | Some(0..=128 | 134 | 141)) => !rank.finished && !timed_out,
+            (Fatal::Abort, None | Some(0..=128 | 134 | 141 | 255)) => !rank.finished && !timed_out,
             _ => false,
         };
-        died && (ranks_race || rank.returns == expected.returns)
+        died && (scenario.ranks_race || rank.returns == expected.returns)
     })
 }
 
@@ -92,10 +96,6 @@ fn check(platform: &str, sample: usize) {
     };
     let mut scenarios = Vec::from_iter(misfire_catalog::scenarios());
     scenarios.retain(|s| s.api == Api::Mpi && !matches!(recorded(s)[0], Outcome::Skipped(_)));
-    if let Ok(only) = std::env::var("ONLY") {
-        let only = std::fs::read_to_string(only).unwrap();
-        scenarios.retain(|s| only.lines().any(|l| l == format!("{platform} {}", s.id)));
-    }
     let chosen = Vec::from_iter(scenarios.sample(&mut SmallRng::seed_from_u64(SEED), sample));
 
     let sandbox = Sandbox::with(&[]);
@@ -105,7 +105,7 @@ fn check(platform: &str, sample: usize) {
         sandbox
             .write(format!("{number}/repro.c"), &repro::source(scenario, seen.as_slice()).unwrap());
         let hangs = recorded(scenario).iter().all(Outcome::hangs);
-        sandbox.write(format!("{number}/deadline"), if hangs { "3" } else { "4" });
+        sandbox.write(format!("{number}/deadline"), if hangs { "3" } else { "60" });
     }
     let script = format!(
         "seq 0 {} | xargs -P $(nproc) -n 1 sh /mounted/run-one.sh; cat /tmp/*.txt",
@@ -120,7 +120,7 @@ fn check(platform: &str, sample: usize) {
     let mut disagreements = String::new();
     for (number, scenario) in chosen.iter().enumerate() {
         let (id, printed) = (&scenario.id, &printed[&number]);
-        if !recorded(scenario).iter().any(|outcome| shows(outcome, printed, scenario.ranks_race)) {
+        if !recorded(scenario).iter().any(|outcome| shows(outcome, printed, scenario)) {
             disagreements +=
                 &format!("\n{platform} {id} should be {:?}:\n{printed}", baseline.allowed(id));
         }

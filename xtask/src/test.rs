@@ -9,10 +9,10 @@ use misfire::toolchain::Toolchain;
 use xshell::cmd;
 
 use crate::ci::Ci;
-use crate::examples;
 use crate::nextest::{self, Mode};
 use crate::selection::Selection;
-use crate::workbench::{BROWSER, COMPILERS};
+use crate::workbench::{APPLICATIONS, BROWSER, COMPILERS};
+use crate::{dist, examples};
 
 /// Run a tier's platforms, and then every test that they allow
 #[derive(clap::Args)]
@@ -41,15 +41,19 @@ impl Test {
             return Ok(ci);
         }
 
+        let mut images = Vec::new();
+        for workbench in [COMPILERS, BROWSER]
+            .into_iter()
+            .chain((self.tier == Tier::Full).then_some(APPLICATIONS))
+        {
+            images.push((workbench.variable, workbench.image(&self.setup, &project.logs(arch))?));
+        }
+        let unpacked = dist::stage(&project, &self.setup)?;
         let shell = nextest::shell()?;
         cmd!(shell, "cargo build --locked --quiet --package misfire").run()?;
         let xtask = std::env::current_exe()?;
         let toolchain = Toolchain::fetch(&self.setup, &project.logs(arch))?;
         let examples = examples::build(&toolchain, &project.logs(arch))?;
-        let mut images = Vec::new();
-        for workbench in [COMPILERS, BROWSER] {
-            images.push((workbench.variable, workbench.image(&self.setup, &project.logs(arch))?));
-        }
         let names: Vec<&str> = platforms
             .iter()
             .filter(|platform| !platform.advisory)
@@ -60,6 +64,7 @@ impl Test {
             .args((self.tier == Tier::Default).then_some("--filterset=not test(full_tier::)"))
             .args(&self.nextest_arguments)
             .envs(images)
+            .env("MISFIRE_TEST_UNPACKED", unpacked)
             .env("MISFIRE_TEST_EXAMPLES", examples)
             .env("MISFIRE_TEST_XTASK", &xtask)
             .env("MISFIRE_TEST_CLI", xtask.with_file_name("misfire"))

@@ -21,7 +21,13 @@ pub struct Workbench {
 pub const COMPILERS: Workbench = Workbench {
     name: "test-compilers",
     variable: "MISFIRE_TEST_COMPILERS",
-    packages: "gcc g++ gfortran libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py",
+    packages: "gcc g++ gfortran libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py hpcc",
+};
+
+pub const APPLICATIONS: Workbench = Workbench {
+    name: "test-applications",
+    variable: "MISFIRE_TEST_APPLICATIONS",
+    packages: "openmpi-bin mpich scalapack-mpi-test mumps-test lammps lammps-data",
 };
 
 pub const BROWSER: Workbench = Workbench {

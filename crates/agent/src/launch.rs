@@ -15,6 +15,7 @@ use misfire_protocol::{
 };
 use rustix::process::Pid;
 
+use crate::checker::Checker;
 use crate::classify::classify;
 use crate::processes;
 use crate::programs::Programs;
@@ -29,6 +30,8 @@ const DEVICE_PATIENCE: Patience =
     Patience { running: Duration::from_secs(5), idle: Duration::from_secs(3) };
 /// A process sleeps while its driver wakes the card and loads code onto it.
 const GPU_SLOWNESS: u32 = 8;
+/// The checker, and not a stalled rank, decides when its launch is over.
+const CHECKER_SLOWNESS: u32 = 50;
 const START_UP_PATIENCE: Patience =
     Patience { running: Duration::from_secs(30), idle: Duration::from_secs(60) };
 /// Launchers take up to a second or two to end a job after one of its ranks has died.
@@ -63,7 +66,7 @@ impl Launcher {
     /// Loads the API's libraries in processes of their own, so that asking changes no scenario.
     pub fn identify(&self, api: Api) -> Result<Trace> {
         let task = Task { api, identify: true, initialise: true, scripts: Vec::new() };
-        Ok(self.launch(&task, 1)?.0.swap_remove(0))
+        Ok(self.launch(&task, 1, None)?.0.swap_remove(0))
     }
 
     /// Runs `cases` in one launch. Only the first is sure to have a result: the launch stops at
@@ -77,7 +80,7 @@ impl Launcher {
         };
         let start = Instant::now();
         let slowness = if cases[0].needs_gpu { GPU_SLOWNESS } else { 1 };
-        let (traces, outputs) = self.launch(&task, patience_factor * slowness)?;
+        let (traces, outputs) = self.launch(&task, patience_factor * slowness, None)?;
         let completed = traces.iter().map(Trace::scripts_met).min().unwrap_or_default();
         let count = cases.len().min(completed + 1);
         eprintln!("{:5} ms for {count:3} from {}", start.elapsed().as_millis(), cases[0].id);
@@ -90,13 +93,29 @@ impl Launcher {
             Ok(Observation {
                 outcome: if cases[index].ranks_race { outcome.job_wide() } else { outcome },
                 details: traces.iter().zip(&outputs).map(detail).collect(),
+                diagnosis: None,
             })
         };
         (0..count).map(observe).collect()
     }
 
+    /// What the collective checker finds in `case`.
+    pub fn diagnose(&self, case: &Case) -> Result<Option<String>> {
+        let scripts = vec![case.script.clone()];
+        let task = Task { api: case.api, identify: false, initialise: true, scripts };
+        let mut checker = Checker::new()?;
+        let launched = self.launch(&task, CHECKER_SLOWNESS, Some(&mut checker));
+        launched.with_context(|| format!("{} under the checker", case.id))?;
+        Ok(checker.finding.map(|finding| finding.to_string()))
+    }
+
     /// Returns each rank's trace and the end of its output.
-    fn launch(&self, task: &Task, patience_factor: u32) -> Result<(Vec<Trace>, Vec<String>)> {
+    fn launch(
+        &self,
+        task: &Task,
+        patience_factor: u32,
+        mut checker: Option<&mut Checker>,
+    ) -> Result<(Vec<Trace>, Vec<String>)> {
         self.launches.fetch_add(1, Relaxed);
         let dir = tempfile::Builder::new().prefix("misfire-").tempdir()?;
         let files = LaunchFiles(dir.path().to_owned());
@@ -117,6 +136,7 @@ impl Launcher {
             .env("TMPDIR", dir.path())
             // A kernel that an earlier scenario compiled must not stand in for this one's.
             .env("XDG_CACHE_HOME", dir.path())
+            .envs(checker.iter().flat_map(|checker| checker.environment.clone()))
             .stdin(Stdio::null())
             .stdout(output.try_clone()?)
             .stderr(output)
@@ -125,7 +145,9 @@ impl Launcher {
             .with_context(|| format!("could not start {}", command.get_program().display()))?;
         let leader = Pid::from_child(&leader);
 
-        let watched = self.watch(&mut ranks, leader, task, patience_factor);
+        let mut is_diagnosed =
+            || checker.as_mut().map_or(Ok(false), |checker| checker.has_finding());
+        let watched = self.watch(&mut ranks, leader, task, patience_factor, &mut is_diagnosed);
         if task.identify {
             let trace = &mut ranks[0].trace;
             trace.shared_objects = trace.pid.map(processes::shared_objects).unwrap_or_default();
@@ -140,8 +162,15 @@ impl Launcher {
         Ok((ranks.into_iter().map(|rank| rank.trace).collect(), outputs))
     }
 
-    /// Returns when every rank is finished, dead or stalled.
-    fn watch(&self, ranks: &mut [Rank], leader: Pid, task: &Task, factor: u32) -> Result<()> {
+    /// Returns when every rank is finished, dead or stalled, or when there is no need to go on.
+    fn watch(
+        &self,
+        ranks: &mut [Rank],
+        leader: Pid,
+        task: &Task,
+        factor: u32,
+        is_over: &mut dyn FnMut() -> Result<bool>,
+    ) -> Result<()> {
         let usual = if task.api == Api::Mpi { MPI_PATIENCE } else { DEVICE_PATIENCE }.times(factor);
         let (mut last_event, mut last_sample) = (Instant::now(), Instant::now());
         loop {
@@ -170,6 +199,9 @@ impl Launcher {
                         _ => usual,
                     };
                     rank.sample(last_sample.elapsed(), patience);
+                }
+                if !starting && is_over()? {
+                    return Ok(());
                 }
                 last_sample = Instant::now();
             }

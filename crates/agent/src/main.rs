@@ -4,6 +4,7 @@
 //! The other modes are the links of the chain that it starts for each rank:
 //! launcher, `rank`, `keep`, and then the probe, which is `load` for all but SYCL.
 
+mod checker;
 mod classify;
 mod inventory;
 mod launch;

@@ -13,15 +13,14 @@ use std::process::{self, Command, ExitCode, ExitStatus, Stdio};
 use std::{env, thread};
 
 use anyhow::{Context, Result};
-use misfire_protocol::{Death, Event, LAUNCH_DIR_VARIABLE, LaunchFiles, RANK_VARIABLE};
+use misfire_protocol::{
+    Death, Event, LAUNCH_DIR_VARIABLE, LaunchFiles, RANK_VARIABLE, RANK_VARIABLES,
+};
 use rustix::process::{Resource, Rlimit, Signal, kill_current_process_group, setrlimit, setsid};
-
-const LAUNCHERS_RANK_VARIABLES: [&str; 4] =
-    [RANK_VARIABLE, "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"];
 
 fn launch_and_rank() -> Result<(LaunchFiles, usize)> {
     let dir = env::var_os(LAUNCH_DIR_VARIABLE).context("the launcher dropped the environment")?;
-    let rank = LAUNCHERS_RANK_VARIABLES.iter().find_map(|name| env::var(name).ok());
+    let rank = RANK_VARIABLES.iter().find_map(|name| env::var(name).ok());
     Ok((LaunchFiles(dir.into()), rank.context("the launcher gave no rank")?.parse()?))
 }
 

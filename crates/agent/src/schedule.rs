@@ -25,7 +25,7 @@ pub fn run(launcher: &Launcher, job: &Job, found: &Inventory, report: Sink) -> R
             None => cases.push(case),
             Some(reason) => {
                 let outcome = Outcome::Skipped(reason.to_owned());
-                report(&case.id, Observation { outcome, details: Vec::new() })?;
+                report(&case.id, Observation { outcome, details: Vec::new(), diagnosis: None })?;
             }
         }
     }
@@ -84,6 +84,9 @@ fn run_batch(launcher: &Launcher, mut batch: &[&Case], report: Sink) -> Result<(
                     eprintln!("{}: {first} at first, but {} alone", case.id, observation.outcome);
                 }
             }
+            if case.is_mismatch && matches!(observation.outcome, Outcome::Ran(_)) {
+                observation.diagnosis = launcher.diagnose(case)?;
+            }
             report(&case.id, observation)?;
         }
         batch = rest;
@@ -123,6 +126,7 @@ mod tests {
             legal: false,
             ranks_race: false,
             needs_gpu: false,
+            is_mismatch: false,
             expected,
         }
     }

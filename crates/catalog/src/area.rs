@@ -65,6 +65,7 @@ impl Area {
             // Device runtimes remember earlier errors, so nothing shares a process with them.
             start: if self.api == Api::Mpi { start } else { Start::Alone },
             ranks_race: false,
+            is_mismatch: false,
             needs_gpu: self.gpu_prologue.is_some(),
             script: prologue + &with_fixtures(script, self.fixtures),
         });

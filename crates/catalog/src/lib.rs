@@ -28,6 +28,8 @@ pub struct Scenario {
     pub ranks_race: bool,
     /// Whether it is skipped where the API finds no GPU.
     pub needs_gpu: bool,
+    /// Whether its ranks disagree on a collective, so that it is also run under the checker.
+    pub is_mismatch: bool,
     pub script: String,
 }
 
@@ -51,6 +53,9 @@ pub fn scenarios() -> &'static [Scenario] {
     static ALL: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
         let mpi = mpi::areas().into_iter().flat_map(area::Area::into_scenarios);
         let mut all: Vec<Scenario> = mpi.chain(device::scenarios()).collect();
+        all.iter_mut().for_each(|scenario| {
+            scenario.is_mismatch |= mpi::OTHER_MISMATCHES.contains(&&*scenario.id)
+        });
         all.sort_by(|a, b| a.id.cmp(&b.id));
         all
     });

@@ -12,6 +12,8 @@ pub enum Exit {
     Clean = 0,
     Differs = 1,
     Failed = 2,
+    /// Only from `misfire check`: no finding, but the checked program failed.
+    ProgramFailed = 3,
 }
 
 pub fn finish(result: anyhow::Result<Exit>) -> ExitCode {

@@ -52,6 +52,11 @@ pub fn write_whole(path: &Path, text: &str) -> Result<()> {
     write().with_context(|| format!("could not write {}", path.display()))
 }
 
+pub fn remove(path: &Path) -> Result<()> {
+    let removed = if path.exists() { fs::remove_file(path) } else { Ok(()) };
+    removed.with_context(|| format!("could not remove {}", path.display()))
+}
+
 /// Fails now rather than after the work whose result belongs in `path`.
 pub fn ensure_writable(path: &Path) -> Result<()> {
     scratch_beside(path).map(drop).with_context(|| format!("cannot write {}", path.display()))

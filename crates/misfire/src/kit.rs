@@ -1,10 +1,11 @@
-//! The kit: the agent and the probes, built once and mounted into every container.
+//! The kit: the agent, the probes and the checker, built once and mounted into every container.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
+use misfire_protocol::check::CHECKER_FILE;
 use walkdir::WalkDir;
 
 use crate::host::process::{Log, QUICK, SLOW};
@@ -15,9 +16,10 @@ use crate::{files, progress, project};
 pub const AGENT: &str = "misfire-agent";
 /// Holds a bundled kit's key, since its sources are not there to be hashed.
 pub const KEY_FILE: &str = "key";
+const CHECKER_PROFILE: &str = "checker";
 
 /// The catalog is not among them: scenarios reach the probes as text.
-const SOURCES: [&str; 10] = [
+const SOURCES: [&str; 12] = [
     "Cargo.toml",
     "Cargo.lock",
     "crates/protocol",
@@ -25,6 +27,8 @@ const SOURCES: [&str; 10] = [
     "crates/check/Cargo.toml",
     "crates/check/include",
     "crates/check/src",
+    "crates/collcheck",
+    "crates/diagnosis",
     "crates/probe",
     "crates/probe-mpi",
     "crates/probe-device",
@@ -93,6 +97,12 @@ fn build(toolchain: &Toolchain, dir: &Path, log: &Log, bar: &ProgressBar) -> Res
     }
     fs::copy(built.join(AGENT), staging.join(AGENT))?;
     fs::copy(built.join("libmisfire_probe_device.so"), staging.join("probe-device.so"))?;
+    let mut cargo = toolchain.cargo_with(CHECKER_PROFILE, "zigbuild", ABIS[0]);
+    log.run(cargo.args(["-p", "misfire-collcheck"]), SLOW, bar)?;
+    fs::copy(
+        built.with_file_name(CHECKER_PROFILE).join("libmisfire_collcheck.so"),
+        staging.join(CHECKER_FILE),
+    )?;
     crate::host::system::share_with_everyone(&staging)?;
     Ok(fs::rename(staging, dir)?)
 }

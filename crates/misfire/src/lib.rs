@@ -4,6 +4,7 @@ mod agent;
 pub mod arch;
 pub mod baseline;
 pub mod changes;
+pub mod check;
 pub mod comparison;
 pub mod diff;
 pub mod engine;

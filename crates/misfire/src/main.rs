@@ -13,6 +13,7 @@ enum Command {
     Diff(commands::diff::Diff),
     Report(commands::report::Report),
     Repro(commands::repro::Repro),
+    Check(commands::check::Check),
     /// Print the run manifest's JSON Schema
     Schema,
 }
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
         Command::Diff(diff) => diff.run(),
         Command::Report(report) => report.run(),
         Command::Repro(repro) => repro.run(),
+        Command::Check(check) => check.run(),
         Command::Schema => commands::schema::run(),
     })
 }

@@ -64,6 +64,9 @@ pub struct ScenarioResult {
     pub verdict: Option<Verdict>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ranks: Vec<RankDetail>,
+    /// For mismatched collectives, what the checker finds in the same script.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<String>,
 }
 
 impl ScenarioResult {

@@ -91,6 +91,7 @@ impl Plan {
             start: scenario.start,
             ranks_race: scenario.ranks_race,
             needs_gpu: scenario.needs_gpu,
+            is_mismatch: scenario.is_mismatch,
             legal: scenario.intent == Intent::Legal,
             expected: baseline.allowed(&scenario.id),
         };
@@ -106,7 +107,10 @@ impl Plan {
     pub fn fingerprint(&self, kit_key: &str) -> Result<String> {
         let platform = serde_json::to_string(&self.target.platform())?;
         let scenarios = self.scenarios.iter().map(|s| {
-            format!("{:?}", (&s.id, s.intent, s.start, s.ranks_race, s.needs_gpu, &s.script))
+            format!(
+                "{:?}",
+                (&s.id, s.intent, s.start, s.ranks_race, s.needs_gpu, s.is_mismatch, &s.script)
+            )
         });
         Ok(files::key([platform, kit_key.to_owned()].into_iter().chain(scenarios)))
     }

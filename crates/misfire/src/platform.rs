@@ -51,6 +51,7 @@ pub struct Platform {
 #[serde(default, deny_unknown_fields)]
 pub struct Packages {
     pub apt: Vec<String>,
+    pub dnf: Vec<String>,
     pub pypi: Vec<String>,
     pub conda: Vec<String>,
 }
@@ -94,8 +95,9 @@ impl Platform {
             "its name becomes an image's, so it must be lower-case letters and digits joined by - or ."
         );
         ensure!(!self.apis.is_empty(), "`apis` is empty, so it would test nothing");
-        let Packages { apt, pypi, conda } = &self.packages;
-        for name in apt.iter().chain(pypi).chain(conda).chain([&self.base]) {
+        let Packages { apt, dnf, pypi, conda } = &self.packages;
+        ensure!(apt.is_empty() || dnf.is_empty(), "a base has either apt or dnf, not both");
+        for name in apt.iter().chain(dnf).chain(pypi).chain(conda).chain([&self.base]) {
             let starts_well = name.starts_with(|c: char| c.is_ascii_alphanumeric());
             ensure!(
                 starts_well && !name.contains(char::is_control),

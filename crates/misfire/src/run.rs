@@ -54,6 +54,14 @@ pub struct Setup {
     pub yes: bool,
 }
 
+impl Setup {
+    /// For a command that has no such options.
+    pub fn native() -> Self {
+        let arch = std::env::consts::ARCH.parse().expect("misfire is built only for what it knows");
+        Setup { arch, engine: None, rebuild: false, yes: false }
+    }
+}
+
 pub struct Runner {
     setup: Setup,
     engine: Option<Engine>,
@@ -173,6 +181,7 @@ impl Runner {
             let result = ScenarioResult {
                 outcome: observation.outcome.to_string(),
                 verdict: Some(Verdict::of(scenario.intent, &observation.outcome)),
+                diagnosis: observation.diagnosis.clone(),
                 ranks: if has_details { observation.details.clone() } else { Vec::new() },
             };
             (scenario.id.clone(), result)

@@ -104,10 +104,14 @@ impl Toolchain {
 
     /// `cargo <verb>`, for `zigbuild` or `clippy`, against the old glibc and the headers of `abi`.
     pub fn cargo(&self, verb: &str, abi: &str) -> Command {
+        self.cargo_with("kit", verb, abi)
+    }
+
+    pub fn cargo_with(&self, profile: &str, verb: &str, abi: &str) -> Command {
         let tools = self.dir.join("tools");
         let zigbuild = tools.join("bin/cargo-zigbuild");
         let mut command = Command::new(&zigbuild);
-        command.current_dir(project::checkout()).args([verb, "--locked", "--profile", "kit"]);
+        command.current_dir(project::checkout()).args([verb, "--locked", "--profile", profile]);
         command.args(["--target", &format!("{}.{OLDEST_GLIBC}", self.rust_target())]);
         command.arg("--target-dir").arg(self.target_dir());
         // Flags meant for this machine, such as its own linker or CPU, do not suit the probes.

@@ -1,7 +1,7 @@
 /**
  * The types of `report/data.rs`. A `Text` is a place in `texts`.
  * @typedef {number} Text
- * @typedef {{outcome: Text, verdict: string, ranks: [Text, Text, Text][]}} Result
+ * @typedef {{outcome: Text, verdict: string, ranks: [Text, Text, Text][], diagnosis: Text}} Result
  * @typedef {{label: string, facts: string[], rerun: string}} Platform
  * @typedef {{id: string, description: Text, filter: string, cells: (number | null)[], reproducer: Text[]}} Scenario
  * @typedef {{version: string, texts: string[], results: Result[], verdicts: [string, string][], platforms: Platform[], scenarios: Scenario[]}} Data
@@ -145,7 +145,9 @@ function drawRow(row, columns) {
       drawDetail();
     };
     const className = `verdict ${result.verdict}`;
-    return make("td", {}, make("button", { className, title, ariaLabel: title, tabIndex: -1, onclick }, outcome));
+    const button = make("button", { className, title, ariaLabel: title, tabIndex: -1, onclick }, outcome);
+    const [finding] = texts[result.diagnosis].split("\n");
+    return make("td", {}, button, ...finding ? [make("small", {}, `misfire check: ${finding}`)] : []);
   });
   const heading = make("th", { scope: "row", title: texts[row.description] }, make("code", {}, row.id));
   return make("tr", { className: outcomesOf(row, columns).size > 1 ? "differs" : "" }, heading, ...cells);
@@ -189,6 +191,7 @@ function drawDetail() {
       make("code", { className: `verdict ${result.verdict}` }, texts[result.outcome]),
       ` ${verdictNames.get(result.verdict) ?? ""}`,
     ),
+    ...texts[result.diagnosis] ? copyable("What misfire check finds", texts[result.diagnosis]) : [],
     ...ranks,
     ...copyable("Rerun", `${rerun} ${row.filter}`),
     ...source ? copyable("Reproducer", source) : [make("p", {}, "This scenario has no reproducer; rerun it instead.")],

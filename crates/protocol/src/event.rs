@@ -9,6 +9,9 @@ use crate::{Api, Library};
 /// Names the launch's folder. It also marks every process that belongs to the launch.
 pub const LAUNCH_DIR_VARIABLE: &str = "MISFIRE_LAUNCH";
 pub const RANK_VARIABLE: &str = "MISFIRE_RANK";
+/// Where a process finds its rank before MPI can tell it.
+pub const RANK_VARIABLES: [&str; 4] =
+    [RANK_VARIABLE, "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"];
 
 /// The files through which the agent and the ranks of one launch talk.
 #[derive(Clone, Debug)]

@@ -51,6 +51,8 @@ pub struct Case {
     pub ranks_race: bool,
     /// Whether it is skipped where its API finds no GPU.
     pub needs_gpu: bool,
+    /// Whether to run it once more under the collective checker.
+    pub is_mismatch: bool,
     /// The outcome lines that the baseline allows; empty without a baseline. They decide how the
     /// case is scheduled and whether it is run a second time, never what is recorded.
     pub expected: Vec<String>,
@@ -108,6 +110,8 @@ pub struct RankDetail {
 pub struct Observation {
     pub outcome: Outcome,
     pub details: Vec<RankDetail>,
+    /// What the collective checker found in a run of its own.
+    pub diagnosis: Option<String>,
 }
 
 /// One line of the agent's standard output.

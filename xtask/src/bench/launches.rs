@@ -19,7 +19,7 @@ pub struct Launches {
     #[arg(long, value_name = "GLOB")]
     filter: Option<Filter>,
     #[command(flatten)]
-    setup: Setup,
+    pub setup: Setup,
 }
 
 impl Launches {

@@ -1,3 +1,4 @@
+mod checker;
 mod diff;
 mod launches;
 
@@ -18,6 +19,8 @@ pub struct Bench {
 enum Benchmark {
     /// `misfire diff` on ever larger runs
     Diff,
+    /// Collectives under `misfire check`, against the bare library
+    Checker,
     /// Shared launches against one launch a scenario, and whether their outcomes agree
     Launches,
 }
@@ -27,6 +30,9 @@ impl Bench {
         let wanted = |benchmark| self.benchmarks.is_empty() || self.benchmarks.contains(&benchmark);
         if wanted(Benchmark::Diff) {
             diff::run()?;
+        }
+        if wanted(Benchmark::Checker) {
+            checker::run(&self.launches.setup)?;
         }
         if wanted(Benchmark::Launches) { self.launches.run() } else { Ok(Exit::Clean) }
     }

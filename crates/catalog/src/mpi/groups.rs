@@ -67,7 +67,8 @@ pub fn add(area: &mut Area) {
                 "a range that leads away from its end",
             )
             .legal_element("stride=-1", "1, 0, -1", "a descending range")
-            .legal_element("stride=past-last", "0, 1, 5", "a range whose stride skips its end");
+            .legal_element("stride=past-last", "0, 1, 5", "a range whose stride skips its end")
+            .untyped();
         area.call(
             &format!("MPI_Group_range_{kind}"),
             [GROUP.named("group"), length("n", "1"), ranges, new_group()],

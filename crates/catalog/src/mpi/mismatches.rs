@@ -3,9 +3,21 @@
 use crate::Intent::Erroneous;
 use crate::area::Area;
 
+/// Those that belong to other chapters, and are written there.
+pub const OTHER_MISMATCHES: [&str; 8] = [
+    "mpi/comm/MPI_Comm_dup/rank-0-only",
+    "mpi/init/MPI_Finalize/rank-1-still-in-barrier",
+    "mpi/io/MPI_File_open/amode=differs",
+    "mpi/io/MPI_File_preallocate/size=differs",
+    "mpi/io/MPI_File_set_atomicity/flag=differs",
+    "mpi/io/MPI_File_set_size/size=differs",
+    "mpi/rma/MPI_Win_fence/rank-0-only",
+    "mpi/topo/MPI_Dist_graph_create/n=-1-on-rank-0",
+];
+
 pub fn add(area: &mut Area) {
     let mut story = |name, description, script| {
-        area.story(name, Erroneous(""), description, script);
+        area.story(name, Erroneous(""), description, script).is_mismatch = true;
     };
     story(
         "MPI_Barrier/rank-0-calls-MPI_Bcast",

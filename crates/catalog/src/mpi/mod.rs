@@ -22,6 +22,7 @@ mod topology;
 mod truncation;
 
 use misfire_protocol::Api;
+pub use mismatches::OTHER_MISMATCHES;
 
 use crate::area::Area;
 

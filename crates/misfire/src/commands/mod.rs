@@ -1,3 +1,4 @@
+pub mod check;
 pub mod diff;
 pub mod list;
 pub mod report;

@@ -3,9 +3,12 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Child, Command};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use rustix::process::{Resource, geteuid, getrlimit};
+use rustix::process::{Pid, Resource, Signal, geteuid, getrlimit, kill_process};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 pub fn group_of(file: &fs::Metadata) -> u32 {
     std::os::unix::fs::MetadataExt::gid(file)
@@ -30,6 +33,19 @@ pub fn hard_limits() -> Vec<(&'static str, u64)> {
 /// Keeps Ctrl-C away from a child that cleans up by itself when its input closes.
 pub fn shield_from_interrupts(command: &mut Command) {
     std::os::unix::process::CommandExt::process_group(command, 0);
+}
+
+/// From now on Ctrl-C and `SIGTERM` only make the returned function true.
+pub fn catch_interrupts() -> anyhow::Result<impl Fn() -> bool> {
+    let flag = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, flag.clone())?;
+    }
+    Ok(move || flag.load(Ordering::Relaxed))
+}
+
+pub fn ask_to_end(child: &Child) {
+    let _already_gone = kill_process(Pid::from_child(child), Signal::TERM);
 }
 
 /// Lets any user run the programs in `dir`, whatever the umask. A container's user is a stranger.

@@ -70,8 +70,8 @@ fn stack_tag(name: &str, base: &str, packages: &Packages, arch: Arch) -> String 
     format!("localhost/misfire/{name}:{arch}-{}", files::key(inputs.chain([base_tag.as_str()])))
 }
 
-fn package_lists(Packages { apt, pypi, conda }: &Packages) -> [(&'static str, String); 3] {
-    [("apt.txt", apt), ("pypi.txt", pypi), ("conda.txt", conda)]
+fn package_lists(Packages { apt, dnf, pypi, conda }: &Packages) -> [(&'static str, String); 4] {
+    [("apt.txt", apt), ("dnf.txt", dnf), ("pypi.txt", pypi), ("conda.txt", conda)]
         .map(|(file, names)| (file, names.iter().map(|name| format!("{name}\n")).collect()))
 }
 

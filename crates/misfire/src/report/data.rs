@@ -48,6 +48,7 @@ struct Cell {
     verdict: String,
     /// Each rank's outcome, messages and output.
     ranks: Vec<[Text; 3]>,
+    diagnosis: Text,
 }
 
 impl Data {
@@ -91,7 +92,8 @@ impl Data {
         };
         let ranks = outcome.ranks().iter().cycle().take(count).enumerate().map(rank).collect();
         let verdict = result.judge(id).map(Verdict::key).unwrap_or_default();
-        let cell = Cell { outcome: self.text(&result.outcome), verdict, ranks };
+        let diagnosis = self.text(result.diagnosis.as_deref().unwrap_or_default());
+        let cell = Cell { outcome: self.text(&result.outcome), verdict, ranks, diagnosis };
         self.results.insert_full(cell).0
     }
 }

@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 
 const WINDOWS: [&str; 5] = ["win", "shared_win", "dynamic_win", "plain", "small"];
 /// What opens an epoch on `win`, what closes it, and the latter's arguments.
-const EPOCHS: [(&str, &str, &str); 2] =
-    [("MPI_Win_lock_all", "MPI_Win_unlock_all", "win"), ("MPI_Win_lock", "MPI_Win_unlock", "peer, win")];
+const EPOCHS: [(&str, &str, &str); 2] = [
+    ("MPI_Win_lock_all", "MPI_Win_unlock_all", "win"),
+    ("MPI_Win_lock", "MPI_Win_unlock", "peer, win"),
+];
 
 /// The statements for a script that has these `names` in it.
 pub fn after(names: &BTreeSet<&str>) -> Vec<String> {
@@ -22,7 +24,9 @@ pub fn after(names: &BTreeSet<&str>) -> Vec<String> {
         }
     }
     let condition = if uses("win_in") { "if (failed) " } else { "" };
-    let windows = WINDOWS.into_iter().filter(|name| uses(name) && names.iter().any(|n| n.starts_with("MPI_Win")));
+    let windows = WINDOWS
+        .into_iter()
+        .filter(|name| uses(name) && names.iter().any(|n| n.starts_with("MPI_Win")));
     statements.extend(windows.map(|name| format!("{condition}MPI_Win_free(&{name});")));
     if uses("win_out") {
         statements.push("if (!failed) MPI_Win_free(&win_out);".to_owned());
@@ -31,6 +35,10 @@ pub fn after(names: &BTreeSet<&str>) -> Vec<String> {
         statements.push("if (!failed) MPI_Session_finalize(&session_out);".to_owned());
     } else if uses("session") && !uses("MPI_Session_finalize") {
         statements.push("MPI_Session_finalize(&session);".to_owned());
+    }
+    // A rank that is still in the script must not be released by the other's clean-up.
+    if !statements.is_empty() && !uses("session") && !uses("session_out") {
+        statements.insert(0, "MPI_Barrier(MPI_COMM_WORLD);".to_owned());
     }
     statements
 }

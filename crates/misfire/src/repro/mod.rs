@@ -3,6 +3,7 @@
 mod cleanup;
 mod helpers;
 mod layout;
+mod shelter;
 
 use std::collections::BTreeSet;
 
@@ -46,14 +47,15 @@ pub fn source(scenario: &Scenario, sightings: &[Sighting]) -> Option<String> {
     let seen = sightings.iter().flat_map(|sighting| names_in(&sighting.outcome));
     let width = sightings.iter().map(|sighting| sighting.library.len()).max().unwrap_or_default();
     let row = |Sighting { library, outcome }: &Sighting| format!("{library:width$}  {outcome}");
+    let script = shelter::apply(&scenario.id, &scenario.script);
     let program = || Program {
         id: &scenario.id,
         description: in_comment(&scenario.description),
         sightings: sightings.iter().map(|sighting| in_comment(&row(sighting))).collect(),
         classes: names_in(usual).chain(seen).filter(|name| name.starts_with("MPI_ERR_")).collect(),
-        names: names_in(&scenario.script).collect(),
+        names: names_in(&script).collect(),
         helpers: helpers::used_by(&scenario.script),
-        body: layout::as_function_body(&scenario.script),
+        body: layout::as_function_body(&script),
         initialises: scenario.start != Start::Uninitialised,
     };
     (scenario.api == Api::Mpi).then(|| format!("{}\n", program()))
@@ -75,6 +77,11 @@ impl Program<'_> {
     /// Whether the script may make a call while MPI is not initialised, or no longer.
     fn leaves_mpi(&self) -> bool {
         !self.initialises || self.uses("MPI_Finalize")
+    }
+
+    /// There is no closing such an epoch without knowing what the other rank did.
+    fn leaves_epoch(&self) -> bool {
+        self.uses("MPI_Win_post") || self.uses("MPI_Win_start")
     }
 
     /// Whether headers from before MPI 4.1 may lack this error class.

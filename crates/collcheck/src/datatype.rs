@@ -1,0 +1,169 @@
+//! What the checker needs to know of a datatype. Each is taken apart once, and kept until freed.
+
+use std::ffi::{CStr, c_int};
+use std::sync::{Arc, LazyLock, Mutex};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::abi::{ABI, Handle};
+use crate::entry::Invocation;
+use crate::signature::Signature;
+use crate::{library, locked};
+
+/// The predefined types that are two others, with the size of the first.
+const PAIRS: [(&str, &str, u64, &str); 9] = [
+    ("MPI_2INT", "MPI_INT", 4, "MPI_INT"),
+    ("MPI_SHORT_INT", "MPI_SHORT", 2, "MPI_INT"),
+    ("MPI_LONG_INT", "MPI_LONG", 8, "MPI_INT"),
+    ("MPI_FLOAT_INT", "MPI_FLOAT", 4, "MPI_INT"),
+    ("MPI_DOUBLE_INT", "MPI_DOUBLE", 8, "MPI_INT"),
+    ("MPI_LONG_DOUBLE_INT", "MPI_LONG_DOUBLE", 16, "MPI_INT"),
+    ("MPI_2INTEGER", "MPI_INTEGER", 4, "MPI_INTEGER"),
+    ("MPI_2REAL", "MPI_REAL", 4, "MPI_REAL"),
+    ("MPI_2DOUBLE_PRECISION", "MPI_DOUBLE_PRECISION", 8, "MPI_DOUBLE_PRECISION"),
+];
+const LONGEST_NAME: usize = 120;
+
+pub struct Datatype {
+    /// `MPI_INT`, or for a derived type its elements: `{3 x MPI_INT, MPI_DOUBLE}`.
+    pub name: String,
+    pub signature: Signature,
+    pub is_derived: bool,
+    /// The reductions that it suits, as [`crate::op::suited_by`] gives them.
+    pub ops: u16,
+    pub extent: i64,
+    /// Where its first byte is.
+    pub start: i64,
+    /// Whether any number of it leaves no gap.
+    pub is_dense: bool,
+}
+
+type Known = FxHashMap<Handle, Arc<Datatype>>;
+static KNOWN: Mutex<Known> = Mutex::new(Known::with_hasher(FxBuildHasher));
+/// Where it exists it has to be used: the older call refuses types made with large counts.
+static HAS_LARGE_COUNTS: LazyLock<bool> =
+    LazyLock::new(|| library::function("PMPI_Type_get_envelope_c").is_some());
+
+pub fn of(handle: Handle) -> Arc<Datatype> {
+    if let Some(known) = locked(&KNOWN).get(&handle) {
+        return known.clone();
+    }
+    let datatype = analyse(handle, &mut Known::default());
+    locked(&KNOWN).insert(handle, datatype.clone());
+    datatype
+}
+
+pub fn free(call: &Invocation) -> c_int {
+    locked(&KNOWN).remove(&call.handle_at(0));
+    call.forward()
+}
+
+/// Predefined types are known by name, so it is read before the program changes it.
+pub fn set_name(call: &Invocation) -> c_int {
+    if ![0, ABI.datatype_null].contains(&call.handle(0)) {
+        of(call.handle(0));
+    }
+    call.forward()
+}
+
+fn analyse(handle: Handle, siblings: &mut Known) -> Arc<Datatype> {
+    if let Some(known) =
+        siblings.get(&handle).or(locked(&KNOWN).get(&handle).filter(|known| !known.is_derived))
+    {
+        return known.clone();
+    }
+    let [mut size, mut unused, mut extent, mut start, mut span] = [0_i64; 5];
+    mpi!(Type_size_x(handle, &mut size));
+    mpi!(Type_get_extent_x(handle, &mut unused, &mut extent));
+    mpi!(Type_get_true_extent_x(handle, &mut start, &mut span));
+    let envelope = Envelope::of(handle);
+    let is_derived = envelope.types > 0 || size == 0 && envelope.integers + envelope.counts > 0;
+    let (name, signature) = match envelope.types {
+        0 if is_derived => ("{}".to_owned(), Signature::default()),
+        0 => predefined(handle, &envelope, size as u64),
+        _ => derived(handle, &envelope, size as u64),
+    };
+    let (ops, is_dense) = (crate::op::suited_by(&name), size == extent && size == span);
+    let datatype = Arc::new(Datatype { name, signature, is_derived, ops, extent, start, is_dense });
+    siblings.insert(handle, datatype.clone());
+    datatype
+}
+
+#[derive(Default)]
+struct Envelope {
+    integers: usize,
+    addresses: usize,
+    counts: usize,
+    types: usize,
+    combiner: c_int,
+}
+
+impl Envelope {
+    fn of(handle: Handle) -> Self {
+        let mut found = Envelope::default();
+        let Envelope { integers, addresses, counts, types, combiner } = &mut found;
+        // An `int` written into a zeroed word reads the same, on these little-endian machines.
+        match *HAS_LARGE_COUNTS {
+            true => mpi!(Type_get_envelope_c(handle, integers, addresses, counts, types, combiner)),
+            false => mpi!(Type_get_envelope(handle, integers, addresses, types, combiner)),
+        };
+        found
+    }
+}
+
+fn predefined(handle: Handle, envelope: &Envelope, size: u64) -> (String, Signature) {
+    let (mut text, mut length) = ([0_u8; 512], 0);
+    mpi!(Type_get_name(handle, &mut text, &mut length));
+    let name = match envelope.integers {
+        0 => CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().into_owned(),
+        _ => format!("Fortran kind {}:{size}", envelope.combiner),
+    };
+    let signature = match PAIRS.iter().find(|(pair, ..)| *pair == name) {
+        Some(&(_, first, bytes, second)) => {
+            Signature::basic(first, bytes).then(Signature::basic(second, size - bytes))
+        }
+        None => Signature::basic(&name, size),
+    };
+    (name, signature)
+}
+
+/// Every constructor but a struct's repeats one type, as often as the two sizes say.
+fn derived(handle: Handle, envelope: &Envelope, size: u64) -> (String, Signature) {
+    let &Envelope { integers, addresses, counts, types, .. } = envelope;
+    let (mut ints, mut longs) = (vec![0 as c_int; integers + 1], vec![0_i64; counts + 1]);
+    let (mut offsets, mut handles) = (vec![0_i64; addresses + 1], vec![0 as Handle; types]);
+    let (i, a, c, t) = (&mut *ints, &mut *offsets, &mut *longs, &mut *handles);
+    match *HAS_LARGE_COUNTS {
+        true => mpi!(Type_get_contents_c(handle, integers, addresses, counts, types, i, a, c, t)),
+        false => mpi!(Type_get_contents(handle, integers, addresses, types, i, a, t)),
+    };
+
+    let handles =
+        Vec::from_iter((0..types).map(|index| ABI.read_handle(handles.as_ptr() as usize, index)));
+    let mut siblings = Known::default();
+    let members = Vec::from_iter(handles.iter().map(|member| analyse(*member, &mut siblings)));
+    let (mut signature, mut parts) = (Signature::default(), Vec::new());
+    for (index, (member, mut handle)) in members.iter().zip(handles).enumerate() {
+        let count = match types {
+            1 => size.checked_div(member.signature.bytes).unwrap_or_default(),
+            _ if counts > 0 => longs[index + 1] as u64,
+            _ => ints[index + 1] as u64,
+        };
+        signature = signature.then(member.signature.times(count));
+        if parts.len() < LONGEST_NAME {
+            parts.push(if count == 1 {
+                member.name.clone()
+            } else {
+                format!("{count} x {}", member.name)
+            });
+        }
+        if member.is_derived {
+            mpi!(Type_free(&mut handle));
+        }
+    }
+    let mut name = parts.join(", ");
+    if let Some((end, _)) = name.char_indices().nth(LONGEST_NAME) {
+        name.replace_range(end.., "...");
+    }
+    (format!("{{{name}}}"), signature)
+}

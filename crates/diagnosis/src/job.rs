@@ -1,0 +1,179 @@
+//! What is known of the ranks of one `MPI_COMM_WORLD`.
+
+use std::collections::BTreeMap;
+
+use misfire_protocol::check::{Call, Context, Site, Stage, Status, Turn};
+
+use crate::{Finding, Group, Kind};
+
+/// Turns a site into `file:line`, or the best that can be had.
+pub type Locate<'a> = &'a dyn Fn(&Site) -> Option<String>;
+
+pub struct Job {
+    /// Sorted by rank.
+    pub ranks: Vec<Status>,
+}
+
+impl Job {
+    pub fn new(ranks: Vec<Status>) -> Self {
+        Job { ranks }
+    }
+
+    pub fn id(&self) -> u64 {
+        self.ranks[0].job
+    }
+
+    /// What is certainly wrong, however long the job were left to run.
+    pub fn finding(&self, locate: Locate) -> Option<Finding> {
+        self.mismatch(locate).or_else(|| self.deadlock(locate))
+    }
+
+    /// For a job that is over: a rank that left without a word has skipped `MPI_Finalize`.
+    pub fn desertion(&self, locate: Locate) -> Option<Finding> {
+        let failed = |status: &Status| {
+            matches!(status.stage, Stage::Aborted)
+                || matches!(status.stage, Stage::Exited(code) if code != 0)
+        };
+        let deserters = Vec::from_iter(
+            self.ranks
+                .iter()
+                .filter(|status| status.stage == Stage::Exited(0))
+                .map(|status| status.rank),
+        );
+        (!deserters.is_empty() && !self.ranks.iter().any(failed)).then(|| Finding {
+            kind: Kind::Skipped,
+            summary: format!(
+                "{} exited without calling MPI_Finalize",
+                crate::finding::ranks(&deserters)
+            ),
+            communicator: Some("MPI_COMM_WORLD".to_owned()),
+            number: None,
+            groups: grouped(deserters.iter().map(|rank| (*rank, self.whereabouts(*rank, locate)))),
+            never_arrived: deserters,
+        })
+    }
+
+    pub(crate) fn running(&self) -> impl Iterator<Item = &Status> {
+        self.ranks
+            .iter()
+            .filter(|status| matches!(status.stage, Stage::Running | Stage::Finalizing))
+    }
+
+    pub(crate) fn is_halted(&self) -> bool {
+        self.running().all(|status| status.halted)
+    }
+
+    /// Whether the finding is one for which no rank has to be stopped and asked where it is.
+    pub(crate) fn is_fully_located(&self) -> bool {
+        self.disputed_turn().is_some() && !self.awaits_latecomers()
+    }
+
+    pub(crate) fn status(&self, rank: usize) -> Option<&Status> {
+        self.ranks
+            .binary_search_by_key(&rank, |status| status.rank)
+            .ok()
+            .map(|index| &self.ranks[index])
+    }
+
+    pub(crate) fn context(&self, id: u64) -> Option<&Context> {
+        self.ranks.iter().flat_map(|status| &status.contexts).find(|context| context.id == id)
+    }
+
+    pub(crate) fn members(&self, turn: Turn) -> Vec<usize> {
+        self.context(turn.context)
+            .iter()
+            .flat_map(|context| context.members.clone())
+            .flatten()
+            .collect()
+    }
+
+    pub(crate) fn name(&self, turn: Turn, locate: Locate) -> Option<String> {
+        let context = self.context(turn.context)?;
+        let origin = context
+            .made_at
+            .as_ref()
+            .and_then(locate)
+            .map(|location| format!(", made at {location}"));
+        Some(format!("{}{}", context.name, origin.unwrap_or_default()))
+    }
+
+    /// The members that are known not to have come to `turn`.
+    pub(crate) fn absent(&self, turn: Turn) -> Vec<usize> {
+        let is_behind = |status: &Status| {
+            status.entered.iter().any(|(id, count)| *id == turn.context && *count < turn.number)
+        };
+        self.members(turn)
+            .into_iter()
+            .filter(|rank| self.status(*rank).is_some_and(is_behind))
+            .collect()
+    }
+
+    /// What a rank is doing, and where.
+    pub(crate) fn whereabouts(&self, rank: usize, locate: Locate) -> (String, Option<String>) {
+        let Some(status) = self.status(rank) else {
+            return ("without the checker".to_owned(), None);
+        };
+        let halted_at = || status.halted_at.as_ref().and_then(locate);
+        let on = |call: &Call| {
+            let name = self.context(call.turn.context).map_or("?", |context| &context.name);
+            format!("{} on {name}", spelt(call))
+        };
+        let Some(inside) =
+            status.inside.iter().max_by_key(|inside| (inside.held, inside.turn.is_some()))
+        else {
+            return match (status.stage, status.calls.iter().find(|call| call.open)) {
+                (Stage::Finalized, _) => ("past MPI_Finalize".to_owned(), None),
+                (Stage::Exited(code), _) => (format!("exited with status {code}"), None),
+                (Stage::Aborted, _) => ("in MPI_Abort".to_owned(), None),
+                (_, Some(call)) if status.polling => {
+                    (format!("testing {}", on(call)), call.site.as_ref().and_then(locate))
+                }
+                _ if status.polling => ("testing a request".to_owned(), halted_at()),
+                _ => ("outside MPI".to_owned(), halted_at()),
+            };
+        };
+        let call = inside.turn.and_then(|turn| call_at(status, turn));
+        let location = call
+            .and_then(|call| call.site.as_ref())
+            .or(inside.site.as_ref())
+            .and_then(locate)
+            .or_else(halted_at);
+        match call {
+            Some(call) if call.function == inside.function => {
+                (format!("in {}", on(call)), location)
+            }
+            Some(call) => (format!("in {}, for {}", inside.function, on(call)), location),
+            None => (format!("in {}", inside.function), location),
+        }
+    }
+}
+
+pub(crate) fn call_at(status: &Status, turn: Turn) -> Option<&Call> {
+    status.calls.iter().find(|call| call.turn == turn)
+}
+
+/// `MPI_Bcast(root=0, data=4 x MPI_INT)`.
+pub(crate) fn spelt(call: &Call) -> String {
+    let arguments = Vec::from_iter(
+        call.arguments.iter().map(|argument| format!("{}={}", argument.name, argument.value)),
+    );
+    if arguments.is_empty() {
+        call.function.clone()
+    } else {
+        format!("{}({})", call.function, arguments.join(", "))
+    }
+}
+
+pub(crate) fn grouped(
+    deeds: impl Iterator<Item = (usize, (String, Option<String>))>,
+) -> Vec<Group> {
+    let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    deeds.for_each(|(rank, deed)| groups.entry(deed).or_default().push(rank));
+    let mut groups = Vec::from_iter(groups.into_iter().map(|((did, location), ranks)| Group {
+        ranks,
+        did,
+        location,
+    }));
+    groups.sort_by_key(|group| group.ranks[0]);
+    groups
+}

@@ -1,0 +1,165 @@
+//! Findings about one collective: its ranks disagree, or one of them has it wrong.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use misfire_protocol::check::{Call, FINALIZE, Problem, Turn};
+
+use crate::finding::ranks;
+use crate::job::{call_at, grouped, spelt};
+use crate::{Finding, Job, Kind, Locate};
+
+impl Job {
+    /// The earliest, since a later one may only follow from it.
+    pub(crate) fn disputed_turn(&self) -> Option<Turn> {
+        let mut disputed = BTreeSet::from_iter(
+            self.ranks.iter().filter_map(|status| Some(status.trouble.as_ref()?.turn)),
+        );
+        // Ranks that are blocked in other calls never read the digests that would tell them.
+        let mut hashes = BTreeMap::new();
+        for call in
+            self.ranks.iter().flat_map(|status| &status.calls).filter(|call| call.turn.is_ordered())
+        {
+            if *hashes.entry(call.turn).or_insert(call.hash) != call.hash {
+                disputed.insert(call.turn);
+            }
+        }
+        disputed.into_iter().min_by_key(|turn| turn.number)
+    }
+
+    fn calls_at(&self, turn: Turn) -> Vec<(usize, &Call)> {
+        self.ranks.iter().filter_map(|status| Some((status.rank, call_at(status, turn)?))).collect()
+    }
+
+    pub(crate) fn awaits_latecomers(&self) -> bool {
+        self.disputed_turn()
+            .is_some_and(|turn| self.calls_at(turn).len() < self.members(turn).len())
+    }
+
+    pub(crate) fn mismatch(&self, locate: Locate) -> Option<Finding> {
+        let turn = self.disputed_turn()?;
+        let calls = self.calls_at(turn);
+        let problem = |rank: usize| {
+            let trouble = self.status(rank)?.trouble.as_ref();
+            trouble.filter(|trouble| trouble.turn == turn).map(|trouble| &trouble.problem)
+        };
+        let problems = Vec::from_iter(
+            calls.iter().filter_map(|(rank, call)| Some((*rank, *call, problem(*rank)?))),
+        );
+        let (kind, summary) =
+            own_fault(&problems).unwrap_or_else(|| disagreement(&calls, &problems));
+
+        let absent = self.absent(turn);
+        let deed = |(rank, call): &(usize, &Call)| {
+            let reason = match problem(*rank) {
+                Some(Problem::Invalid(reason)) => format!(": {reason}"),
+                _ => String::new(),
+            };
+            (*rank, (spelt(call) + &reason, call.site.as_ref().and_then(locate)))
+        };
+        let elsewhere = absent.iter().map(|rank| (*rank, self.whereabouts(*rank, locate)));
+        Some(Finding {
+            kind,
+            summary,
+            communicator: self.name(turn, locate),
+            number: turn.is_ordered().then_some(turn.number),
+            groups: grouped(calls.iter().map(deed).chain(elsewhere)),
+            never_arrived: absent,
+        })
+    }
+}
+
+type Problems<'a> = [(usize, &'a Call, &'a Problem)];
+
+fn own_fault(problems: &Problems) -> Option<(Kind, String)> {
+    problems.iter().find_map(|(_, Call { function, .. }, problem)| match problem {
+        Problem::Invalid(reason) => {
+            Some((Kind::InvalidArgument, format!("{function} is invalid: {reason}")))
+        }
+        Problem::Unfinished(how) => {
+            Some((Kind::NeverCompleted, format!("{function} is never completed: {how}")))
+        }
+        _ => None,
+    })
+}
+
+fn disagreement(calls: &[(usize, &Call)], problems: &Problems) -> (Kind, String) {
+    let function = |call: &Call| call.function.trim_end_matches("_c").to_owned();
+    let (_, first) = calls.iter().find(|(_, call)| call.function != FINALIZE).unwrap_or(&calls[0]);
+    let name = function(first);
+    let finalizing = Vec::from_iter(
+        calls.iter().filter(|(_, call)| call.function == FINALIZE).map(|(rank, _)| *rank),
+    );
+    if !finalizing.is_empty() {
+        return (
+            Kind::Skipped,
+            format!("{} skipped {name} and called {FINALIZE}", ranks(&finalizing)),
+        );
+    }
+    let functions = BTreeSet::from_iter(calls.iter().map(|(_, call)| function(call)));
+    if functions.len() > 1 {
+        return (
+            Kind::DifferentCall,
+            format!(
+                "the ranks call different collectives: {}",
+                Vec::from_iter(functions).join(", ")
+            ),
+        );
+    }
+
+    let value = |call: &'_ Call, name: &str| {
+        call.arguments.iter().find(|other| other.name == name).map(|other| other.value.clone())
+    };
+    let mut exact = first
+        .arguments
+        .iter()
+        .filter(|argument| argument.exact)
+        .map(|argument| argument.name.as_str());
+    let hashes_differ = calls.iter().any(|(_, call)| call.hash != first.hash);
+    let differing = exact.find(|name| {
+        hashes_differ && calls.iter().any(|(_, call)| value(call, name) != value(first, name))
+    });
+    let reported = problems.iter().find_map(|(_, _, problem)| match problem {
+        Problem::Disagreement(what) => Some(what.as_str()),
+        _ => None,
+    });
+    match differing.or(reported) {
+        Some("data" | "bytes from each rank" | "type signature") => {
+            (Kind::TypeSignature, format!("the type signatures in {name} do not match"))
+        }
+        Some("MPI_IN_PLACE") => {
+            (Kind::DifferentArgument, format!("only some ranks pass MPI_IN_PLACE to {name}"))
+        }
+        Some(what) => (Kind::DifferentArgument, format!("the ranks disagree on {what} in {name}")),
+        None => match problems.iter().find_map(|problem| between_pair(problem, calls)) {
+            Some(pair) => {
+                (Kind::TypeSignature, format!("the type signatures in {name} do not match: {pair}"))
+            }
+            None => (
+                Kind::DifferentCall,
+                format!("a rank that has moved on made another call than {name}"),
+            ),
+        },
+    }
+}
+
+fn between_pair(
+    (rank, call, problem): &(usize, &Call, &Problem),
+    calls: &[(usize, &Call)],
+) -> Option<String> {
+    let Problem::FromPeer(peer) = problem else { return None };
+    let amounts = |list: &[(usize, String)], other: usize| {
+        Vec::from_iter(
+            list.iter().filter(|(rank, _)| *rank == other).map(|(_, amount)| amount.as_str()),
+        )
+        .join(" and ")
+    };
+    let expected = amounts(&call.receives, *peer);
+    let sent = calls
+        .iter()
+        .find(|(other, _)| other == peer)
+        .map(|(_, theirs)| amounts(&theirs.sends, *rank));
+    Some(format!(
+        "rank {peer} sends {} to rank {rank}, which expects {expected}",
+        sent.as_deref().unwrap_or("something else")
+    ))
+}

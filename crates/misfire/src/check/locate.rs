@@ -1,0 +1,46 @@
+//! Finds the source line of an instruction.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+
+use addr2line::Loader;
+use misfire_protocol::check::Site;
+
+use crate::project::shown;
+
+#[derive(Default)]
+pub struct Locator {
+    files: RefCell<HashMap<String, Option<Loader>>>,
+}
+
+impl Locator {
+    /// `file:line` where there is debug information, and otherwise the function and the binary.
+    pub fn locate(&self, site: &Site) -> Option<String> {
+        let (file, address) = match site {
+            Site::Source(line) => return Some(shown(Path::new(line))),
+            Site::Code { file, address } => (file, *address),
+        };
+        let mut files = self.files.borrow_mut();
+        let loader = files.entry(file.clone()).or_insert_with(|| Loader::new(file).ok()).as_ref();
+        let line = loader.and_then(|loader| source_line(loader, address));
+        let function = loader.and_then(|loader| loader.find_symbol(address));
+        let function =
+            function.map(|name| format!("{} in ", addr2line::demangle_auto(name.into(), None)));
+        let in_binary =
+            || format!("{}{}+{address:#x}", function.unwrap_or_default(), shown(Path::new(file)));
+        Some(line.unwrap_or_else(in_binary))
+    }
+}
+
+/// MPI's C++ bindings are inline functions, so the innermost frame may be in one of its headers.
+fn source_line(loader: &Loader, address: u64) -> Option<String> {
+    let mut frames = loader.find_frames(address).ok()?;
+    let mut lines = Vec::new();
+    while let Some(frame) = frames.next().ok()? {
+        lines.extend(frame.location.and_then(|location| location.file.zip(location.line)));
+    }
+    let (file, line) =
+        lines.iter().find(|(file, _)| !file.starts_with("/usr/")).or(lines.first())?;
+    Some(format!("{}:{line}", shown(Path::new(file))))
+}

@@ -1,0 +1,160 @@
+//! What each rank under the collective checker tells its supervisor, through a shared folder.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// In the kit.
+pub const CHECKER_FILE: &str = "checker.so";
+/// Names the folder. Each rank keeps one [`Status`] there, in a file with [`STATUS_EXTENSION`].
+pub const FOLDER_VARIABLE: &str = "MISFIRE_CHECK";
+pub const STATUS_EXTENSION: &str = "status";
+/// The supervisor's file: empty, [`REPORT`] or [`HALT`]. Ranks exit when it is gone.
+pub const ORDER_FILE: &str = "order";
+/// Where a rank says why the checker itself has failed.
+pub const FAILURE_FILE: &str = "failure";
+/// Keep the status current.
+pub const REPORT: &str = "report";
+/// Stop, and say where.
+pub const HALT: &str = "halt";
+/// A rank in which no MPI call has returned for this long says so.
+pub const QUIET_AFTER: Duration = Duration::from_millis(400);
+pub const FINALIZE: &str = "MPI_Finalize";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    /// The same for all ranks of one `MPI_COMM_WORLD`, and zero until they have met.
+    pub job: u64,
+    pub rank: usize,
+    pub size: usize,
+    pub stage: Stage,
+    /// Each collective is counted by one of its ranks.
+    pub checked: u64,
+    /// Calls on communicators that the checker does not follow.
+    pub unchecked: u64,
+    /// How many MPI calls have returned with something done.
+    pub progress: u64,
+    pub quiet: bool,
+    /// Whether it has been testing requests in vain.
+    pub polling: bool,
+    pub halted: bool,
+    /// Whether another thread could still make the call that a peer is waiting for.
+    pub threaded: bool,
+    /// Whether it has opened a file or reached another job, either of which can take any time.
+    pub waits_on_outside: bool,
+    /// The MPI call that each thread is in.
+    pub inside: Vec<Inside>,
+    /// Where the main thread was halted.
+    pub halted_at: Option<Site>,
+    /// The collectives that are under way, and the latest nonblocking ones.
+    pub calls: Vec<Call>,
+    /// Those that `calls` are on.
+    pub contexts: Vec<Context>,
+    /// For each context, its id and how many collectives this rank has entered on it.
+    pub entered: Vec<(u64, u64)>,
+    pub trouble: Option<Trouble>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Stage {
+    #[default]
+    Running,
+    /// It will enter no more collectives.
+    Finalizing,
+    Finalized,
+    /// With this status, and without finalizing.
+    Exited(i32),
+    Aborted,
+}
+
+/// A communicator, window, file or persistent request: whatever orders its own collectives.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Context {
+    pub id: u64,
+    pub name: String,
+    pub made_at: Option<Site>,
+    /// Ranks of `MPI_COMM_WORLD`, as are all ranks here.
+    pub members: Vec<RangeInclusive<usize>>,
+}
+
+/// The `number`th collective on a context.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Turn {
+    pub context: u64,
+    pub number: u64,
+}
+
+impl Turn {
+    /// Ranks that meet for a single call, as in `MPI_Comm_create_group`, do not count their turns.
+    pub fn is_ordered(self) -> bool {
+        self.number > 0
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub turn: Turn,
+    pub function: String,
+    pub arguments: Vec<Argument>,
+    /// Of the function and the exact arguments.
+    pub hash: u64,
+    /// By peer, where amounts are matched pair by pair.
+    pub sends: Vec<(usize, String)>,
+    pub receives: Vec<(usize, String)>,
+    pub site: Option<Site>,
+    /// Whether it is yet to be completed.
+    pub open: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Argument {
+    pub name: String,
+    pub value: String,
+    /// Whether every rank has to give the same text.
+    pub exact: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inside {
+    pub function: String,
+    pub site: Option<Site>,
+    pub turn: Option<Turn>,
+    /// Whether it cannot return before the other ranks take that turn.
+    pub held: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Site {
+    /// An instruction, by its address in the file.
+    Code { file: String, address: u64 },
+    /// `file:line` in an interpreted program.
+    Source(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trouble {
+    pub turn: Turn,
+    pub problem: Problem,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Problem {
+    /// Another rank is in another function, or gave another exact argument.
+    OtherCall,
+    /// The ranks' values for this do not fit together.
+    Disagreement(String),
+    /// What this rank expects from that one is not what it sends.
+    FromPeer(usize),
+    /// The call is wrong whatever the other ranks do.
+    Invalid(String),
+    /// The call was started and not completed, in this way.
+    Unfinished(String),
+}
+
+/// Ranks in any order, as ascending runs.
+pub fn runs(ranks: impl IntoIterator<Item = usize>) -> Vec<RangeInclusive<usize>> {
+    let mut ranks = Vec::from_iter(ranks);
+    ranks.sort_unstable();
+    ranks.chunk_by(|a, b| a + 1 >= *b).map(|run| run[0]..=run[run.len() - 1]).collect()
+}

@@ -1,0 +1,64 @@
+//! Correct programs are left alone, and a run that checked nothing is no pass.
+
+use super::*;
+
+const BUILD: &str = "mpicc -g -w -pthread /programs/correct.c -o right";
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn legal_programs_raise_no_alarm() {
+    let jobs = [
+        "check -- mpiexec -n 2 ../right legal",
+        "check -- mpiexec -n 3 ../right legal",
+        "check -- mpiexec -n 4 ../right legal",
+        "check -- mpiexec -n 3 ../right threads",
+        "check --timeout 2 -- mpiexec -n 3 ../right slow_but_moving",
+    ];
+    for checked in MPIS.iter().flat_map(|mpi| run_jobs(mpi, BUILD, &jobs)) {
+        checked.exited(0).says("and nothing is wrong");
+        assert_eq!(checked.report["result"], "clean");
+    }
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn nothing_leaks_over_100_000_communicators() {
+    // MPICH's ranks crawl when they share a core, as they may with other tests.
+    for (mpi, ranks) in [("openmpi-5", 2), ("mpich-4", 1)] {
+        let job = format!("check -- mpiexec -n {ranks} ../right many_communicators");
+        assert_eq!(run_jobs(mpi, BUILD, &[job])[0].exited(0).report["collectives"], 200_000);
+    }
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn another_profiling_tool_still_sees_its_calls() {
+    let build = format!(
+        "mpicc -shared -fPIC /programs/profiler.c -o libprofiler.so && {BUILD} /tmp/libprofiler.so"
+    );
+    let job = "check -- mpiexec -n 2 ../right legal_transfer";
+    for checked in MPIS.iter().flat_map(|mpi| run_jobs(mpi, &build, &[job])) {
+        assert_eq!(checked.exited(0).printed.matches("profiled").count(), 2);
+        checked.says("1 collective checked on 2 ranks");
+    }
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_run_that_was_not_checked_or_that_failed_is_no_pass() {
+    let jobs = [
+        "check -- mpiexec -n 2 env -u LD_PRELOAD ../right legal_transfer",
+        "check -- mpiexec -n 2 env -u MISFIRE_CHECK ../right legal_transfer",
+        "check -- true",
+        "check -- no-such-launcher",
+        "check -- mpiexec -n 2 ../right no_such_case",
+    ];
+    for mpi in MPIS {
+        let results = run_jobs(mpi, BUILD, &jobs);
+        for unchecked in &results[..3] {
+            unchecked.exited(2).says("nothing was checked");
+        }
+        results[3].exited(2).says("could not run no-such-launcher");
+        assert_eq!(results[4].exited(3).report["result"], "program-failed");
+    }
+}

@@ -1,0 +1,71 @@
+//! `misfire check`, on real programs and both default MPIs.
+
+mod applications;
+mod correct;
+mod incorrect;
+mod languages;
+
+use serde_json::Value;
+
+use crate::in_image::with_both_mpis;
+use crate::sandbox::*;
+
+const MPIS: [&str; 2] = ["openmpi-5", "mpich-4"];
+const END: &str = "\n=== end ===\n";
+
+/// Each job runs in a folder of its own, where `check` is `misfire check --report report.json`.
+const RUN_ONE: &str = r#"
+mkdir /tmp/job-$1 && cd /tmp/job-$1
+check() { misfire check --report report.json "$@"; }
+(. /mounted/$1.sh) >printed 2>&1
+echo $? >status
+"#;
+
+struct Checked {
+    status: i32,
+    printed: String,
+    report: Value,
+}
+
+impl Checked {
+    #[track_caller]
+    fn exited(&self, status: i32) -> &Self {
+        assert_eq!(self.status, status, "{}", self.printed);
+        self
+    }
+
+    #[track_caller]
+    fn says(&self, expected: &str) -> &Self {
+        assert_says(&self.printed, expected);
+        self
+    }
+}
+
+/// Runs `build` in /tmp, and then each of the shell commands in `jobs`.
+fn run_jobs(platform: &str, build: &str, jobs: &[impl AsRef<str>]) -> Vec<Checked> {
+    run_jobs_in("MISFIRE_TEST_COMPILERS", platform, build, jobs)
+}
+
+fn run_jobs_in(image: &str, platform: &str, build: &str, jobs: &[impl AsRef<str>]) -> Vec<Checked> {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write("run-one.sh", RUN_ONE);
+    for (number, job) in jobs.iter().enumerate() {
+        sandbox.write(format!("{number}.sh"), job.as_ref());
+    }
+    let numbers = format!("seq 0 {}", jobs.len() - 1);
+    let script = format!(
+        "cd /tmp; ({build}) >build.log 2>&1 || {{ cat build.log; exit 1; }}
+         {numbers} | xargs -P 2 -n 1 sh /mounted/run-one.sh
+         for job in $({numbers}); do for file in status report.json printed; do
+             cat job-$job/$file 2>/dev/null || true; printf '{END}'
+         done; done"
+    );
+    let printed = with_both_mpis(image, platform, &sandbox.path(""), &script).exits(0);
+    let parts = Vec::from_iter(printed.split(END));
+    let checked = |(files, job): (&[&str], &_)| Checked {
+        status: files[0].trim().parse().expect(files[0]),
+        report: serde_json::from_str(files[1]).unwrap_or_default(),
+        printed: format!("{platform}: {}\n{}", AsRef::<str>::as_ref(job), files[2]),
+    };
+    parts.chunks_exact(3).zip(jobs).map(checked).collect()
+}
