@@ -38,7 +38,7 @@ mod full_tier {
     #[ignore = "needs `cargo xtask test --tier full`"]
     fn scalapack_gives_the_same_results() {
         for (platform, family, programs) in
-            [("openmpi-5", "openmpi", "xdlu xzqr xsllt xdinv"), ("mpich-4", "mpich", "xdinv")]
+            [("openmpi-5", "openmpi", "xdlu xzqr xdbrd xdinv"), ("mpich-4", "mpich", "xdinv")]
         {
             let command = format!(
                 "dir=$(echo /usr/lib/*/scalapack/{family}-tests); cp $dir/*.dat .; \
