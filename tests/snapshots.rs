@@ -33,7 +33,12 @@ fn trials(platform: &str) -> Result<Vec<Trial>> {
     let trial = |area: &String| {
         let (area, dir) = (area.clone(), project.snapshots(platform, arch));
         let text = current.get(&area).cloned().unwrap_or_default();
+        let has_file = recorded.get(&area).is_some_and(|lines| !lines.is_empty());
         Trial::test(format!("{arch}::{platform}::{area}"), move || {
+            // An area that is the same as in the baseline that this one is like has no snapshot.
+            if !has_file && text.is_empty() {
+                return Ok(());
+            }
             insta::with_settings!(
                 { snapshot_path => dir, prepend_module_to_snapshot => false, omit_expression => true },
                 { insta::assert_snapshot!(area, text) }

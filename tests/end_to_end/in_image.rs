@@ -43,7 +43,7 @@ fn run(image: &str, platform: &str, mounted: &Path, script: &str) -> Command {
     ] {
         command.args(["--mount", &read_only_mount(source, target).unwrap()]);
     }
-    let project = Project { root: checkout().to_owned() };
+    let project = Project::at(checkout());
     for (variable, value) in project.platform(platform).unwrap().environment {
         command.arg(format!("--env={variable}={value}"));
     }

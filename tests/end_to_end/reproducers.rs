@@ -89,7 +89,7 @@ fn shows(recorded: &Outcome, printed: &str, scenario: &Scenario) -> bool {
 }
 
 fn check(platform: &str, sample: usize) {
-    let project = Project { root: checkout().to_owned() };
+    let project = Project::at(checkout());
     let baseline = Baseline::load(&project, platform, ARCH.parse().unwrap()).unwrap();
     let recorded = |scenario: &Scenario| {
         Vec::from_iter(baseline.allowed(&scenario.id).iter().map(|line| Outcome::from_line(line)))

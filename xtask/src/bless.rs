@@ -1,59 +1,53 @@
-use anyhow::{Result, ensure};
-use misfire::arch::Arch;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Error, Result, ensure};
+use misfire::bless;
 use misfire::exit::Exit;
-use misfire::project::{Project, shown};
+use misfire::manifest::RunManifest;
+use misfire::project::Project;
 use misfire::recorded::Recorded;
-use misfire::{files, text};
-use xshell::Shell;
+use misfire::selection::{Leg, Selection};
 
-use crate::nextest::{self, Mode};
-use crate::selection::Selection;
+use crate::artifacts;
 
-/// Accept the results that `ci` left as the snapshots
+/// Accept the results that `ci` left, here or in a CI leg, as the snapshots
 #[derive(clap::Args)]
 pub struct Bless {
-    #[arg(long, default_value = std::env::consts::ARCH)]
-    arch: Arch,
+    /// A leg's downloaded artifact: a zip file, a folder or a run manifest
+    #[arg(value_name = "ARTIFACT", conflicts_with = "Selection")]
+    artifacts: Vec<PathBuf>,
     #[command(flatten)]
     selection: Selection,
 }
 
 impl Bless {
-    pub fn run(self) -> Result<Exit> {
-        let (project, arch) = (Project::locate(), self.arch);
-        let mut platforms = self.selection.platforms(&project)?;
-        if self.selection.names.is_empty() {
-            platforms.retain(|platform| project.run_manifest(&platform.name, arch).exists());
-            ensure!(
-                !platforms.is_empty(),
-                "there is no run to accept\nrun: cargo xtask ci --arch {arch}"
+    pub fn run(self, project: &Project) -> Result<Exit> {
+        if self.artifacts.is_empty() {
+            return bless::latest(project, &self.selection);
+        }
+        let (_lock, mut runs) = (project.lock()?, Vec::new());
+        for path in &self.artifacts {
+            runs.extend(
+                usable_runs(project, path)
+                    .with_context(|| format!("{} cannot be used", path.display()))?,
             );
         }
-        // All are read first, so that one unusable run changes no snapshot.
-        let runs = platforms.iter().map(|platform| Recorded::load(&project, platform, arch));
-        let runs: Vec<Recorded> = runs.collect::<Result<_>>()?;
-
-        let names: Vec<&str> = platforms.iter().map(|platform| platform.name.as_str()).collect();
-        let written = nextest::snapshots(&project, arch, &names, Mode::Accept)?;
-        ensure!(
-            written == Exit::Clean,
-            "could not write the snapshots\nlogs: {}",
-            shown(&project.logs(arch))
-        );
-
-        let shell = Shell::new()?;
-        for (name, run) in names.iter().zip(&runs) {
-            let (dir, accepted) = (project.snapshots(name, arch), run.accepted()?);
-            let current = accepted.snapshots();
-            for path in files::list(&dir, "snap")? {
-                if !current.keys().any(|name| path.ends_with(format!("{name}.snap"))) {
-                    shell.remove_path(path)?;
-                }
-            }
-            accepted.write_versions(&dir)?;
-            let changed = text::count(run.changes()?.count(), "change");
-            text::print(&format!("{name}: accepted {changed} in {}\n", shown(&dir)))?;
-        }
-        Ok(Exit::Clean)
+        bless::accept(project, runs)
     }
+}
+
+fn usable_runs(project: &Project, path: &Path) -> Result<Vec<(RunManifest, Leg)>> {
+    let check = |run: Result<RunManifest>| {
+        let run = run?;
+        let (platform, arch) =
+            (project.platform(&run.platform)?, run.arch.parse().map_err(Error::msg)?);
+        let advice = || format!("check out the commit that {} ran on", platform.name);
+        Ok((
+            Recorded::of(project, &platform, arch, run).with_context(advice)?.manifest,
+            Leg { platform, arch },
+        ))
+    };
+    let runs = artifacts::runs_in(path)?;
+    ensure!(!runs.is_empty(), "it holds no run manifest");
+    runs.into_iter().map(check).collect()
 }

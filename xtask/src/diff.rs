@@ -1,9 +1,13 @@
+use std::path::PathBuf;
+
 use anyhow::Result;
 use misfire::diff::{Format, Style};
 use misfire::exit::Exit;
 use misfire::project::Project;
 use misfire::revisions::Revision;
-use misfire::text;
+use misfire::{files, text};
+
+use crate::github;
 
 /// Compare the platform definitions and snapshots with another commit's
 #[derive(clap::Args)]
@@ -14,6 +18,9 @@ pub struct Diff {
     /// The later commit [default: the working tree]
     #[arg(long, value_name = "REF")]
     head: Option<String>,
+    /// Write diff.md and diff.html here instead, and exit 0 whatever differs
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     style: Style,
 }
@@ -27,6 +34,13 @@ impl Diff {
             None => Revision::working_tree(&project),
         };
         let (title, diffs) = (format!("{} against {}", base.label, head.label), base.diffs(&head)?);
+        if let Some(dir) = &self.out {
+            let page = |format| Style { format, all: false }.render(&title, &diffs, &diffs);
+            files::write_whole(&dir.join("diff.html"), &page(Format::Html)?)?;
+            files::write_whole(&dir.join("diff.md"), &page(Format::Markdown)?)?;
+            github::summarise(&page(Format::Markdown)?)?;
+            return Ok(Exit::Clean);
+        }
         if diffs.is_empty() && self.style.format == Format::Text {
             text::print(&format!("{}: nothing differs\n", text::plain(&title)))?;
         }

@@ -1,16 +1,23 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use misfire::exit::Exit;
 use misfire::host::process::{Log, SLOW};
 use misfire::kit::{self, KEY_FILE, Kit};
-use misfire::project::{BUNDLED_KIT, Project, shown};
+use misfire::project::{Project, SNAPSHOTS, shown};
 use misfire::run::Setup;
+use misfire::sources::{BUNDLED_KIT, BUNDLED_PROJECT};
 use misfire::toolchain::{ABIS, Toolchain};
 use misfire::{progress, text};
 use xshell::cmd;
 
 use crate::nextest::shell;
+
+const COMPLETIONS: [(&str, &str); 3] = [
+    ("bash", "bash-completion/completions/misfire"),
+    ("zsh", "zsh/site-functions/_misfire"),
+    ("fish", "fish/vendor_completions.d/misfire.fish"),
+];
 
 /// Pack the CLI, the agent, the probes, the checker and the headers, for machines without Rust or the checkout
 #[derive(clap::Args)]
@@ -25,7 +32,7 @@ impl Dist {
         let root = stage(&project, &self.setup)?;
         let tarball =
             root.with_file_name(format!("misfire-{}-{}.tar.gz", misfire::VERSION, self.setup.arch));
-        let members = ["bin", "lib", "include", "LICENSE-APACHE", "LICENSE-MIT"];
+        let members = ["bin", "lib", "include", "share", "LICENSE-APACHE", "LICENSE-MIT"];
         cmd!(shell, "tar --owner=0 --group=0 -czf {tarball} -C {root} {members...}")
             .quiet()
             .run()?;
@@ -37,7 +44,6 @@ impl Dist {
 /// Returns a folder with what goes into the tarball. It runs in any container.
 pub fn stage(project: &Project, setup: &Setup) -> Result<PathBuf> {
     let (arch, logs) = (setup.arch, project.logs(setup.arch));
-    ensure!(arch.is_native(), "the tarball for {arch} is built on a host whose CPU is {arch}");
     let kit = Kit::get_or_build(setup, &logs)?;
     let toolchain = Toolchain::fetch(setup, &logs)?;
     let _turn = kit::lock(&toolchain)?;
@@ -47,7 +53,7 @@ pub fn stage(project: &Project, setup: &Setup) -> Result<PathBuf> {
         log.run(cargo.args(["--package", "misfire"]), SLOW, bar)
     })?;
 
-    let (shell, root) = (shell()?, project.root.join("target/dist/unpacked"));
+    let (shell, root) = (shell()?, project.root.join(format!("target/dist/{arch}")));
     shell.remove_path(&root)?;
     shell.copy_file(toolchain.built().join("misfire"), shell.create_dir(root.join("bin"))?)?;
     let bundle = shell.create_dir(root.join(BUNDLED_KIT))?;
@@ -56,6 +62,20 @@ pub fn stage(project: &Project, setup: &Setup) -> Result<PathBuf> {
     }
     shell.write_file(bundle.join(KEY_FILE), kit.key)?;
     cmd!(shell, "cp -R crates/check/include LICENSE-APACHE LICENSE-MIT {root}").quiet().run()?;
+    let (builtin, share) = (root.join(BUNDLED_PROJECT), root.join("share"));
+    shell.create_dir(builtin.join("tests"))?;
+    cmd!(shell, "cp -R manifests {builtin}").quiet().run()?;
+    cmd!(shell, "cp -R {SNAPSHOTS} {builtin}/tests").quiet().run()?;
+
+    // The program for another architecture cannot be asked.
+    let cli = || match arch.is_native() {
+        true => cmd!(shell, "{root}/bin/misfire").quiet(),
+        false => cmd!(shell, "cargo run --quiet --locked --package misfire --").quiet(),
+    };
+    cli().arg("man").arg(share.join("man/man1")).run()?;
+    for (name, file) in COMPLETIONS {
+        shell.write_file(share.join(file), cli().args(["completions", name]).read()? + "\n")?;
+    }
     cmd!(shell, "chmod -R a+rX {root}").quiet().run()?;
     Ok(root)
 }

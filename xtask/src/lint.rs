@@ -5,14 +5,19 @@ use misfire::exit::Exit;
 use misfire::kit;
 use misfire::project::Project;
 use misfire::run::Setup;
-use misfire::toolchain::{ABIS, Toolchain};
+use misfire::toolchain::{ABIS, Rust, Toolchain};
 use xshell::cmd;
 
 use crate::nextest::shell;
 
+const WINDOWS: &str = "x86_64-pc-windows-msvc";
+
 /// Run rustfmt and clippy, on the crates that need MPI too
 #[derive(clap::Args)]
 pub struct Lint {
+    /// Also check that the portable crates compile for Windows
+    #[arg(long)]
+    windows: bool,
     #[command(flatten)]
     setup: Setup,
 }
@@ -35,6 +40,21 @@ impl Lint {
                 .args(["-p", "misfire-probe-mpi", "-p", "misfire-check", "--all-features"])
                 .args(deny);
             checks.extend([toolchain.forget_mpi(), clippy]);
+        }
+
+        if self.windows {
+            let rust = Rust::for_target(WINDOWS, &Project::locate().logs(self.setup.arch))?;
+            let mut check = rust.command("cargo");
+            check.current_dir(shell.current_dir()).args(["check", "--locked", "--all-targets"]);
+            check.args([
+                "--target",
+                WINDOWS,
+                "--package",
+                "misfire",
+                "--package",
+                "misfire-protocol",
+            ]);
+            checks.push(check);
         }
 
         let mut worst = Exit::Clean;

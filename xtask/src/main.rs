@@ -1,43 +1,66 @@
+mod artifacts;
 mod bench;
 mod bless;
-mod ci;
 mod diff;
 mod dist;
 mod examples;
+mod gate;
+mod github;
 mod lint;
+mod matrix;
 mod nextest;
-mod selection;
+mod publish;
+mod shell;
 mod test;
-mod verify;
 mod workbench;
 
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::Parser;
+use misfire::exit::Exit;
+use misfire::project::Project;
+use misfire::selection::Selection;
 
 /// This repository's chores.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", after_help = misfire::exit::HELP)]
 enum Command {
-    Ci(ci::Ci),
-    Verify(verify::Verify),
+    Ci(misfire::ci::Ci),
+    /// Check the run manifests that `ci` left against the snapshots, without running anything
+    Verify(Selection),
     Bless(bless::Bless),
     Diff(diff::Diff),
+    Shell(shell::Shell),
     Test(test::Test),
     Lint(lint::Lint),
     Bench(bench::Bench),
     Dist(dist::Dist),
+    Matrix(matrix::Matrix),
+    Gate(gate::Gate),
+    Publish(publish::Publish),
 }
 
 fn main() -> ExitCode {
+    let project = &Project::locate();
     misfire::exit::finish(match Command::parse() {
-        Command::Ci(ci) => ci.run(),
-        Command::Verify(verify) => verify.run(),
-        Command::Bless(bless) => bless.run(),
+        Command::Ci(ci) => ci.run(project, &nextest::judge(project)),
+        Command::Verify(selection) => verify(project, &selection),
+        Command::Bless(bless) => bless.run(project),
         Command::Diff(diff) => diff.run(),
+        Command::Shell(shell) => shell.run(project),
         Command::Test(test) => test.run(),
         Command::Lint(lint) => lint.run(),
         Command::Bench(bench) => bench.run(),
         Command::Dist(dist) => dist.run(),
+        Command::Matrix(matrix) => matrix.run(project),
+        Command::Gate(gate) => gate.run(project),
+        Command::Publish(publish) => publish.run(project),
     })
+}
+
+fn verify(project: &Project, selection: &Selection) -> Result<Exit> {
+    let attempts = selection.legs(project)?.into_iter().map(|leg| (leg, None)).collect();
+    let _lock = project.lock()?;
+    misfire::verify::conclude(project, attempts, &nextest::judge(project))
 }

@@ -15,12 +15,6 @@ const VERSION_TO_FETCH: &str = "0.9.143";
 /// nextest's exit code when the tests ran and some failed.
 pub const TESTS_FAILED: i32 = 100;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
-    Check,
-    Accept,
-}
-
 /// A shell in the checkout.
 pub fn shell() -> Result<Shell> {
     let shell = Shell::new()?;
@@ -34,31 +28,34 @@ pub fn command<'a>(
     project: &Project,
     arch: Arch,
     platforms: &[&str],
-    mode: Mode,
 ) -> Result<Cmd<'a>> {
     let nextest = program(shell, project, arch)?;
     Ok(cmd!(shell, "{nextest} nextest run --locked --no-fail-fast")
         .env(PROJECT_VARIABLE, &project.root)
-        .env("MISFIRE_ARCH", arch.name)
+        .env("MISFIRE_ARCH", &arch.name)
         .env("MISFIRE_PLATFORMS", platforms.join(" "))
-        // Set either way, so that nothing in the user's environment can make a check pass.
-        .env("INSTA_UPDATE", if mode == Mode::Accept { "always" } else { "no" })
+        // So that nothing in the user's environment can make a check pass.
+        .env("INSTA_UPDATE", "no")
         .env("INSTA_FORCE_PASS", "0")
         .env("INSTA_FORCE_UPDATE", "0"))
 }
 
-pub fn snapshots(project: &Project, arch: Arch, platforms: &[&str], mode: Mode) -> Result<Exit> {
+pub fn judge(project: &Project) -> impl Fn(Arch, &[&str]) -> Result<Exit> {
+    |arch, platforms| snapshots(project, arch, platforms)
+}
+
+fn snapshots(project: &Project, arch: Arch, platforms: &[&str]) -> Result<Exit> {
     let shell = shell()?;
-    let nextest = command(&shell, project, arch, platforms, mode)?;
+    let nextest = command(&shell, project, arch, platforms)?;
     let mut nextest =
         Command::from(nextest.args(["--package", "misfire-tests", "--test", "snapshots"]));
     let log = Log::create(&project.logs(arch), "nextest")?;
-    let title =
-        if mode == Mode::Accept { "writing the snapshots" } else { "checking the snapshots" };
-    progress::step(title, |bar| match log.status(nextest.stdout(log.stdio()?), SLOW, bar)?.code() {
-        Some(0) => Ok(Exit::Clean),
-        Some(TESTS_FAILED) => Ok(Exit::Differs),
-        _ => Err(log.failure("could not run the snapshot tests")),
+    progress::step("checking the snapshots", |bar| {
+        match log.status(nextest.stdout(log.stdio()?), SLOW, bar)?.code() {
+            Some(0) => Ok(Exit::Clean),
+            Some(TESTS_FAILED) => Ok(Exit::Differs),
+            _ => Err(log.failure("could not run the snapshot tests")),
+        }
     })
 }
 

@@ -1,17 +1,17 @@
 use std::process::Command;
 
 use anyhow::Result;
+use misfire::ci::Ci;
 use misfire::exit::Exit;
 use misfire::platform::Tier;
 use misfire::project::Project;
 use misfire::run::Setup;
+use misfire::selection::Selection;
 use misfire::toolchain::Toolchain;
 use xshell::cmd;
 
-use crate::ci::Ci;
-use crate::nextest::{self, Mode};
-use crate::selection::Selection;
-use crate::workbench::{APPLICATIONS, BROWSER, COMPILERS};
+use crate::nextest;
+use crate::workbench::{APPLICATIONS, BROWSER, CLUSTER, COMPILERS, REGISTRY};
 use crate::{dist, examples};
 
 /// Run a tier's platforms, and then every test that they allow
@@ -33,19 +33,21 @@ pub struct Test {
 impl Test {
     pub fn run(self) -> Result<Exit> {
         let (project, arch) = (Project::locate(), self.setup.arch);
-        let selection = Selection { tier: self.tier, names: Vec::new(), gpu: false };
-        let platforms = selection.platforms(&project)?;
-        let ci = Ci { selection, filter: None, isolate: false, setup: self.setup.clone() };
-        let ci = if self.no_run { Exit::Clean } else { ci.run()? };
+        let selection =
+            Selection { arches: vec![arch], tier: Some(self.tier), ..Selection::default() };
+        let platforms =
+            Vec::from_iter(selection.legs(&project)?.into_iter().map(|leg| leg.platform));
+        let ci = Ci { selection, means: self.setup.means.clone(), ..Ci::default() };
+        let ci =
+            if self.no_run { Exit::Clean } else { ci.run(&project, &nextest::judge(&project))? };
         if ci == Exit::Failed {
             return Ok(ci);
         }
 
         let mut images = Vec::new();
-        for workbench in [COMPILERS, BROWSER]
-            .into_iter()
-            .chain((self.tier == Tier::Full).then_some(APPLICATIONS))
-        {
+        for workbench in [COMPILERS, BROWSER].into_iter().chain(
+            [APPLICATIONS, CLUSTER, REGISTRY].into_iter().filter(|_| self.tier >= Tier::Full),
+        ) {
             images.push((workbench.variable, workbench.image(&self.setup, &project.logs(arch))?));
         }
         let unpacked = dist::stage(&project, &self.setup)?;
@@ -59,7 +61,7 @@ impl Test {
             .filter(|platform| !platform.advisory)
             .map(|platform| platform.name.as_str())
             .collect();
-        let tests = nextest::command(&shell, &project, arch, &names, Mode::Check)?
+        let tests = nextest::command(&shell, &project, arch, &names)?
             .args(["--workspace", "--run-ignored", "all"])
             .args((self.tier == Tier::Default).then_some("--filterset=not test(full_tier::)"))
             .args(&self.nextest_arguments)
@@ -70,7 +72,7 @@ impl Test {
             .env("MISFIRE_TEST_CLI", xtask.with_file_name("misfire"))
             .env("MISFIRE_TEST_MPI", toolchain.mpi_prefix("openmpi"))
             .env("MISFIRE_TEST_MPICH", toolchain.mpi_prefix("mpich"))
-            .envs(self.setup.engine.map(|engine| ("MISFIRE_ENGINE", engine.name())));
+            .envs(self.setup.means.engine.map(|engine| ("MISFIRE_ENGINE", engine.name())));
         Ok(match Command::from(tests).status()?.code() {
             Some(0) => ci,
             Some(nextest::TESTS_FAILED) => Exit::Differs,

@@ -30,6 +30,18 @@ pub const APPLICATIONS: Workbench = Workbench {
     packages: "openmpi-bin mpich scalapack-mpi-test mumps-test lammps lammps-data",
 };
 
+pub const CLUSTER: Workbench = Workbench {
+    name: "test-cluster",
+    variable: "MISFIRE_TEST_CLUSTER",
+    packages: "slurm-wlm munge openmpi-bin libpmix-dev openssh-server openssh-client",
+};
+
+pub const REGISTRY: Workbench = Workbench {
+    name: "test-registry",
+    variable: "MISFIRE_TEST_REGISTRY",
+    packages: "docker-registry",
+};
+
 pub const BROWSER: Workbench = Workbench {
     name: "test-browser",
     variable: "MISFIRE_TEST_BROWSER",
@@ -39,10 +51,10 @@ pub const BROWSER: Workbench = Workbench {
 impl Workbench {
     /// Its tag, once it is built.
     pub fn image(&self, setup: &Setup, logs: &Path) -> Result<String> {
-        let images = Images { engine: &Engine::find(setup.engine)?, arch: setup.arch, logs };
+        let images = Images { engine: &Engine::find(setup.means.engine)?, arch: setup.arch, logs };
         let apt = self.packages.split_whitespace().map(str::to_owned).collect();
         let packages = Packages { apt, ..Packages::default() };
-        let image = images.stack(self.name, BASE, &packages, setup.rebuild);
+        let image = images.stack(self.name, BASE, &packages, setup.means.rebuild);
         image.with_context(|| format!("could not build the {} image", self.name))
     }
 }

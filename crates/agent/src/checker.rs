@@ -1,44 +1,60 @@
 //! Supervises the collective checker during one launch.
 
 use std::env;
-use std::path::PathBuf;
+use std::ffi::OsString;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use misfire_diagnosis::{Finding, Folder};
-use misfire_protocol::check::{CHECKER_FILE, FOLDER_VARIABLE};
+use anyhow::{Result, ensure};
+use misfire_diagnosis::{Finding, Folder, Locator};
+use misfire_protocol::check::{CHECKER_FILE, FOLDER_VARIABLE, Site};
 use tempfile::TempDir;
 
-/// Scripts do no work, so a standstill this long is a hang.
-const TIMEOUT: Duration = Duration::from_secs(1);
+use crate::launch::scratch;
+use crate::programs::Programs;
 
 pub struct Checker {
-    pub environment: [(&'static str, PathBuf); 2],
+    pub environment: Vec<(&'static str, OsString)>,
     pub finding: Option<Finding>,
     folder: Folder,
+    locator: Option<Locator>,
     standstill: Option<Instant>,
     _dir: TempDir,
 }
 
 impl Checker {
-    pub fn new() -> Result<Self> {
-        let dir = tempfile::Builder::new().prefix("misfire-check-").tempdir()?;
+    pub fn new(programs: &Programs, locator: Option<Locator>) -> Result<Self> {
+        let dir = scratch(programs, "misfire-check-")?;
         // Through a link, because the loader would split the kit's path at a space.
         let link = dir.path().join(CHECKER_FILE);
         std::os::unix::fs::symlink(env::current_exe()?.with_file_name(CHECKER_FILE), &link)?;
-        let environment = [("LD_PRELOAD", link), (FOLDER_VARIABLE, dir.path().to_owned())];
+        let environment = vec![("LD_PRELOAD", link.into()), (FOLDER_VARIABLE, dir.path().into())];
         let folder = Folder::prepare(dir.path())?;
-        Ok(Checker { environment, finding: None, folder, standstill: None, _dir: dir })
+        Ok(Checker { environment, finding: None, folder, locator, standstill: None, _dir: dir })
     }
 
-    pub fn has_finding(&mut self) -> Result<bool> {
+    /// A standstill of `timeout` is a finding too.
+    pub fn has_finding(&mut self, timeout: Duration) -> Result<bool> {
         let Some(job) = self.folder.jobs()?.pop() else { return Ok(false) };
         self.standstill = job.standstill().map(|_| self.standstill.unwrap_or_else(Instant::now));
-        let has_timed_out = self.standstill.is_some_and(|since| since.elapsed() >= TIMEOUT);
-        // Every call comes from the interpreter, so a location would say nothing.
+        let has_timed_out = self.standstill.is_some_and(|since| since.elapsed() >= timeout);
         if has_timed_out || job.finding(&|_| None).is_some() {
-            self.finding = self.folder.investigate(job.id(), has_timed_out, &|_| None)?;
+            self.finding =
+                self.folder.investigate(job.id(), has_timed_out, &|site| self.locate(site))?;
         }
         Ok(self.finding.is_some())
+    }
+
+    /// The last look, once every rank has exited with success.
+    pub fn conclude(&mut self) -> Result<()> {
+        let jobs = self.folder.jobs()?;
+        ensure!(!jobs.is_empty(), "`check` is set, but the checker intercepted no MPI call");
+        let locate = |site: &Site| self.locate(site);
+        self.finding =
+            jobs.iter().find_map(|job| job.finding(&locate).or_else(|| job.desertion(&locate)));
+        Ok(())
+    }
+
+    fn locate(&self, site: &Site) -> Option<String> {
+        self.locator.as_ref()?.locate(site)
     }
 }

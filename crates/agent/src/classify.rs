@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 use misfire_protocol::{Death, Fatal, Outcome, RankOutcome};
 
+use crate::peer::AWAIT_FAULT;
 use crate::trace::{ScriptTrace, Trace};
 
 /// The outcome of script number `index`, once no rank will get any further with it.
@@ -29,13 +30,19 @@ pub fn classify(traces: &[Trace], index: usize) -> Result<Outcome> {
         .any(|(trace, script)| script.reached_test && trace.death.is_some());
     let lost_in_set_up = scripts.iter().zip(&ranks).find_map(|(script, rank)| {
         let (function, _) = script.last_call.as_ref().filter(|_| !script.reached_test)?;
-        Some(format!("set-up: {function} gave {}", rank.fatal.as_ref()?))
+        let fatal = rank.fatal.as_ref().filter(|_| function != AWAIT_FAULT)?;
+        Some(format!("set-up: {function} gave {fatal}"))
     });
     Ok(lost_in_set_up.filter(|_| !died_under_test).map_or(Outcome::Ran(ranks), Outcome::Skipped))
 }
 
 fn fate(trace: &Trace, script: &ScriptTrace) -> Result<Fatal> {
-    let raised = script.last_call.as_ref().is_some_and(|(function, _)| function == "raise");
+    let last_call = script.last_call.as_ref().map(|(function, _)| function.as_str());
+    ending(trace, matches!(last_call, Some("raise" | AWAIT_FAULT)))
+}
+
+/// What became of a rank that did not finish.
+pub fn ending(trace: &Trace, asked_to_be_killed: bool) -> Result<Fatal> {
     Ok(match &trace.death {
         None if trace.dismissed => Fatal::Abort,
         None => Fatal::Hang,
@@ -43,7 +50,7 @@ fn fate(trace: &Trace, script: &ScriptTrace) -> Result<Fatal> {
         Some(Death::Signal(signal)) => match signal.as_str() {
             // SIGPIPE is a rank talking to a launcher that has already ended the job.
             "SIGABRT" | "SIGPIPE" => Fatal::Abort,
-            "SIGKILL" if !raised => {
+            "SIGKILL" if !asked_to_be_killed => {
                 bail!("a rank was killed from outside, perhaps for lack of memory")
             }
             _ => Fatal::Crash(signal.clone()),

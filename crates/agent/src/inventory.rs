@@ -3,28 +3,37 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::env::{self, consts::ARCH};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
 
-use anyhow::{Context, Result};
-use misfire_protocol::{Api, Inventory};
+use anyhow::{Context, Result, ensure};
+use misfire_protocol::{Inventory, Job, is_secret};
 
-use crate::launch::Launcher;
-use crate::packages::Packages;
+use crate::launcher::Launcher;
+use crate::packages::{Packages, is_shared_object};
+use crate::processes;
 
 /// How the variables that the libraries and the loader read begin.
 const SETTINGS: &str = "OMPI_ OPAL_ PMIX_MCA_ PRTE_ MPICH_ MPIR_ HYDRA_ MV2_ MVP_ I_MPI_ UCX_ FI_ \
     HWLOC_ CUDA_ CUBLAS_ NCCL_ HIP_ HSA_ ROCR_ ROCM_ RCCL_ OCL_ POCL_ RUSTICL_ ONEAPI_ SYCL_ MKL \
     LD_LIBRARY_PATH LD_PRELOAD";
-const SECRETS: [&str; 5] = ["TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL"];
+const LOAD_DEADLINE: Duration = Duration::from_secs(600);
 const GPU_DEVICES: [&str; 2] = ["/dev/nvidiactl", "/dev/kfd"];
 
-pub fn take(launcher: &Launcher, apis: &[Api]) -> Result<Inventory> {
+pub fn take(launcher: &Launcher, job: &Job) -> Result<Inventory> {
     let (mut libraries, mut gpus, mut mapped) = (BTreeMap::new(), BTreeMap::new(), BTreeSet::new());
-    for &api in apis.iter().filter(|api| launcher.programs.missing(**api).is_none()) {
+    for &api in job.apis.iter().filter(|api| launcher.programs.missing(**api).is_none()) {
         let found = launcher.identify(api).with_context(|| format!("{api} does not start"))?;
         libraries.extend(found.libraries);
         gpus.extend(found.gpu.map(|model| (api, model)));
-        mapped.extend(found.shared_objects);
+        mapped.extend(found.mapped.into_iter().filter(|file| is_shared_object(file)));
+    }
+    for library in &job.loads {
+        let mut open = Command::new(env::current_exe()?);
+        let (status, printed) = processes::output(open.args(["open", library]), LOAD_DEADLINE)?;
+        ensure!(status.success(), "{library} does not load\n{}", printed.trim_end());
+        mapped.extend(printed.lines().map(PathBuf::from).filter(|file| is_shared_object(file)));
     }
     let kit = env::current_exe()?.with_file_name("");
     mapped.retain(|file| !file.starts_with(&kit));
@@ -41,6 +50,7 @@ pub fn take(launcher: &Launcher, apis: &[Api]) -> Result<Inventory> {
         settings: variables.filter(|(name, _)| is_setting(name)).collect(),
         gpu_present: !gpus.is_empty() || GPU_DEVICES.iter().any(|file| Path::new(file).exists()),
         gpus,
+        notes: launcher.programs.notes.clone(),
     })
 }
 
@@ -50,8 +60,7 @@ fn system_name(os_release: &str) -> Option<String> {
 }
 
 fn is_setting(name: &str) -> bool {
-    SETTINGS.split_whitespace().any(|start| name.starts_with(start))
-        && !SECRETS.iter().any(|word| name.to_uppercase().contains(word))
+    SETTINGS.split_whitespace().any(|start| name.starts_with(start)) && !is_secret(name)
 }
 
 #[cfg(test)]

@@ -1,142 +1,81 @@
-//! Starts one set of ranks, watches it until it gets no further, and removes it.
+//! One set of ranks: its folder, its processes, and what they have written so far.
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
-use misfire_protocol::{
-    Api, Case, LAUNCH_DIR_VARIABLE, LaunchFiles, Observation, RankDetail, Start, Task,
-};
-use rustix::process::Pid;
+use misfire_protocol::{Death, LaunchFiles, Task};
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
 
-use crate::checker::Checker;
-use crate::classify::classify;
 use crate::processes;
-use crate::programs::Programs;
-use crate::stall::{Meter, Patience};
+use crate::programs::{Programs, Ranks};
+use crate::stall::Meter;
 use crate::trace::Trace;
 
-const MPI_PATIENCE: Patience =
-    Patience { running: Duration::from_millis(200), idle: Duration::from_secs(3) };
-/// A rank that has finished its script yields while it waits, and only has to keep messages moving.
-const MEETING_PATIENCE: Patience = Patience { idle: Duration::from_millis(300), ..MPI_PATIENCE };
-const DEVICE_PATIENCE: Patience =
-    Patience { running: Duration::from_secs(5), idle: Duration::from_secs(3) };
-/// A process sleeps while its driver wakes the card and loads code onto it.
-const GPU_SLOWNESS: u32 = 8;
-/// The checker, and not a stalled rank, decides when its launch is over.
-const CHECKER_SLOWNESS: u32 = 50;
-const START_UP_PATIENCE: Patience =
-    Patience { running: Duration::from_secs(30), idle: Duration::from_secs(60) };
-/// Launchers take up to a second or two to end a job after one of its ranks has died.
-const PATIENCE_AFTER_A_DEATH: Patience =
-    Patience { running: Duration::from_secs(3), idle: Duration::from_secs(6) };
-/// Silence this long that patience cannot explain is a fault of the machine.
-const SILENCE_DEADLINE: Duration = Duration::from_secs(600);
-const POLL: Duration = Duration::from_millis(2);
-const SAMPLE: Duration = Duration::from_millis(20);
+pub const POLL: Duration = Duration::from_millis(2);
 const OUTPUT_KEPT: i64 = 2000;
+const LAUNCHER_OUTPUT: &str = "launcher.output";
+/// A shared file system may be this late with a rank's last words.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+const LOST_TOUCH: Duration = Duration::from_secs(120);
+/// A launcher has to tell its scheduler and its daemons that the job is over.
+const LAUNCHER_GRACE: Duration = Duration::from_secs(5);
 
-pub struct Launcher {
-    pub programs: Programs,
-    launches: AtomicUsize,
-    cancelled: AtomicBool,
+pub struct Launch {
+    pub files: LaunchFiles,
+    pub ranks: Vec<Rank>,
+    pub is_remote: bool,
+    pub is_launcher_alive: bool,
+    leader: Pid,
+    /// Locked, and touched at each poll, for as long as the ranks are wanted.
+    task: File,
+    _dir: TempDir,
 }
 
-impl Launcher {
-    pub fn new(programs: Programs) -> Self {
-        Launcher { programs, launches: AtomicUsize::new(0), cancelled: AtomicBool::new(false) }
-    }
+pub struct Rank {
+    pub trace: Trace,
+    pub meter: Meter,
+    read: u64,
+    last_heard: Instant,
+}
 
-    pub fn launches(&self) -> usize {
-        self.launches.load(Relaxed)
-    }
-
-    /// Makes every launch, running or yet to come, clean up and fail.
-    pub fn cancel(&self) {
-        self.cancelled.store(true, Relaxed);
-    }
-
-    /// Loads the API's libraries in processes of their own, so that asking changes no scenario.
-    pub fn identify(&self, api: Api) -> Result<Trace> {
-        let task = Task { api, identify: true, initialise: true, scripts: Vec::new() };
-        Ok(self.launch(&task, 1, None)?.0.swap_remove(0))
-    }
-
-    /// Runs `cases` in one launch. Only the first is sure to have a result: the launch stops at
-    /// the first case that a rank does not survive.
-    pub fn run(&self, cases: &[&Case], patience_factor: u32) -> Result<Vec<Observation>> {
-        let task = Task {
-            api: cases[0].api,
-            identify: false,
-            initialise: cases[0].start != Start::Uninitialised,
-            scripts: cases.iter().map(|case| case.script.clone()).collect(),
-        };
-        let start = Instant::now();
-        let slowness = if cases[0].needs_gpu { GPU_SLOWNESS } else { 1 };
-        let (traces, outputs) = self.launch(&task, patience_factor * slowness, None)?;
-        let completed = traces.iter().map(Trace::scripts_met).min().unwrap_or_default();
-        let count = cases.len().min(completed + 1);
-        eprintln!("{:5} ms for {count:3} from {}", start.elapsed().as_millis(), cases[0].id);
-        let observe = |index: usize| {
-            let detail = |(trace, output): (&Trace, &String)| RankDetail {
-                messages: trace.scripts.get(index).map(|s| s.messages.clone()).unwrap_or_default(),
-                output: if index == completed { output.clone() } else { String::new() },
-            };
-            let outcome = classify(&traces, index).with_context(|| cases[index].id.clone())?;
-            Ok(Observation {
-                outcome: if cases[index].ranks_race { outcome.job_wide() } else { outcome },
-                details: traces.iter().zip(&outputs).map(detail).collect(),
-                diagnosis: None,
+impl Launch {
+    /// The ranks start in `workplace`, or else in the launch's own folder.
+    pub fn start(
+        programs: &Programs,
+        ranks: &Ranks,
+        task: Option<&Task>,
+        workplace: Option<&Path>,
+    ) -> Result<Self> {
+        let dir = scratch(programs, "misfire-")?;
+        let files = LaunchFiles(dir.path().to_owned());
+        fs::write(files.task(), serde_json::to_vec(&task)?)?;
+        let task = File::options().write(true).open(files.task())?;
+        let is_remote = programs.duties(ranks).is_remote;
+        if !is_remote {
+            task.lock()?;
+        }
+        let rank = |number| {
+            File::create_new(files.events(number))?;
+            Ok(Rank {
+                trace: Trace::default(),
+                meter: Meter::default(),
+                read: 0,
+                last_heard: Instant::now(),
             })
         };
-        (0..count).map(observe).collect()
-    }
+        let watched = (0..ranks.count).map(rank).collect::<Result<_>>()?;
 
-    /// What the collective checker finds in `case`.
-    pub fn diagnose(&self, case: &Case) -> Result<Option<String>> {
-        let scripts = vec![case.script.clone()];
-        let task = Task { api: case.api, identify: false, initialise: true, scripts };
-        let mut checker = Checker::new()?;
-        let launched = self.launch(&task, CHECKER_SLOWNESS, Some(&mut checker));
-        launched.with_context(|| format!("{} under the checker", case.id))?;
-        Ok(checker.finding.map(|finding| finding.to_string()))
-    }
-
-    /// Returns each rank's trace and the end of its output.
-    fn launch(
-        &self,
-        task: &Task,
-        patience_factor: u32,
-        mut checker: Option<&mut Checker>,
-    ) -> Result<(Vec<Trace>, Vec<String>)> {
-        self.launches.fetch_add(1, Relaxed);
-        let dir = tempfile::Builder::new().prefix("misfire-").tempdir()?;
-        let files = LaunchFiles(dir.path().to_owned());
-        fs::write(files.task(), serde_json::to_vec(task)?)?;
-        let task_lock = File::open(files.task())?;
-        task_lock.lock()?;
-
-        let (mut command, rank_count) = self.programs.command(task, dir.path());
-        let mut ranks = Vec::new();
-        for rank in 0..rank_count {
-            ranks.push(Rank::new(File::create_new(files.events(rank))?));
-        }
-        let launcher_output = dir.path().join("launcher.output");
-        let output = File::create(&launcher_output)?;
+        let mut command = programs.command(ranks, dir.path());
+        let output = File::create(dir.path().join(LAUNCHER_OUTPUT))?;
         let leader = command
-            .current_dir(&dir)
-            .env(LAUNCH_DIR_VARIABLE, dir.path())
-            .env("TMPDIR", dir.path())
-            // A kernel that an earlier scenario compiled must not stand in for this one's.
-            .env("XDG_CACHE_HOME", dir.path())
-            .envs(checker.iter().flat_map(|checker| checker.environment.clone()))
+            .current_dir(workplace.unwrap_or(dir.path()))
             .stdin(Stdio::null())
             .stdout(output.try_clone()?)
             .stderr(output)
@@ -144,130 +83,98 @@ impl Launcher {
             .spawn()
             .with_context(|| format!("could not start {}", command.get_program().display()))?;
         let leader = Pid::from_child(&leader);
-
-        let mut is_diagnosed =
-            || checker.as_mut().map_or(Ok(false), |checker| checker.has_finding());
-        let watched = self.watch(&mut ranks, leader, task, patience_factor, &mut is_diagnosed);
-        if task.identify {
-            let trace = &mut ranks[0].trace;
-            trace.shared_objects = trace.pid.map(processes::shared_objects).unwrap_or_default();
-        }
-        processes::end_launch(dir.path(), leader)?;
-        remove_shared_memory(&files, &ranks);
-
-        let outputs: Vec<String> = (0..rank_count).map(|rank| tail(&files.output(rank))).collect();
-        if let Err(error) = watched {
-            bail!("{error:#}\n{}{}", outputs.concat(), tail(&launcher_output).trim_end());
-        }
-        Ok((ranks.into_iter().map(|rank| rank.trace).collect(), outputs))
+        Ok(Launch {
+            files,
+            ranks: watched,
+            is_remote,
+            is_launcher_alive: true,
+            leader,
+            task,
+            _dir: dir,
+        })
     }
 
-    /// Returns when every rank is finished, dead or stalled, or when there is no need to go on.
-    fn watch(
-        &self,
-        ranks: &mut [Rank],
-        leader: Pid,
-        task: &Task,
-        factor: u32,
-        is_over: &mut dyn FnMut() -> Result<bool>,
-    ) -> Result<()> {
-        let usual = if task.api == Api::Mpi { MPI_PATIENCE } else { DEVICE_PATIENCE }.times(factor);
-        let (mut last_event, mut last_sample) = (Instant::now(), Instant::now());
-        loop {
-            ensure!(!self.cancelled.load(Relaxed), "cancelled");
-            ensure!(last_event.elapsed() < SILENCE_DEADLINE, "the ranks get no time to run");
-            // Asked before reading, so that a launcher's last words are not missed.
-            let launcher_alive = processes::is_alive(leader);
-            if read_events(ranks)? {
-                last_event = Instant::now();
-            }
-
-            let starting = ranks.iter().any(|rank| !rank.trace.ready);
-            let failed_to_start = |rank: &Rank| {
-                !rank.trace.ready
-                    && (rank.trace.death.is_some() || rank.trace.pid.is_none() && !launcher_alive)
-            };
-            ensure!(!ranks.iter().any(failed_to_start), "a rank ended before it was ready");
-
-            if last_sample.elapsed() >= SAMPLE {
-                let any_dead = ranks.iter().any(|rank| rank.trace.death.is_some());
-                for rank in ranks.iter_mut() {
-                    let patience = match rank.trace.dismissed {
-                        _ if starting => START_UP_PATIENCE,
-                        false if any_dead => PATIENCE_AFTER_A_DEATH,
-                        _ if rank.trace.is_meeting() => MEETING_PATIENCE.times(factor),
-                        _ => usual,
-                    };
-                    rank.sample(last_sample.elapsed(), patience);
+    /// Reads new events, and says whether any rank has moved on.
+    pub fn poll(&mut self) -> Result<bool> {
+        // Asked before reading, so that a launcher's last words are not missed.
+        self.is_launcher_alive = processes::is_alive(self.leader);
+        let mut has_moved = false;
+        for (number, rank) in self.ranks.iter_mut().enumerate() {
+            // Opened anew, which is what makes a network file system look for changes.
+            let (mut events, mut bytes) = (File::open(self.files.events(number))?, Vec::new());
+            events.seek(SeekFrom::Start(rank.read))?;
+            rank.read += events.read_to_end(&mut bytes)? as u64;
+            has_moved |= rank.trace.extend(&bytes)?;
+            if !bytes.is_empty() {
+                rank.last_heard = Instant::now();
+            } else if self.is_remote && rank.trace.pid.is_some() && rank.trace.death.is_none() {
+                // A scheduler that ends a job kills the keepers too.
+                if !self.is_launcher_alive && rank.last_heard.elapsed() > LAST_WORDS {
+                    rank.trace.death = Some(Death::Exit(1));
                 }
-                if !starting && is_over()? {
-                    return Ok(());
-                }
-                last_sample = Instant::now();
+                ensure!(rank.last_heard.elapsed() < LOST_TOUCH, "rank {number}'s host is silent");
             }
-            if settled(ranks, task.scripts.len()) {
-                ensure!(!starting, "the ranks hung while starting");
-                return Ok(());
+        }
+        if self.is_remote {
+            self.task.set_modified(SystemTime::now())?;
+        }
+        // Progress on one rank may be what another is waiting for.
+        if has_moved {
+            self.ranks.iter_mut().for_each(|rank| rank.meter = Meter::default());
+        }
+        Ok(has_moved)
+    }
+
+    /// Removes the processes. Returns the end of each rank's output, which an error in `watched`
+    /// gets as its evidence.
+    pub fn end(&self, watched: Result<()>) -> Result<Vec<String>> {
+        if self.is_remote {
+            // An empty task dismisses the keepers.
+            self.task.set_len(0)?;
+            if !self.has_launcher_ended_within(LAUNCHER_GRACE) {
+                let _already_gone = kill_process(self.leader, Signal::TERM);
+                self.has_launcher_ended_within(LAUNCHER_GRACE);
             }
+        }
+        processes::end_launch(&self.files.0, self.leader)?;
+        remove_shared_memory(&self.files, self.ranks.iter().map(|rank| &rank.trace));
+
+        let outputs =
+            Vec::from_iter((0..self.ranks.len()).map(|rank| tail(&self.files.output(rank))));
+        if let Err(error) = watched {
+            let mut distinct = outputs;
+            distinct.dedup();
+            let launcher = tail(&self.files.0.join(LAUNCHER_OUTPUT));
+            bail!("{error:#}\n{}{}", distinct.concat(), launcher.trim_end());
+        }
+        Ok(outputs)
+    }
+
+    fn has_launcher_ended_within(&self, grace: Duration) -> bool {
+        let start = Instant::now();
+        while processes::is_alive(self.leader) && start.elapsed() < grace {
             thread::sleep(POLL);
         }
+        start.elapsed() < grace
     }
 }
 
-struct Rank {
-    events: File,
-    trace: Trace,
-    meter: Meter,
-}
-
-impl Rank {
-    fn new(events: File) -> Self {
-        Rank { events, trace: Trace::default(), meter: Meter::default() }
-    }
-
-    fn sample(&mut self, elapsed: Duration, patience: Patience) {
-        if let Some(usage) = self.trace.pid.and_then(processes::usage) {
-            self.meter.sample(usage, elapsed, patience);
-        }
-    }
-}
-
-/// Whether there were any. Progress on one rank may be what another is waiting for.
-fn read_events(ranks: &mut [Rank]) -> Result<bool> {
-    let mut any = false;
-    for rank in ranks.iter_mut() {
-        let mut bytes = Vec::new();
-        any |= rank.events.read_to_end(&mut bytes)? > 0;
-        rank.trace.extend(&bytes)?;
-    }
-    if any {
-        ranks.iter_mut().for_each(|rank| rank.meter = Meter::default());
-    }
-    Ok(any)
-}
-
-fn settled(ranks: &[Rank], script_count: usize) -> bool {
-    let in_script = |trace: &Trace| trace.scripts.last().is_none_or(|script| !script.ended);
-    let died_in_script =
-        ranks.iter().any(|rank| rank.trace.death.is_some() && in_script(&rank.trace));
-    ranks.iter().all(|Rank { trace, meter, .. }| {
-        let finished = trace.ready && trace.scripts_met() == script_count;
-        let waits_for_the_dead = died_in_script && trace.is_meeting();
-        finished || waits_for_the_dead || trace.death.is_some() || meter.stalled()
-    })
+/// A new folder that every rank can reach.
+pub fn scratch(programs: &Programs, prefix: &str) -> Result<TempDir> {
+    let parent = programs.stack.scratch.clone().unwrap_or_else(std::env::temp_dir);
+    Ok(tempfile::Builder::new().prefix(prefix).tempdir_in(parent)?)
 }
 
 /// Killed ranks leave what they mapped at start-up, and semaphores named after their files.
-fn remove_shared_memory(files: &LaunchFiles, ranks: &[Rank]) {
+pub fn remove_shared_memory<'a>(files: &LaunchFiles, traces: impl Iterator<Item = &'a Trace>) {
     let all = fs::read_dir("/dev/shm").into_iter().flatten().flatten().map(|entry| entry.path());
     let named_after_launch = all.filter(|path| path.to_string_lossy().contains(&files.name()));
-    let mapped = ranks.iter().flat_map(|rank| rank.trace.shared_memory.clone());
-    for file in named_after_launch.chain(mapped) {
+    for file in named_after_launch.chain(traces.flat_map(|trace| trace.shared_memory.clone())) {
         let _already_gone = fs::remove_file(file);
     }
 }
 
-fn tail(path: &Path) -> String {
+pub fn tail(path: &Path) -> String {
     let mut bytes = Vec::new();
     if let Ok(mut file) = File::open(path) {
         let _shorter_than_that = file.seek(SeekFrom::End(-OUTPUT_KEPT));

@@ -8,13 +8,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use misfire_protocol::LAUNCH_DIR_VARIABLE;
+use misfire_protocol::{LAUNCH_DIR_VARIABLE, Usage};
 use procfs::process::{MMapPath, Process};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, test_kill_process, wait};
 use wait_timeout::ChildExt;
-
-use crate::packages::is_shared_object;
-use crate::stall::Usage;
 
 /// How a tool ended, and all that it printed. Only for use while no launch is running, since
 /// [`reap`] would take its status.
@@ -45,10 +42,10 @@ pub fn usage(pid: u32) -> Option<Usage> {
     })
 }
 
-pub fn shared_objects(pid: u32) -> Vec<PathBuf> {
+pub fn mapped_files(pid: u32) -> Vec<PathBuf> {
     let maps = Process::new(pid as i32).and_then(|process| process.maps());
     let files = maps.into_iter().flatten().filter_map(|map| match map.pathname {
-        MMapPath::Path(file) if is_shared_object(&file) => Some(file),
+        MMapPath::Path(file) => Some(file),
         _ => None,
     });
     files.collect()
@@ -85,4 +82,23 @@ pub fn end_launch(dir: &Path, leader: Pid) -> Result<()> {
         thread::sleep(Duration::from_millis(1));
     }
     Ok(())
+}
+
+/// Kills what has been left to this process: daemons that dropped their launch's variable.
+pub fn end_orphans() -> Result<()> {
+    let is_child =
+        |process: &Process| process.stat().is_ok_and(|stat| stat.ppid == std::process::id() as i32);
+    // Each death may leave more orphans.
+    for _generation in 0..1000 {
+        reap();
+        let children = Vec::from_iter(procfs::process::all_processes()?.flatten().filter(is_child));
+        if children.is_empty() {
+            return Ok(());
+        }
+        for pid in children.iter().filter_map(|process| Pid::from_raw(process.pid)) {
+            let _already_gone = kill_process(pid, Signal::KILL);
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
+    bail!("a scenario's processes would not end")
 }

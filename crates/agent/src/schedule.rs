@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::thread;
 
-use anyhow::Result;
-use misfire_protocol::{Case, Inventory, Job, MPI_RANKS, Observation, Outcome, Start};
+use anyhow::{Context, Result};
+use misfire_protocol::{Case, Inventory, Job, MPI_RANKS, Observation, Outcome};
 
-use crate::launch::Launcher;
+use crate::launcher::Launcher;
+use crate::own;
 
 /// Scripts free nothing, and MPICH runs out of communicators at about 2,000.
 const LARGEST_BATCH: usize = 128;
@@ -23,10 +24,7 @@ pub fn run(launcher: &Launcher, job: &Job, found: &Inventory, report: Sink) -> R
         let lacks_gpu = case.needs_gpu && !found.gpus.contains_key(&case.api);
         match launcher.programs.missing(case.api).or(lacks_gpu.then_some("no GPU")) {
             None => cases.push(case),
-            Some(reason) => {
-                let outcome = Outcome::Skipped(reason.to_owned());
-                report(&case.id, Observation { outcome, details: Vec::new(), diagnosis: None })?;
-            }
+            Some(reason) => report(&case.id, Observation::of(Outcome::Skipped(reason.into())))?,
         }
     }
 
@@ -35,8 +33,15 @@ pub fn run(launcher: &Launcher, job: &Job, found: &Inventory, report: Sink) -> R
     let (shared, alone) =
         batches(&cases, job.isolate).into_iter().partition(|batch| batch.len() > 1);
     let cores = thread::available_parallelism()?.get().min(MOST_CORES);
+    // There is one second host, and an allocation may have room for only one job.
+    let cores = if job.stack.is_remote() { 1 } else { cores };
     run_side_by_side(launcher, shared, (cores / MPI_RANKS).max(1), report)?;
-    run_side_by_side(launcher, alone, cores, report)
+    run_side_by_side(launcher, alone, cores, report)?;
+
+    // One at a time, since their timeouts go by the clock.
+    job.programs.iter().try_for_each(|program| {
+        report(&program.id, own::run(launcher, program).with_context(|| program.id.clone())?)
+    })
 }
 
 fn run_side_by_side(
@@ -62,10 +67,7 @@ fn run_side_by_side(
 }
 
 fn batches<'a>(cases: &[&'a Case], isolate: bool) -> VecDeque<Vec<&'a Case>> {
-    let shares = |case: &&Case| {
-        let known_fatal = case.expected.iter().any(|line| Outcome::line_is_fatal(line));
-        !isolate && case.start == Start::Shared && !known_fatal
-    };
+    let shares = |case: &&Case| !isolate && case.is_harmless();
     let (shared, alone): (Vec<&Case>, Vec<&Case>) = cases.iter().copied().partition(shares);
     let shared = shared.chunk_by(|a, b| a.api == b.api).flat_map(|run| run.chunks(LARGEST_BATCH));
     shared.chain(alone.chunks(1)).map(<[_]>::to_vec).collect()
@@ -112,7 +114,7 @@ fn needs_second_opinion(case: &Case, outcome: &Outcome, ran_first: bool) -> bool
 
 #[cfg(test)]
 mod tests {
-    use misfire_protocol::{Api, Fatal, RankOutcome, Returned};
+    use misfire_protocol::{Api, Fatal, RankOutcome, Returned, Start};
 
     use super::*;
 
@@ -127,6 +129,7 @@ mod tests {
             ranks_race: false,
             needs_gpu: false,
             is_mismatch: false,
+            host_fault: None,
             expected,
         }
     }

@@ -5,6 +5,8 @@
 
 use std::time::Duration;
 
+use misfire_protocol::Usage;
+
 /// How long a rank may go without progress.
 #[derive(Clone, Copy, Debug)]
 pub struct Patience {
@@ -16,15 +18,6 @@ impl Patience {
     pub fn times(self, factor: u32) -> Self {
         Patience { running: self.running * factor, idle: self.idle * factor }
     }
-}
-
-/// A process's counters at one moment.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Usage {
-    pub cpu: Duration,
-    pub page_faults: u64,
-    pub times_scheduled: u64,
-    pub all_threads_asleep: bool,
 }
 
 /// Touching new pages is real work, such as compiling or printing a backtrace, and buys time.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use misfire_protocol::{Death, Event, Library, Returned, SUCCESS};
+use misfire_protocol::{Death, Event, Library, Returned, SUCCESS, Usage};
 
 #[derive(Debug, Default)]
 pub struct Trace {
@@ -12,8 +12,9 @@ pub struct Trace {
     pub pid: Option<u32>,
     pub libraries: Vec<(String, Library)>,
     pub gpu: Option<String>,
-    /// Not from events: the agent looks, when a launch only identifies the libraries.
-    pub shared_objects: Vec<PathBuf>,
+    pub mapped: Vec<PathBuf>,
+    /// The latest pulse that the watch has not taken yet.
+    pub pulse: Option<Usage>,
     pub ready: bool,
     pub shared_memory: Vec<PathBuf>,
     pub scripts: Vec<ScriptTrace>,
@@ -34,16 +35,19 @@ pub struct ScriptTrace {
 }
 
 impl Trace {
-    /// Takes the next bytes of the file, which may stop anywhere.
-    pub fn extend(&mut self, bytes: &[u8]) -> Result<()> {
+    /// Takes the next bytes of the file, which may stop anywhere. Says whether the rank moved on.
+    pub fn extend(&mut self, bytes: &[u8]) -> Result<bool> {
         self.unfinished.extend(bytes);
         let whole =
             self.unfinished.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
         let lines: Vec<u8> = self.unfinished.drain(..whole).collect();
+        let mut has_moved = false;
         for event in serde_json::Deserializer::from_slice(&lines).into_iter() {
-            self.apply(event.context("a rank's event file is damaged")?)?;
+            let event = event.context("a rank's event file is damaged")?;
+            has_moved |= !matches!(event, Event::Pulse(_));
+            self.apply(event)?;
         }
-        Ok(())
+        Ok(has_moved)
     }
 
     pub fn apply(&mut self, event: Event) -> Result<()> {
@@ -51,6 +55,8 @@ impl Trace {
             Event::Started { pid } => self.pid = Some(pid),
             Event::Loaded { name, library } => self.libraries.push((name, library)),
             Event::Gpu(model) => self.gpu = Some(model),
+            Event::Mapped(files) => self.mapped = files,
+            Event::Pulse(usage) => self.pulse = Some(usage),
             Event::Ready { shared_memory } => {
                 (self.ready, self.shared_memory) = (true, shared_memory)
             }
@@ -90,6 +96,11 @@ impl Trace {
     /// Whether it has finished a script and waits for the other ranks to do so.
     pub fn is_meeting(&self) -> bool {
         self.scripts.last().is_some_and(|script| script.ended && !script.met)
+    }
+
+    pub fn is_calling(&self, function: &str) -> bool {
+        let call = self.scripts.last().and_then(|script| script.last_call.as_ref());
+        call.is_some_and(|(last, _)| last == function)
     }
 
     fn current(&mut self) -> Result<&mut ScriptTrace> {

@@ -66,6 +66,7 @@ impl Area {
             start: if self.api == Api::Mpi { start } else { Start::Alone },
             ranks_race: false,
             is_mismatch: false,
+            host_fault: None,
             needs_gpu: self.gpu_prologue.is_some(),
             script: prologue + &with_fixtures(script, self.fixtures),
         });

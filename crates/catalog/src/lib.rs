@@ -12,7 +12,7 @@ mod verdict;
 use std::sync::LazyLock;
 
 pub use area::names_in;
-use misfire_protocol::{Api, Start};
+use misfire_protocol::{Api, HostFault, Start};
 pub use twin::hipify;
 pub use verdict::{Intent, Verdict};
 
@@ -30,8 +30,13 @@ pub struct Scenario {
     pub needs_gpu: bool,
     /// Whether its ranks disagree on a collective, so that it is also run under the checker.
     pub is_mismatch: bool,
+    /// Set if its ranks are on two hosts.
+    pub host_fault: Option<HostFault>,
     pub script: String,
 }
+
+/// How the ids of users' own programs begin.
+pub const OWN: &str = "own/";
 
 /// The function that the scenario `id` is about.
 pub fn function_of(id: &str) -> Option<&str> {
@@ -43,6 +48,7 @@ pub fn intent_of(id: &str) -> Intent {
     let fault = id.splitn(4, '/').nth(3).unwrap_or_default();
     let by_name = match fault.split(',').next() {
         Some("valid") => Intent::Legal,
+        _ if id.starts_with(OWN) => Intent::Legal,
         _ => Intent::Erroneous(""),
     };
     find(id).map_or(by_name, |scenario| scenario.intent)

@@ -19,6 +19,8 @@ use crate::{give_up, status, watchdog};
 
 /// After this many empty polls, the other ranks are late or are waiting for this core.
 const SPINS: u32 = 200;
+/// Walking the stack takes microseconds, which would show in a wait that is about to end.
+const WORTH_LOCATING: Duration = Duration::from_millis(1);
 const SUPERVISOR_DEADLINE: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy)]
@@ -52,7 +54,7 @@ fn receive(record: &Record, member: usize, purpose: Purpose, lane: usize) -> Dig
 }
 
 fn wait_for<T>(record: &Record, mut attempt: impl FnMut(&mut Post) -> Option<T>) -> T {
-    let mut spins = 0;
+    let (mut spins, mut late_since) = (0, None);
     loop {
         if let Some(found) = post::with(&mut attempt) {
             return found;
@@ -60,7 +62,9 @@ fn wait_for<T>(record: &Record, mut attempt: impl FnMut(&mut Post) -> Option<T>)
         if spins < SPINS {
             spins += 1;
         } else {
-            record.locate();
+            if late_since.get_or_insert_with(Instant::now).elapsed() > WORTH_LOCATING {
+                record.locate();
+            }
             thread::yield_now();
         }
     }

@@ -4,7 +4,8 @@
 //! `agreement` compares that with the other ranks' through `post`, and then the library gets the
 //! call unchanged. Nothing is printed here: `watchdog` publishes the rank's status, and the
 //! supervisor works out the finding from all of them.
-#![cfg(target_os = "linux")]
+// Its entry points are in assembly. Elsewhere it is empty, and says that nothing was checked.
+#![cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 #![allow(unsafe_code)]
 
 #[macro_use]

@@ -6,9 +6,11 @@
 mod finding;
 mod folder;
 mod job;
+mod locator;
 mod mismatch;
 mod stuck;
 
 pub use finding::{Finding, Group, Kind};
 pub use folder::Folder;
 pub use job::{Job, Locate};
+pub use locator::Locator;

@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::baseline::Baseline;
 use crate::diff::{Difference, differences};
 use crate::manifest::RunManifest;
+use crate::sources;
 use crate::text::{count, filter_for, plain, shell_line};
 
 /// More than this many are a new baseline or a new library, and the list would only scroll away.
@@ -60,7 +61,13 @@ impl fmt::Display for Changes {
         let Changes { platform, arch, outcomes, .. } = self;
         writeln!(f, "{platform} ({arch}): {} changed", count(outcomes.len(), "outcome"))?;
         self.new_versions().try_for_each(|version| writeln!(f, "  with {version}"))?;
-        let ci = shell_line(["cargo", "xtask", "ci", "--arch", arch, "--platform", platform]);
+        let ci = shell_line(sources::tool().split(' ').chain([
+            "ci",
+            "--arch",
+            arch,
+            "--platform",
+            platform,
+        ]));
         for (id, was, now) in self.each().take(MOST_SHOWN) {
             writeln!(f, "  {}\n    was    {}\n    now    {}", plain(id), plain(was), plain(now))?;
             if now != GONE {

@@ -6,12 +6,12 @@ use std::fmt::Write;
 
 use misfire_catalog::Verdict;
 
-use crate::manifest::RunManifest;
+use crate::manifest::{RunManifest, labels};
 use crate::markdown::{code, left_out};
 use crate::text::{count, plain};
 
 /// Each outcome, with the platforms that gave it.
-type Split<'a> = BTreeMap<&'a str, Vec<&'a str>>;
+type Split<'a> = BTreeMap<&'a str, Vec<String>>;
 
 struct Group<'a> {
     split: Split<'a>,
@@ -29,14 +29,14 @@ impl<'a> Comparison<'a> {
     pub fn of(runs: &'a [RunManifest]) -> Self {
         let ids: BTreeSet<&String> = runs.iter().flat_map(|run| run.results.keys()).collect();
         let mut groups: BTreeMap<Split, Group> = BTreeMap::new();
-        let mut shared = 0;
+        let (labels, mut shared) = (labels(runs), 0);
         for id in ids {
             let (mut split, mut worst) = (Split::new(), None);
-            for run in runs {
+            for (run, label) in runs.iter().zip(&labels) {
                 if let Some(result) =
                     run.results.get(id).filter(|r| r.verdict != Some(Verdict::Skipped))
                 {
-                    split.entry(&result.outcome).or_default().push(&run.platform);
+                    split.entry(&result.outcome).or_default().push(label.clone());
                     worst = worst.max(result.verdict);
                 }
             }

@@ -5,8 +5,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, bail};
 
+use crate::arch::Arch;
 use crate::host::consent::{self, Remedy};
-use crate::host::{network, process, system};
+use crate::host::{network, owner, process, system};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Kind {
@@ -43,6 +44,7 @@ impl Engine {
             problem: &error.to_string(),
             apt: &["podman", "runc", "uidmap", "slirp4netns", "fuse-overlayfs"],
             dnf: &["podman"],
+            then: None,
         };
         consent::install(&remedy, yes, logs)?;
         Self::find(Some(Kind::Podman))
@@ -87,6 +89,13 @@ impl Engine {
         process::output(&mut self.command(&["image", "inspect", "--", image])).is_ok()
     }
 
+    /// Whether the image is here, and for this architecture.
+    pub fn has_image_for(&self, image: &str, arch: Arch) -> bool {
+        let mut inspect =
+            self.command(&["image", "inspect", "--format={{.Os}}/{{.Architecture}}", "--", image]);
+        process::output(&mut inspect).is_ok_and(|platform| arch.oci.starts_with(&platform))
+    }
+
     pub fn digest(&self, image: &str) -> Result<String> {
         let mut inspect = self.command(&["image", "inspect", "--format={{.Id}}", "--", image]);
         // Podman leaves the algorithm out.
@@ -94,8 +103,9 @@ impl Engine {
     }
 
     /// `build`, with the host's network and proxies, ready for more options.
-    pub fn build(&self, tag: &str) -> Command {
+    pub fn build(&self, tag: &str, arch: Arch) -> Command {
         let mut command = self.starting_containers("build");
+        command.args(platform_option(arch));
         command.args(["--network", "host", "--no-cache", "--force-rm", "--tag", tag]);
         if self.kind == Kind::Podman {
             command.arg("--layers=false");
@@ -111,6 +121,7 @@ impl Engine {
     pub fn run(&self) -> Command {
         let mut command = self.starting_containers("run");
         command.args(["--rm", "--label", "misfire.container", "--log-driver", "none"]);
+        command.args(["--label", &owner::label()]);
         // Relabelling the user's files for SELinux would be the greater intrusion.
         command.args(["--security-opt", "label=disable"]);
         if self.kind == Kind::Podman {
@@ -129,6 +140,11 @@ impl Engine {
         }
         command
     }
+}
+
+/// Only for another architecture, since old engines refuse the option for an image of their own.
+pub fn platform_option(arch: Arch) -> Option<String> {
+    (!arch.is_native()).then(|| format!("--platform={}", arch.oci))
 }
 
 /// The value of `--mount` for a read-only bind. It is a CSV record, hence the quoting.

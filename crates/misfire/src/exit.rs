@@ -2,6 +2,7 @@
 
 use std::process::ExitCode;
 
+use crate::host::{interrupt, owner};
 use crate::text;
 
 pub const HELP: &str = "Exit codes: 0 nothing differs, 1 differences, 2 could not do the job.";
@@ -17,6 +18,8 @@ pub enum Exit {
 }
 
 pub fn finish(result: anyhow::Result<Exit>) -> ExitCode {
+    let result = result.and_then(|exit| interrupt::check().map(|()| exit));
+    owner::release();
     ExitCode::from(result.inspect_err(report).unwrap_or(Exit::Failed) as u8)
 }
 
@@ -25,5 +28,5 @@ pub fn report(error: &anyhow::Error) {
     let causes: Vec<String> = error.chain().map(|cause| cause.to_string()).collect();
     let lines: Vec<String> =
         causes.iter().flat_map(|cause| cause.lines()).map(text::plain).collect();
-    eprintln!("error: {}", lines.join("\n  "));
+    text::note(&text::without_credentials(&format!("error: {}", lines.join("\n  "))));
 }

@@ -2,23 +2,67 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
+use crate::project::shown;
+use crate::text;
+
+/// The largest run manifest has about 1 MiB for each 2,000 scenarios.
+const LARGEST_FILE: u64 = 256 << 20;
+const LARGEST_TOML: u64 = 1 << 20;
+/// How a file that is still being written is named.
+const PARTIAL: &str = ".misfire-partial-";
+
 /// Reads UTF-8 text, without the byte-order mark that some editors add.
 pub fn read_text(path: &Path) -> Result<String> {
-    let text =
-        fs::read_to_string(path).with_context(|| format!("could not read {}", path.display()))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    read_up_to(path, LARGEST_FILE)
+}
+
+fn read_up_to(path: &Path, limit: u64) -> Result<String> {
+    let read = || {
+        let (file, mut text) = (fs::File::open(path)?, String::new());
+        let fits = file.metadata()?.len() <= limit;
+        let fits = fits && file.take(limit + 1).read_to_string(&mut text)? as u64 <= limit;
+        ensure!(fits, "it is larger than the limit of {} MiB", limit >> 20);
+        Ok(text.trim_start_matches('\u{feff}').to_owned())
+    };
+    read().with_context(|| format!("could not read {}", path.display()))
 }
 
 pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    toml::from_str(&read_text(path)?).with_context(|| format!("{} has a mistake", path.display()))
+    // A carriage return would otherwise survive inside a multi-line shell command.
+    let text = read_up_to(path, LARGEST_TOML)?.replace("\r\n", "\n");
+    toml::from_str(&text).map_err(|error| {
+        let offset = error.span().map_or(0, |span| span.start);
+        let line = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+        // As in "unknown field `a`, expected one of `b`, `c`".
+        let mut names = error.message().split('`').skip(1).step_by(2);
+        let wrong = names.next().filter(|_| error.message().starts_with("unknown "));
+        let hint = wrong.map(|wrong| text::nearest(wrong, names)).unwrap_or_default();
+        let quoted =
+            String::from_iter(text.lines().nth(line - 1).unwrap_or_default().chars().take(200));
+        anyhow!("{}:{line} has a mistake\n{quoted}\n{}{hint}", shown(path), error.message().trim())
+    })
+}
+
+/// `file:line` for the first line outside a comment that has `word` as a key or in a string.
+pub fn place(path: &Path, word: &str) -> String {
+    let text = read_text(path).unwrap_or_default();
+    let is_key = |line: &str| line.trim_start_matches([' ', '\t', '[']).starts_with(word);
+    let is_value = |line: &str| line.split(['"', '\'']).skip(1).step_by(2).any(|part| part == word);
+    let line =
+        text.lines().position(|line| !line.starts_with('#') && (is_key(line) || is_value(line)));
+    format!("{}:{}", shown(path), line.unwrap_or_default() + 1)
+}
+
+pub fn mistake(path: &Path, word: &str) -> String {
+    format!("{} has a mistake", place(path, word))
 }
 
 /// The keys of a JSON object, which say what kind of file it is.
@@ -57,6 +101,14 @@ pub fn remove(path: &Path) -> Result<()> {
     removed.with_context(|| format!("could not remove {}", path.display()))
 }
 
+/// Removes what a killed run was writing under `dir`. Only for the holder of the project's lock.
+pub fn remove_partial(dir: &Path) -> Result<()> {
+    let entries = walkdir::WalkDir::new(dir).into_iter().flatten();
+    let mut partial =
+        entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PARTIAL));
+    partial.try_for_each(|entry| remove(entry.path()))
+}
+
 /// Fails now rather than after the work whose result belongs in `path`.
 pub fn ensure_writable(path: &Path) -> Result<()> {
     scratch_beside(path).map(drop).with_context(|| format!("cannot write {}", path.display()))
@@ -68,7 +120,7 @@ fn scratch_beside(path: &Path) -> Result<NamedTempFile> {
     let dir = path.parent().context("it has no folder")?;
     fs::create_dir_all(dir)?;
     // Made like any other file, so that it gets the user's usual permissions.
-    Ok(tempfile::Builder::new().make_in(dir, |path| fs::File::create_new(path))?)
+    Ok(tempfile::Builder::new().prefix(PARTIAL).make_in(dir, |path| fs::File::create_new(path))?)
 }
 
 /// A short name for some content, which changes when any part of it does.

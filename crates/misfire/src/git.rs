@@ -24,6 +24,13 @@ pub fn commit(dir: &Path, reference: &str) -> Result<String> {
     })
 }
 
+/// The files that `HEAD` has changed since it parted from `base`. A renamed file has both names.
+pub fn changed_since(dir: &Path, base: &str) -> Result<Vec<String>> {
+    let range = format!("{}...HEAD", commit(dir, base)?);
+    let names = git(dir, &["diff", "--name-only", "--no-renames", "--relative", "-z", &range])?;
+    Ok(names.split_terminator('\0').map(str::to_owned).collect())
+}
+
 /// Copies the `folders` of `dir`, as they were in `commit`, into `destination`.
 pub fn export(dir: &Path, commit: &str, folders: &[&str], destination: &Path) -> Result<()> {
     let listing =

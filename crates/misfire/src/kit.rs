@@ -3,15 +3,15 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use misfire_protocol::check::CHECKER_FILE;
 use walkdir::WalkDir;
 
 use crate::host::process::{Log, QUICK, SLOW};
-use crate::run::Setup;
+use crate::setup::Setup;
 use crate::toolchain::{self, ABIS, Toolchain};
-use crate::{files, progress, project};
+use crate::{files, progress, sources};
 
 pub const AGENT: &str = "misfire-agent";
 /// Holds a bundled kit's key, since its sources are not there to be hashed.
@@ -41,9 +41,12 @@ pub struct Kit {
 
 /// Changes with anything that the kit is built from.
 pub fn key() -> Result<String> {
-    let mut contents = vec![toolchain::key().into_bytes()];
+    if let Some(root) = sources::unpacked() {
+        return files::read_text(&root.join(sources::BUNDLED_KIT).join(KEY_FILE));
+    }
+    let (workspace, mut contents) = (sources::workspace()?, vec![toolchain::key().into_bytes()]);
     for source in SOURCES {
-        for entry in WalkDir::new(project::checkout().join(source)).sort_by_file_name() {
+        for entry in WalkDir::new(workspace.join(source)).sort_by_file_name() {
             let entry = entry.context("misfire needs the checkout that it was built from")?;
             if entry.file_type().is_file() {
                 contents.push(fs::read(entry.path())?);
@@ -63,20 +66,24 @@ pub fn lock(toolchain: &Toolchain) -> Result<File> {
 
 impl Kit {
     pub fn get_or_build(setup: &Setup, logs: &Path) -> Result<Self> {
-        if let Some(dir) = project::unpacked().map(|root| root.join(project::BUNDLED_KIT)) {
-            return Ok(Kit { key: files::read_text(&dir.join(KEY_FILE))?, dir });
+        let (arch, key) = (setup.arch, key()?);
+        ensure!(cfg!(target_os = "linux"), "scenarios and the checker run only on Linux");
+        if let Some(root) = sources::unpacked() {
+            ensure!(
+                arch.is_native(),
+                "this tarball has no probes for {arch}\n`cargo install` builds them for any architecture"
+            );
+            return Ok(Kit { dir: root.join(sources::BUNDLED_KIT), key });
         }
-        let key = key()?;
-        let dir = project::cache()?.join(format!("kit-{}-{key}", setup.arch));
+        let name = format!("kit-{arch}-{key}");
+        let dir = sources::cache()?.join(&name);
         if !dir.exists() {
             let toolchain = Toolchain::fetch(setup, logs)?;
-            progress::step("building the agent and the probes", |bar| {
+            progress::step(&format!("building the agent and the probes for {arch}"), |bar| {
                 let _turn = lock(&toolchain)?;
-                if dir.exists() {
-                    Ok(())
-                } else {
-                    build(&toolchain, &dir, &Log::create(logs, "kit.build")?, bar)
-                }
+                sources::cached(&name, |dir| {
+                    build(&toolchain, dir, &Log::create(logs, "kit.build")?, bar)
+                })
             })
             .context("could not build the agent and the probes")?;
         }
@@ -84,10 +91,8 @@ impl Kit {
     }
 }
 
-fn build(toolchain: &Toolchain, dir: &Path, log: &Log, bar: &ProgressBar) -> Result<()> {
+fn build(toolchain: &Toolchain, staging: &Path, log: &Log, bar: &ProgressBar) -> Result<()> {
     let built = toolchain.built();
-    let staging = dir.with_extension("partial");
-    fs::create_dir_all(&staging)?;
     for abi in ABIS {
         log.run(&mut toolchain.forget_mpi(), QUICK, bar)?;
         let mut cargo = toolchain.cargo("zigbuild", abi);
@@ -103,6 +108,5 @@ fn build(toolchain: &Toolchain, dir: &Path, log: &Log, bar: &ProgressBar) -> Res
         built.with_file_name(CHECKER_PROFILE).join("libmisfire_collcheck.so"),
         staging.join(CHECKER_FILE),
     )?;
-    crate::host::system::share_with_everyone(&staging)?;
-    Ok(fs::rename(staging, dir)?)
+    Ok(())
 }

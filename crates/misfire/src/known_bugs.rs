@@ -1,7 +1,7 @@
 //! The libraries' known bugs: valid calls that fail, and memory that is overwritten.
 
 use anyhow::{Context, Result};
-use misfire_catalog::Verdict;
+use misfire_catalog::{OWN, Verdict};
 use serde::Deserialize;
 
 use crate::files;
@@ -39,13 +39,18 @@ pub struct Review<'a> {
 
 impl KnownBugs {
     pub fn load(project: &Project) -> Result<Self> {
-        let path = project.manifests().join("known-bugs.toml");
-        if path.exists() { files::read_toml(&path) } else { Ok(Self::default()) }
+        let mut bugs = Vec::new();
+        let paths = project.layers().map(|layer| layer.manifests().join("known-bugs.toml"));
+        for path in paths.filter(|path| path.exists()) {
+            bugs.extend(files::read_toml::<Self>(&path)?.bugs);
+        }
+        Ok(KnownBugs { bugs })
     }
 
     pub fn review<'a>(&'a self, run: &'a RunManifest) -> Result<Review<'a>> {
         let verdict = |id: &str| run.results.get(id).and_then(|result| result.verdict);
-        let shows_bug = |id: &&str| verdict(id).is_some_and(Verdict::is_bug);
+        let shows_bug =
+            |id: &&str| !id.starts_with(OWN) && verdict(id).is_some_and(Verdict::is_bug);
         let mut review = Review {
             fixed: Vec::new(),
             unlisted: run.results.keys().map(String::as_str).filter(shows_bug).collect(),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use indexmap::IndexSet;
 use misfire_catalog::{Verdict, intent_of};
 use misfire_protocol::{Library, Outcome, RankDetail};
 use schemars::JsonSchema;
@@ -53,6 +54,9 @@ pub struct RunManifest {
     pub image_digest: Option<String>,
     /// The glob that chose the scenarios.
     pub filter: Option<String>,
+    /// `K/N`, if this is one shard of the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partition: Option<String>,
     /// A hash of the platform file, the scenarios and the probes' sources.
     pub fingerprint: Option<String>,
 }
@@ -119,7 +123,9 @@ impl RunManifest {
     }
 
     pub fn filter(&self) -> Result<Filter> {
-        Ok(self.filter.as_deref().map(str::parse).transpose()?.unwrap_or_default())
+        let mut filter: Filter = self.filter.as_deref().unwrap_or("*").parse()?;
+        filter.partition = self.partition.as_deref().map(str::parse).transpose()?;
+        Ok(filter)
     }
 
     /// "44 scenarios: 30 reported, 14 fatal".
@@ -132,4 +138,19 @@ impl RunManifest {
             verdicts.iter().map(|(verdict, n)| format!("{n} {verdict}")).collect();
         format!("{}: {}", text::count(self.results.len(), "scenario"), parts.join(", "))
     }
+}
+
+/// The shortest names that tell the runs apart.
+pub fn labels(runs: &[RunManifest]) -> IndexSet<String> {
+    let one_arch = runs.iter().all(|run| run.arch == runs[0].arch);
+    let mut labels = IndexSet::new();
+    for RunManifest { platform, arch, .. } in runs {
+        let name =
+            text::plain(&if one_arch { platform.clone() } else { format!("{platform} ({arch})") });
+        let numbered = (2..).map(|number| format!("{name} #{number}"));
+        labels.extend(
+            [name.clone()].into_iter().chain(numbered).find(|label| !labels.contains(label)),
+        );
+    }
+    labels
 }

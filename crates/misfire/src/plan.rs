@@ -1,10 +1,11 @@
 //! Which scenarios run where.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use misfire_catalog::{Intent, Scenario};
-use misfire_protocol::{Api, Case, Inventory, Job};
+use misfire_protocol::{Api, Case, Inventory, Job, Stack};
 
 use crate::baseline::Baseline;
+use crate::config::OwnScenario;
 use crate::files;
 use crate::filter::Filter;
 use crate::gpu::Vendor;
@@ -66,24 +67,71 @@ pub struct Plan {
     pub target: Target,
     pub filter: Filter,
     pub scenarios: Vec<&'static Scenario>,
+    pub programs: Vec<OwnScenario>,
+    /// What the user has said about where the libraries are.
+    pub stack: Stack,
+    /// More variables for an image.
+    pub environment: Vec<(String, String)>,
 }
 
 impl Plan {
     pub fn new(target: Target, filter: Filter) -> Result<Self> {
-        let mut scenarios = filter.scenarios()?;
-        if let Some(platform) = target.platform() {
-            scenarios.retain(|scenario| platform.apis.contains(&scenario.api));
-        }
-        ensure!(
-            !scenarios.is_empty(),
-            "`{}` matches no scenario of {}",
-            filter.as_str(),
-            target.name()
-        );
-        Ok(Plan { target, filter, scenarios })
+        Self::with_programs(target, filter, &[])
     }
 
-    pub fn job(&self, baseline: &Baseline, isolate: bool) -> Job {
+    pub fn with_programs(target: Target, filter: Filter, own: &[OwnScenario]) -> Result<Self> {
+        let plan = Self::draft(target, filter, own);
+        if plan.is_empty() {
+            plan.filter.scenarios()?;
+            bail!("`{}` matches no scenario of {}", plan.filter.as_str(), plan.target.name());
+        }
+        Ok(plan)
+    }
+
+    /// It may be empty.
+    pub fn draft(mut target: Target, filter: Filter, own: &[OwnScenario]) -> Self {
+        let runs = |scenario: &&Scenario| {
+            let platform = target.platform();
+            platform.map_or(scenario.host_fault.is_none(), |platform| platform.runs(scenario))
+        };
+        let all = misfire_catalog::scenarios().iter();
+        let scenarios = all.filter(runs).filter(|scenario| filter.matches(&scenario.id)).collect();
+        let suits = |program: &&OwnScenario| target.platform().is_none_or(|on| program.runs_on(on));
+        let suited = Vec::from_iter(own.iter().filter(suits));
+        let chosen = suited.iter().filter(|program| filter.matches(&program.id()));
+        let programs = Vec::from_iter(chosen.map(|program| (*program).clone()));
+        if let Target::Platform(platform) = &mut target
+            && !programs.is_empty()
+        {
+            // Every program's packages, so that rerunning one of them needs no new image.
+            platform.packages.add(&platform.development);
+            suited.iter().for_each(|program| platform.add_system_packages(&program.packages));
+        }
+        let stack = Stack {
+            search: matches!(target, Target::Image { .. }),
+            has_peer: target.platform().is_some_and(Platform::has_two_hosts),
+            ..Stack::default()
+        };
+        Plan { target, filter, scenarios, programs, stack, environment: Vec::new() }
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = String> {
+        let built_in = self.scenarios.iter().map(|scenario| scenario.id.clone());
+        built_in.chain(self.programs.iter().map(OwnScenario::id))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ids().next().is_none()
+    }
+
+    /// The variables that the platform or the user sets.
+    pub fn environment(&self) -> impl Iterator<Item = (String, String)> {
+        let own =
+            self.target.platform().into_iter().flat_map(|platform| platform.environment.clone());
+        own.chain(self.environment.clone())
+    }
+
+    pub fn job(&self, baseline: &Baseline, isolate: bool) -> Result<Job> {
         let case = |scenario: &&Scenario| Case {
             id: scenario.id.clone(),
             api: scenario.api,
@@ -92,24 +140,45 @@ impl Plan {
             ranks_race: scenario.ranks_race,
             needs_gpu: scenario.needs_gpu,
             is_mismatch: scenario.is_mismatch,
+            host_fault: scenario.host_fault,
             legal: scenario.intent == Intent::Legal,
             expected: baseline.allowed(&scenario.id),
         };
-        let is_used = |api: &Api| self.scenarios.iter().any(|scenario| scenario.api == *api);
+        let is_used = |api: &Api| {
+            self.scenarios.iter().any(|scenario| scenario.api == *api)
+                || *api == Api::Mpi && !self.programs.is_empty()
+        };
         let apis = match self.target.platform() {
             Some(platform) => platform.apis.clone(),
             None => Api::ALL.into_iter().filter(is_used).collect(),
         };
-        Job { apis, cases: self.scenarios.iter().map(case).collect(), isolate }
+        Ok(Job {
+            apis,
+            cases: self.scenarios.iter().map(case).collect(),
+            isolate,
+            programs: self.programs.iter().map(OwnScenario::program).collect::<Result<_>>()?,
+            stack: self.stack.clone(),
+            loads: self.target.platform().map(|on| on.loads.clone()).unwrap_or_default(),
+            slowness: 1,
+        })
     }
 
     /// Changes with the platform's definition, the scenarios and the probes.
     pub fn fingerprint(&self, kit_key: &str) -> Result<String> {
-        let platform = serde_json::to_string(&self.target.platform())?;
+        let platform = serde_json::to_string(&(self.target.platform(), &self.programs))?;
         let scenarios = self.scenarios.iter().map(|s| {
             format!(
                 "{:?}",
-                (&s.id, s.intent, s.start, s.ranks_race, s.needs_gpu, s.is_mismatch, &s.script)
+                (
+                    &s.id,
+                    s.intent,
+                    s.start,
+                    s.ranks_race,
+                    s.needs_gpu,
+                    s.is_mismatch,
+                    s.host_fault,
+                    &s.script
+                )
             )
         });
         Ok(files::key([platform, kit_key.to_owned()].into_iter().chain(scenarios)))
@@ -122,11 +191,11 @@ impl Plan {
             manifest.fingerprint == Some(self.fingerprint(kit_key)?),
             "it is stale: the platform file, the scenarios or the probes have changed since"
         );
-        for Scenario { id, .. } in &self.scenarios {
-            ensure!(manifest.results.contains_key(id), "it has no result for {id}");
+        for id in self.ids() {
+            ensure!(manifest.results.contains_key(&id), "it has no result for {id}");
         }
         ensure!(
-            manifest.results.len() == self.scenarios.len(),
+            manifest.results.len() == self.ids().count(),
             "it has results that were not asked for"
         );
         Ok(())

@@ -7,19 +7,24 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::host::interrupt;
+use crate::text::note;
+
 const HEARTBEAT: Duration = Duration::from_secs(30);
 
 /// Runs `work`, which may say how far it has got by setting the bar's message.
 pub fn step<T>(title: &str, work: impl FnOnce(&ProgressBar) -> Result<T>) -> Result<T> {
+    interrupt::catch()?;
+    interrupt::check()?;
     let style = ProgressStyle::with_template("{spinner} {prefix} [{elapsed}] {wide_msg:.dim}")?;
     let bar = ProgressBar::new_spinner().with_style(style).with_prefix(title.to_owned());
     let (finished, waiting) = mpsc::channel::<()>();
     if bar.is_hidden() {
-        eprintln!("{title} ...");
+        note(&format!("{title} ..."));
         let bar = bar.clone();
         thread::spawn(move || {
             while waiting.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
-                eprintln!("  [{} s] {}", bar.elapsed().as_secs(), bar.message());
+                note(&format!("  [{} s] {}", bar.elapsed().as_secs(), bar.message()));
             }
         });
     } else {
@@ -30,6 +35,6 @@ pub fn step<T>(title: &str, work: impl FnOnce(&ProgressBar) -> Result<T>) -> Res
     drop(finished);
     bar.finish_and_clear();
     let ending = if result.is_ok() { "done in" } else { "failed after" };
-    eprintln!("{title}: {ending} {:.1} s", bar.elapsed().as_secs_f64());
+    note(&format!("{title}: {ending} {:.1} s", bar.elapsed().as_secs_f64()));
     result
 }

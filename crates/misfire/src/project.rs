@@ -1,47 +1,57 @@
-//! Where things are kept.
+//! A folder with platform files, snapshots and results.
 
+use std::collections::BTreeSet;
 use std::env;
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 
 use crate::arch::Arch;
 use crate::platform::Platform;
-use crate::{files, gpu};
+pub use crate::sources::{cache, checkout};
+use crate::{config, files, gpu, sources, text};
 
 pub const PROJECT_VARIABLE: &str = "MISFIRE_PROJECT";
-pub const BUNDLED_KIT: &str = "lib/misfire";
+pub const PLATFORMS: &str = "manifests/platforms";
+pub const SNAPSHOTS: &str = "tests/snapshots";
 
-/// The sources that this program was built from, and from which it builds its probes.
-pub fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is two levels deep")
-}
-
-/// The folder that holds `bin/` and `lib/`, if this program came from `cargo xtask dist`.
-pub fn unpacked() -> Option<PathBuf> {
-    let root = env::current_exe().ok()?.parent()?.parent()?.to_owned();
-    root.join(BUNDLED_KIT).is_dir().then_some(root)
-}
-
-/// Holds fetched tools, and is shared between checkouts.
-pub fn cache() -> Result<PathBuf> {
-    let chosen = env::var_os("MISFIRE_CACHE").map(PathBuf::from);
-    let dir = chosen.or_else(|| Some(dirs::cache_dir()?.join("misfire")));
-    Ok(std::path::absolute(dir.context("there is no cache folder; set MISFIRE_CACHE")?)?)
-}
-
-/// A folder with platform files, snapshots and results. Unless one is named it is the checkout,
-/// or for a prebuilt program the current folder.
 #[derive(Clone, Debug)]
 pub struct Project {
     pub root: PathBuf,
+    /// Supplies the platforms, baselines and lists that this one lacks.
+    pub builtin: Option<Box<Project>>,
+}
+
+fn named() -> Option<PathBuf> {
+    std::path::absolute(env::var_os(PROJECT_VARIABLE)?).ok()
+}
+
+fn is_marked(dir: &Path) -> bool {
+    [config::FILE, PLATFORMS].iter().any(|mark| dir.join(mark).exists())
 }
 
 impl Project {
+    pub fn at(root: impl Into<PathBuf>) -> Self {
+        Project { root: root.into(), builtin: None }
+    }
+
+    /// The checkout, unless the environment names another folder.
     pub fn locate() -> Self {
-        let chosen = env::var_os(PROJECT_VARIABLE).or_else(|| unpacked().map(|_| ".".into()));
-        let chosen = chosen.and_then(|dir| std::path::absolute(dir).ok());
-        Project { root: chosen.unwrap_or_else(|| checkout().to_owned()) }
+        Self::at(named().unwrap_or_else(|| checkout().to_owned()))
+    }
+
+    /// The nearest project above the current folder, or else that folder, over the built-in one.
+    pub fn of_user() -> Result<Self> {
+        let here = env::current_dir()?;
+        let nearest = || here.ancestors().find(|dir| is_marked(dir)).unwrap_or(&here).to_owned();
+        let (root, builtin) = (named().unwrap_or_else(nearest), sources::builtin()?);
+        Ok(Project { builtin: (root != builtin).then(|| Self::at(builtin).into()), root })
+    }
+
+    /// This project, and then the built-in one.
+    pub fn layers(&self) -> impl Iterator<Item = &Project> {
+        [self].into_iter().chain(self.builtin.as_deref())
     }
 
     pub fn manifests(&self) -> PathBuf {
@@ -49,48 +59,80 @@ impl Project {
     }
 
     pub fn snapshots(&self, platform: &str, arch: Arch) -> PathBuf {
-        self.root.join("tests/snapshots").join(arch.name).join(platform)
+        self.root.join(SNAPSHOTS).join(&arch.name).join(platform)
+    }
+
+    pub fn all_results(&self) -> PathBuf {
+        self.root.join("target/misfire")
     }
 
     pub fn results(&self, arch: Arch) -> PathBuf {
-        self.root.join("target/misfire").join(arch.name)
+        self.all_results().join(&arch.name)
     }
 
     pub fn run_manifest(&self, platform: &str, arch: Arch) -> PathBuf {
         self.results(arch).join(format!("{platform}.json"))
     }
 
+    /// In the cache, where the current folder is no project and should not be littered.
     pub fn logs(&self, arch: Arch) -> PathBuf {
-        self.results(arch).join("logs")
+        let is_project =
+            self.builtin.is_none() || is_marked(&self.root) || self.all_results().exists();
+        let elsewhere = cache().ok().filter(|_| !is_project);
+        elsewhere.map_or(self.results(arch).join("logs"), |cache| {
+            cache.join("misfire-logs").join(&arch.name)
+        })
+    }
+
+    /// Held while results or snapshots are being written.
+    pub fn lock(&self) -> Result<File> {
+        let dir = self.all_results();
+        let file = fs::create_dir_all(&dir).and_then(|()| File::create(dir.join("lock")));
+        let file = file.with_context(|| format!("cannot write in {}", shown(&dir)))?;
+        match file.try_lock() {
+            Ok(()) => Ok(file),
+            Err(TryLockError::WouldBlock) => {
+                bail!("another run is using {}\nwait for it, or use a second checkout", shown(&dir))
+            }
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
     }
 
     pub fn platforms(&self) -> Result<Vec<Platform>> {
-        self.platform_names()?
-            .iter()
-            .map(|name| Platform::read(&self.platform_file(name)))
-            .collect()
+        self.platform_names()?.iter().map(|name| self.platform(name)).collect()
     }
 
     pub fn platform(&self, name: &str) -> Result<Platform> {
         if let Some(stack) = name.strip_suffix(gpu::SUFFIX) {
             return self.platform(stack)?.with_gpu();
         }
+        Platform::load(self, name)
+    }
+
+    /// Fails with the nearest name, if no layer has the platform.
+    pub fn find_platform_file(&self, name: &str) -> Result<PathBuf> {
         let names = self.platform_names()?;
-        ensure!(
-            names.iter().any(|known| known == name),
-            "there is no platform called `{name}`\nthe platforms are: {}",
-            names.join(", ")
-        );
-        Platform::read(&self.platform_file(name))
+        let mut files = self.layers().map(|layer| layer.platform_file(name));
+        files.find(|file| names.contains(name) && file.exists()).with_context(|| {
+            let (hint, all) =
+                (text::nearest(name, &names), Vec::from_iter(names.clone()).join(", "));
+            format!("there is no platform called `{name}`{hint}\nthe platforms are: {all}")
+        })
     }
 
     pub fn platform_file(&self, name: &str) -> PathBuf {
-        self.manifests().join(format!("platforms/{name}.toml"))
+        self.root.join(PLATFORMS).join(format!("{name}.toml"))
     }
 
-    pub fn platform_names(&self) -> Result<Vec<String>> {
-        let paths = files::list(&self.manifests().join("platforms"), "toml")?;
-        Ok(paths.iter().filter_map(|path| Some(path.file_stem()?.display().to_string())).collect())
+    pub fn platform_names(&self) -> Result<BTreeSet<String>> {
+        let mut names = BTreeSet::new();
+        for layer in self.layers() {
+            let paths = files::list(&layer.root.join(PLATFORMS), "toml")?;
+            names.extend(
+                paths.iter().filter_map(|path| Some(path.file_stem()?.display().to_string())),
+            );
+        }
+        Ok(names)
     }
 }
 

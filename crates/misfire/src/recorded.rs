@@ -1,15 +1,19 @@
 //! A platform's latest run, once it is known to be complete and current, beside its baseline.
 
-use anyhow::{Context, Result, ensure};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::arch::Arch;
 use crate::baseline::Baseline;
 use crate::changes::Changes;
-use crate::kit;
+use crate::config::Config;
+use crate::filter::Filter;
 use crate::manifest::RunManifest;
 use crate::plan::{Plan, Target};
 use crate::platform::Platform;
 use crate::project::{Project, shown};
+use crate::{kit, sources};
 
 pub struct Recorded {
     pub manifest: RunManifest,
@@ -20,18 +24,23 @@ impl Recorded {
     pub fn load(project: &Project, platform: &Platform, arch: Arch) -> Result<Self> {
         let name = &platform.name;
         let path = project.run_manifest(name, arch);
-        let read = || {
-            let manifest = RunManifest::read(&path)?;
-            ensure!(manifest.arch == arch.name, "it is from {}", manifest.arch);
-            let plan = Plan::new(Target::Platform(Box::new(platform.clone())), manifest.filter()?)?;
-            plan.check_answered_by(&manifest, &kit::key()?)?;
-            Ok(manifest)
-        };
-        let manifest = read().with_context(|| {
-            let remedy = format!("cargo xtask ci --arch {arch} --platform {name}");
+        let run = RunManifest::read(&path)
+            .and_then(|manifest| Self::of(project, platform, arch, manifest));
+        run.with_context(|| {
+            let remedy = format!("{} ci --arch {arch} --platform {name}", sources::tool());
             format!("{} cannot be used\nmake a new one with: {remedy}", shown(&path))
-        })?;
-        Ok(Recorded { manifest, baseline: Baseline::load(project, name, arch)? })
+        })
+    }
+
+    pub fn of(
+        project: &Project,
+        platform: &Platform,
+        arch: Arch,
+        manifest: RunManifest,
+    ) -> Result<Self> {
+        ensure!(manifest.arch == arch.name, "it is from {}", manifest.arch);
+        plan(project, platform, manifest.filter()?)?.check_answered_by(&manifest, &kit::key()?)?;
+        Ok(Recorded { manifest, baseline: Baseline::expected(project, platform, arch)? })
     }
 
     pub fn changes(&self) -> Result<Changes> {
@@ -42,4 +51,30 @@ impl Recorded {
     pub fn accepted(&self) -> Result<Baseline> {
         self.baseline.updated_by(&self.manifest)
     }
+}
+
+/// What `ci` runs on the platform.
+pub fn plan(project: &Project, platform: &Platform, filter: Filter) -> Result<Plan> {
+    let target = Target::Platform(Box::new(platform.clone()));
+    Plan::with_programs(target, filter, &Config::load(project)?.scenarios)
+}
+
+/// The baseline of `NAME` or `NAME@ARCH`, if `argument` is no file and does not look like one.
+pub fn baseline_named(argument: &Path) -> Result<Option<RunManifest>> {
+    let word = argument.to_string_lossy();
+    if argument.is_file() || word.contains(['/', '\\']) || word.ends_with(".json") {
+        return Ok(None);
+    }
+    let (name, arch) = match word.split_once('@') {
+        Some((name, arch)) => (name, arch.parse().map_err(|error| anyhow!("{word}: {error}"))?),
+        None => (&*word, Arch::native()),
+    };
+    let project = Project::of_user()?;
+    project.platform(name).with_context(|| format!("{word} is no file"))?;
+    let baseline = Baseline::recorded(&project, name, arch)?;
+    ensure!(
+        !baseline.is_empty(),
+        "{name} has no baseline for {arch}\nrecord one with: misfire ci --arch {arch} --platform {name}"
+    );
+    Ok(Some(baseline.as_run(name, arch)))
 }

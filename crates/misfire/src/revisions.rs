@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use crate::arch::{ARCHES, Arch};
+use crate::arch::Arch;
 use crate::baseline::Baseline;
 use crate::diff::{Diff, Row, Side, Table, differences};
 use crate::manifest::RunManifest;
-use crate::project::Project;
+use crate::project::{Project, SNAPSHOTS};
 use crate::{files, git};
 
 pub struct Revision {
@@ -28,8 +28,8 @@ impl Revision {
     pub fn at(project: &Project, reference: &str) -> Result<Self> {
         let commit = git::commit(&project.root, reference)?;
         let dir = tempfile::tempdir()?;
-        git::export(&project.root, &commit, &["manifests", "tests/snapshots"], dir.path())?;
-        let project = Project { root: dir.path().to_owned() };
+        git::export(&project.root, &commit, &["manifests", SNAPSHOTS], dir.path())?;
+        let project = Project::at(dir.path());
         Ok(Revision {
             label: reference.to_owned(),
             commit: Some(commit),
@@ -48,8 +48,8 @@ impl Revision {
             let recorded = |arch: &Arch| {
                 [self, later].iter().any(|side| side.project.snapshots(name, *arch).exists())
             };
-            let mut arches = Vec::from_iter(ARCHES.into_iter().filter(recorded));
-            arches.extend(arches.is_empty().then_some(ARCHES[0]));
+            let mut arches = Vec::from_iter(Arch::all().filter(recorded));
+            arches.extend(arches.is_empty().then_some(Arch::first()));
             for arch in arches {
                 let mut diff =
                     Diff::between(&self.baseline(name, arch)?, &later.baseline(name, arch)?);
@@ -68,8 +68,8 @@ impl Revision {
 
     /// Of platform files and of baselines, which a run with a GPU has without a file.
     fn names(&self) -> Result<BTreeSet<String>> {
-        let mut names = BTreeSet::from_iter(self.project.platform_names()?);
-        for arch in ARCHES {
+        let mut names = self.project.platform_names()?;
+        for arch in Arch::all() {
             let baselines =
                 self.project.snapshots("", arch).read_dir().into_iter().flatten().flatten();
             let folders = baselines.filter(|entry| entry.path().is_dir());

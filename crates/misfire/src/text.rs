@@ -1,7 +1,10 @@
 //! Text on its way to a terminal.
 
+use std::borrow::Cow;
 use std::io::{self, ErrorKind, Write};
+use std::sync::LazyLock;
 
+use regex_lite::Regex;
 use serde::Serialize;
 
 /// A reader that has seen enough, such as `head`, is not an error.
@@ -10,6 +13,11 @@ pub fn print(text: &str) -> io::Result<()> {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         other => other,
     }
+}
+
+/// A line of progress or advice. Nobody may be reading, and the work goes on.
+pub fn note(line: &str) {
+    let _unread = writeln!(io::stderr(), "{line}");
 }
 
 /// Spells out control characters, so that text from a file or a library cannot steer a terminal.
@@ -55,4 +63,25 @@ pub fn filter_for(id: &str) -> String {
 /// "1 scenario", "2 scenarios".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "; did you mean `x`?", if one of `known` is near enough to `wrong`.
+pub fn nearest(wrong: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let distance = |name: &str| strsim::damerau_levenshtein(&wrong.to_lowercase(), name);
+    // Nothing that long is a slip, and measuring it would take long.
+    let best =
+        known.into_iter().filter(|_| wrong.len() < 200).min_by_key(|name| distance(name.as_ref()));
+    let near = best.filter(|name| distance(name.as_ref()) <= wrong.len().div_ceil(2));
+    near.map(|name| format!("; did you mean `{}`?", name.as_ref())).unwrap_or_default()
+}
+
+pub fn is_lower_case_word(word: &str) -> bool {
+    !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
+}
+
+/// Hides the user and the password in each URL.
+pub fn without_credentials(text: &str) -> Cow<'_, str> {
+    static USER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"://[^/\s]+@").expect("it is valid"));
+    USER.replace_all(text, "://***@")
 }

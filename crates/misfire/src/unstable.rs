@@ -1,8 +1,10 @@
 //! The scenarios that are allowed more than one outcome on a platform.
 
 use anyhow::{Result, ensure};
+use misfire_catalog::OWN;
 use serde::Deserialize;
 
+use crate::arch::Arch;
 use crate::files;
 use crate::project::Project;
 
@@ -11,6 +13,8 @@ use crate::project::Project;
 pub struct Unstable {
     pub id: String,
     pub platforms: Vec<String>,
+    /// Where it is unstable, if not everywhere.
+    pub arches: Option<Vec<Arch>>,
     pub outcomes: Vec<String>,
     pub reason: String,
 }
@@ -23,14 +27,17 @@ struct File {
 }
 
 pub fn load(project: &Project) -> Result<Vec<Unstable>> {
-    let path = project.manifests().join("unstable.toml");
-    let entries =
-        if path.exists() { files::read_toml::<File>(&path)?.scenario } else { Vec::new() };
-    for Unstable { id, outcomes, reason, .. } in &entries {
-        let place = path.display();
-        ensure!(misfire_catalog::find(id).is_some(), "{place}: there is no scenario {id}");
-        ensure!(outcomes.len() > 1, "{place}: {id} needs at least two outcomes");
-        ensure!(!reason.trim().is_empty(), "{place}: {id} needs a reason");
+    let mut all = Vec::new();
+    let paths = project.layers().map(|layer| layer.manifests().join("unstable.toml"));
+    for path in paths.filter(|path| path.exists()) {
+        for entry in files::read_toml::<File>(&path)?.scenario {
+            let Unstable { id, outcomes, reason, .. } = &entry;
+            let (at, exists) = (|| files::mistake(&path, id), misfire_catalog::find(id).is_some());
+            ensure!(exists || id.starts_with(OWN), "{}\nthere is no scenario {id}", at());
+            ensure!(outcomes.len() > 1, "{}\n{id} needs at least two outcomes", at());
+            ensure!(!reason.trim().is_empty(), "{}\n{id} needs a reason", at());
+            all.push(entry);
+        }
     }
-    Ok(entries)
+    Ok(all)
 }

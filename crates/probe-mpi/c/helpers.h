@@ -1,6 +1,7 @@
 /* What scripts cannot say themselves: callbacks, loops and struct members. */
 #include <mpi.h>
 #include <stddef.h>
+#include <unistd.h>
 
 static int handled_on_world, handled_on_self, handled_elsewhere;
 
@@ -75,4 +76,8 @@ static int largest_tag(void) {
     int *value, found;
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &value, &found);
     return *value;
+}
+
+static void await_host_fault(void) {
+    while (access("../host-fault", F_OK) != 0) usleep(1000);
 }

@@ -87,5 +87,5 @@ END_TABLE
 
 BEGIN_TABLE(misfire_helpers)
     VALUE(calls_on_world) VALUE(calls_on_self) VALUE(calls_elsewhere) VALUE(status_error)
-    VALUE(nonzero_bytes) VALUE(largest_tag) VALUE(attach_buffer_once)
+    VALUE(nonzero_bytes) VALUE(largest_tag) VALUE(attach_buffer_once) VALUE(await_host_fault)
 END_TABLE

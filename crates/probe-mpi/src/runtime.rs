@@ -40,8 +40,8 @@ impl Runtime for Mpi {
         }
         ensure!(
             size as usize == MPI_RANKS,
-            "MPI_COMM_WORLD has {size} ranks, not {MPI_RANKS}: the launcher and the library do \
-             not belong together"
+            "a rank believes that it is one of {size}, not of {MPI_RANKS}: the launcher and the \
+             library do not belong together"
         );
         Ok(())
     }

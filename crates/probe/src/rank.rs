@@ -55,6 +55,7 @@ fn perform(
         if let Some(model) = runtime.gpu() {
             log(Event::Gpu(model));
         }
+        log(Event::Mapped(mappings()?.into_iter().map(|(_, path)| path).collect()));
     }
     let mapped = mappings()?.into_iter().map(|(_, path)| path);
     log(Event::Ready {

@@ -1,6 +1,7 @@
 //! What the agent asks of a probe, and what each rank writes back.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,8 +11,8 @@ use crate::{Api, Library};
 pub const LAUNCH_DIR_VARIABLE: &str = "MISFIRE_LAUNCH";
 pub const RANK_VARIABLE: &str = "MISFIRE_RANK";
 /// Where a process finds its rank before MPI can tell it.
-pub const RANK_VARIABLES: [&str; 4] =
-    [RANK_VARIABLE, "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"];
+pub const RANK_VARIABLES: [&str; 5] =
+    [RANK_VARIABLE, "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"];
 
 /// The files through which the agent and the ranks of one launch talk.
 #[derive(Clone, Debug)]
@@ -34,6 +35,11 @@ impl LaunchFiles {
     pub fn output(&self, rank: usize) -> PathBuf {
         self.0.join(format!("rank-{rank}.output"))
     }
+
+    /// A program's standard output. A probe's goes into [`Self::output`] with its standard error.
+    pub fn printed(&self, rank: usize) -> PathBuf {
+        self.0.join(format!("rank-{rank}.printed"))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,6 +58,15 @@ pub enum Death {
     Signal(String),
 }
 
+/// A process's counters at one moment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub cpu: Duration,
+    pub page_faults: u64,
+    pub times_scheduled: u64,
+    pub all_threads_asleep: bool,
+}
+
 /// One line of a rank's event file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Event {
@@ -64,6 +79,8 @@ pub enum Event {
     },
     /// The model of the GPU that scripts will run on.
     Gpu(String),
+    /// Every file that the process has mapped.
+    Mapped(Vec<PathBuf>),
     /// Start-up is over. A killed rank would leave the listed shared-memory files behind.
     Ready {
         shared_memory: Vec<PathBuf>,
@@ -94,4 +111,6 @@ pub enum Event {
     Died(Death),
     /// From the rank's keeper: the launcher has ended the job.
     Dismissed,
+    /// From the keeper of a rank that may be on another host, where the agent cannot look.
+    Pulse(Usage),
 }

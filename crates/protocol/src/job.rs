@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Outcome;
+use crate::{Outcome, Program, Stack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -38,6 +38,23 @@ pub enum Start {
     Uninitialised,
 }
 
+/// What befalls the second host once its rank calls `await_host_fault`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum HostFault {
+    None,
+    Dies,
+    IsCutOff,
+}
+
+/// What only the host can do to the second container. It answers with an empty line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PeerOrder {
+    /// In place of the one before.
+    Start,
+    Kill,
+    Disconnect,
+}
+
 /// One scenario, as the agent needs to know it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Case {
@@ -53,9 +70,18 @@ pub struct Case {
     pub needs_gpu: bool,
     /// Whether to run it once more under the collective checker.
     pub is_mismatch: bool,
+    pub host_fault: Option<HostFault>,
     /// The outcome lines that the baseline allows; empty without a baseline. They decide how the
     /// case is scheduled and whether it is run a second time, never what is recorded.
     pub expected: Vec<String>,
+}
+
+impl Case {
+    /// Whether it can run in one launch with others.
+    pub fn is_harmless(&self) -> bool {
+        self.start == Start::Shared
+            && !self.expected.iter().any(|line| Outcome::line_is_fatal(line))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,6 +91,12 @@ pub struct Job {
     pub cases: Vec<Case>,
     /// One launch for each case.
     pub isolate: bool,
+    pub programs: Vec<Program>,
+    pub stack: Stack,
+    /// Shared libraries that have to load, with all that they depend on.
+    pub loads: Vec<String>,
+    /// Every deadline is this many times longer.
+    pub slowness: u32,
 }
 
 /// A library that a probe really loaded.
@@ -91,6 +123,15 @@ pub struct Inventory {
     pub gpu_present: bool,
     /// The model of the first GPU that each API finds.
     pub gpus: BTreeMap<Api, String>,
+    /// What a search found and did not find, for the user.
+    pub notes: Vec<String>,
+}
+
+/// Whether a variable's name suggests that its value must be kept out of a run manifest.
+pub fn is_secret(name: &str) -> bool {
+    ["TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL"]
+        .iter()
+        .any(|word| name.to_uppercase().contains(word))
 }
 
 /// Raw evidence from one rank. It varies between runs, so it is shown but never compared.
@@ -112,6 +153,14 @@ pub struct Observation {
     pub details: Vec<RankDetail>,
     /// What the collective checker found in a run of its own.
     pub diagnosis: Option<String>,
+    /// The standard output of each rank of a program that succeeded, unless it was too long.
+    pub printed: Vec<Option<String>>,
+}
+
+impl Observation {
+    pub fn of(outcome: Outcome) -> Self {
+        Observation { outcome, details: Vec::new(), diagnosis: None, printed: Vec::new() }
+    }
 }
 
 /// One line of the agent's standard output.
@@ -119,6 +168,7 @@ pub struct Observation {
 pub enum Report {
     Inventory(Inventory),
     Observed { id: String, observation: Observation },
+    Peer(PeerOrder),
     Finished { launches: usize },
     Failed { message: String },
 }

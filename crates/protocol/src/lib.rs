@@ -9,13 +9,20 @@ mod job;
 mod line;
 mod outcome;
 mod package;
+mod program;
+mod stack;
 
 pub use event::{
-    Death, Event, LAUNCH_DIR_VARIABLE, LaunchFiles, RANK_VARIABLE, RANK_VARIABLES, Task,
+    Death, Event, LAUNCH_DIR_VARIABLE, LaunchFiles, RANK_VARIABLE, RANK_VARIABLES, Task, Usage,
 };
-pub use job::{Api, Case, Inventory, Job, Library, Observation, RankDetail, Report, Start};
+pub use job::{
+    Api, Case, HostFault, Inventory, Job, Library, Observation, PeerOrder, RankDetail, Report,
+    Start, is_secret,
+};
 pub use outcome::{Fatal, Outcome, RankOutcome, Returned, SUCCESS};
 pub use package::PackageSystem;
+pub use program::{BUILD_FAILED, FINDING, MOST_OUTPUT, Program, SourceFile};
+pub use stack::{Abi, HOSTS, PEER_SOCKET, Stack};
 
 /// How many ranks every MPI scenario runs on.
 pub const MPI_RANKS: usize = 2;

@@ -51,7 +51,7 @@ fn a_run_that_was_not_checked_or_that_failed_is_no_pass() {
         "check -- mpiexec -n 2 env -u MISFIRE_CHECK ../right legal_transfer",
         "check -- true",
         "check -- no-such-launcher",
-        "check -- mpiexec -n 2 ../right no_such_case",
+        "check -- mpiexec -n 2 sh -c '../right legal_transfer; exit 7'",
     ];
     for mpi in MPIS {
         let results = run_jobs(mpi, BUILD, &jobs);

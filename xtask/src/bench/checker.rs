@@ -26,7 +26,7 @@ pub fn run(setup: &Setup) -> Result<()> {
     let image = COMPILERS.image(setup, &project.logs(setup.arch))?;
     let mount = read_only_mount(&dist::stage(&project, setup)?, "/misfire")?;
     for family in ["openmpi", "mpich"] {
-        let mut container = Engine::find(setup.engine)?.run();
+        let mut container = Engine::find(setup.means.engine)?.run();
         container.args(["--network=none", "--shm-size=1g", "--mount", &mount]);
         container.args(SETTINGS.map(|setting| format!("--env={setting}")));
         container.args([&image, "sh", "-c", SCRIPT, family, SOURCE]);

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use misfire::arch::ARCHES;
+use misfire::arch::Arch;
 use misfire::baseline::Baseline;
 use misfire::exit::Exit;
 use misfire::manifest::ScenarioResult;
@@ -52,8 +52,8 @@ pub fn run() -> Result<()> {
 }
 
 fn write_run(platform: &str, size: usize, path: &Path) -> Result<()> {
-    let mut run =
-        Baseline::load(&Project::locate(), platform, ARCHES[0])?.as_run(platform, ARCHES[0]);
+    let mut run = Baseline::load(&Project::locate(), platform, Arch::first())?
+        .as_run(platform, Arch::first());
     let rank = RankDetail { messages: vec!["m".repeat(MESSAGE_BYTES)], output: String::new() };
     let copies = run.results.iter().cycle().zip(0..size).map(|((id, result), number)| {
         let (verdict, ranks) = (result.judge(id), vec![rank.clone(); 2]);

@@ -8,6 +8,7 @@ mod errors;
 mod fixtures;
 mod groups;
 mod handles;
+mod hosts;
 mod info;
 mod io;
 mod lifetime;
@@ -39,6 +40,7 @@ pub fn areas() -> Vec<Area> {
         area("datatype", &[datatypes::add]),
         area("error", &[errors::add]),
         area("group", &[groups::add]),
+        area("hosts", &[hosts::add]),
         area("info", &[info::add]),
         area("init", &[lifetime::add]),
         area("io", &[io::add]),

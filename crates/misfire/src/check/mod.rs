@@ -1,6 +1,5 @@
 //! Runs a user's MPI job under the collective checker.
 
-mod locate;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -11,13 +10,12 @@ use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-use misfire_diagnosis::{Finding, Folder, Job};
+use misfire_diagnosis::{Finding, Folder, Job, Locator};
 use misfire_protocol::check::{FOLDER_VARIABLE, QUIET_AFTER};
 use wait_timeout::ChildExt;
 
-use self::locate::Locator;
 pub use self::verdict::{Conclusion, tell};
-use crate::host::system;
+use crate::host::{interrupt, system};
 
 const POLL: Duration = Duration::from_millis(50);
 /// Without `--timeout`, a standstill is described after this long, and ended if all are blocked.
@@ -34,7 +32,7 @@ pub fn run(
     let dir = tempfile::Builder::new().prefix("misfire-check-").tempdir_in(scratch);
     let dir = dir.with_context(|| format!("could not make a folder in {}", scratch.display()))?;
     let folder = Folder::prepare(dir.path())?;
-    let interrupted = system::catch_interrupts()?;
+    interrupt::catch()?;
     let mut launcher = Command::new(&command[0])
         .args(&command[1..])
         .env("LD_PRELOAD", preload(checker, dir.path())?)
@@ -44,11 +42,11 @@ pub fn run(
 
     let mut watch = Watch {
         folder: &folder,
-        locator: Locator::default(),
+        locator: Locator::new(env::current_dir()?),
         timeout,
         standstills: BTreeMap::new(),
     };
-    let watched = watch.until_over(&mut launcher, &interrupted);
+    let watched = watch.until_over(&mut launcher);
     let jobs = folder.jobs();
     let status = end(&mut launcher, &folder)?;
     let finding = watched?;
@@ -104,17 +102,13 @@ struct Watch<'a> {
 }
 
 impl Watch<'_> {
-    fn until_over(
-        &mut self,
-        launcher: &mut Child,
-        interrupted: &dyn Fn() -> bool,
-    ) -> Result<Option<Finding>> {
+    fn until_over(&mut self, launcher: &mut Child) -> Result<Option<Finding>> {
         let mut pause = POLL;
         loop {
             let is_over = launcher.wait_timeout(pause)?.is_some();
             let start = Instant::now();
             let jobs = self.folder.jobs()?;
-            if interrupted() {
+            if interrupt::check().is_err() {
                 jobs.iter()
                     .filter(|job| job.standstill().is_some())
                     .for_each(|job| self.describe(job, "interrupted"));

@@ -45,8 +45,9 @@ impl Conclusion {
             format: FORMAT,
             result: match () {
                 () if finding.is_some() => Verdict::Finding,
+                () if jobs.is_empty() => Verdict::NotChecked,
                 () if !status.is_some_and(|status| status.success()) => Verdict::ProgramFailed,
-                () if jobs.is_empty() || !jobs.iter().all(is_whole) => Verdict::NotChecked,
+                () if !jobs.iter().all(is_whole) => Verdict::NotChecked,
                 // MPICH's launcher can exit 0 after a rank aborts.
                 () if all().any(|status| status.stage != Stage::Finalized) => {
                     Verdict::ProgramFailed
@@ -83,8 +84,13 @@ impl Conclusion {
                 vec![format!("{collectives} checked on {ranks}, and nothing is wrong")]
             }
             Verdict::ProgramFailed => {
-                let reach = if self.ranks == 0 { ", and no MPI call was intercepted" } else { "" };
-                vec![format!("no finding, but the program failed ({}){reach}", self.ending)]
+                vec![format!("no finding, but the program failed ({})", self.ending)]
+            }
+            Verdict::NotChecked if self.exit_status != Some(0) => {
+                vec![format!(
+                    "nothing was checked: the job failed ({}) before any MPI call was intercepted",
+                    self.ending
+                )]
             }
             Verdict::NotChecked if self.unchecked_calls > 0 => {
                 vec![
@@ -114,5 +120,5 @@ pub fn tell(lines: &[String]) {
         "misfire check: {}",
         String::from_iter(lines.iter().map(|line| plain(line) + "\n"))
     );
-    eprint!("{text}");
+    crate::text::note(text.trim_end());
 }

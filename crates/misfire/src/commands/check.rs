@@ -45,7 +45,7 @@ impl Check {
             files::remove(report)?;
         }
         let setup = Setup::native();
-        let kit = Kit::get_or_build(&setup, &Project::locate().logs(setup.arch))?;
+        let kit = Kit::get_or_build(&setup, &Project::of_user()?.logs(setup.arch))?;
         let scratch = std::path::absolute(self.scratch.unwrap_or_else(env::temp_dir))?;
         let conclusion =
             check::run(&kit.dir.join(CHECKER_FILE), &scratch, &self.command, self.timeout)?;

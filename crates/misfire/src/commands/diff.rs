@@ -5,11 +5,12 @@ use misfire::diff::{self, Style, therock};
 use misfire::exit::Exit;
 use misfire::imports::Imports;
 use misfire::manifest::RunManifest;
-use misfire::{files, text};
+use misfire::{files, recorded, text};
 
 /// Show what differs between two run manifests, or two of ROCm TheRock's manifests
 #[derive(clap::Args)]
 pub struct Diff {
+    /// A file, or a platform for its baseline: `mpich-4`, `mpich-4@aarch64`
     #[arg(value_name = "A.json")]
     a: PathBuf,
     #[arg(value_name = "B.json")]
@@ -66,6 +67,9 @@ impl Diff {
 }
 
 fn read(path: &Path) -> Result<Input> {
+    if let Some(run) = recorded::baseline_named(path)? {
+        return Ok(Input::Run(run.into()));
+    }
     let text = files::read_text(path)?;
     let keys = files::json_keys(&text).unwrap_or_default();
     if keys.contains("format") || !therock::Manifest::KEYS.iter().any(|key| keys.contains(*key)) {

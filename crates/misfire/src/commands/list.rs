@@ -1,6 +1,8 @@
 use anyhow::Result;
+use misfire::config::Config;
 use misfire::exit::Exit;
 use misfire::filter::Filter;
+use misfire::project::Project;
 use misfire::text;
 
 /// Print one scenario id a line
@@ -19,13 +21,26 @@ pub struct List {
 
 impl List {
     pub fn run(self) -> Result<Exit> {
-        let scenarios = self.filter.unwrap_or_default().scenarios()?;
-        let lines = scenarios.iter().map(|scenario| match (self.describe, self.script) {
-            (true, _) => format!("{}\t{}\n", scenario.id, scenario.description),
-            (_, true) => {
-                format!("{}\n    {}\n", scenario.id, scenario.script.replace('\n', "\n    "))
-            }
-            _ => format!("{}\n", scenario.id),
+        let (filter, config) =
+            (self.filter.unwrap_or_default(), Config::load(&Project::of_user()?)?);
+        let own = Vec::from_iter(config.scenarios.iter().filter(|own| filter.matches(&own.id())));
+        let scenarios = filter
+            .scenarios()
+            .or_else(|error| if own.is_empty() { Err(error) } else { Ok(Vec::new()) })?;
+        let built_in = scenarios
+            .iter()
+            .map(|scenario| (scenario.id.clone(), &*scenario.description, &*scenario.script));
+        let all = built_in
+            .chain(own.iter().map(|own| (own.id(), "a program from misfire.toml", own.run.trim())));
+        let lines = all.map(|(id, description, script)| match (self.describe, self.script) {
+            (true, _) => format!("{id}\t{description}\n"),
+            (_, true) => format!(
+                "{id}\n{}",
+                String::from_iter(
+                    script.lines().map(|line| format!("    {}\n", text::plain(line)))
+                )
+            ),
+            _ => format!("{id}\n"),
         });
         text::print(&lines.collect::<String>())?;
         Ok(Exit::Clean)

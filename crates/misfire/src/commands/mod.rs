@@ -1,6 +1,10 @@
 pub mod check;
+pub mod clean;
 pub mod diff;
+pub mod doctor;
+pub mod init;
 pub mod list;
+mod mpi_options;
 pub mod report;
 pub mod repro;
 pub mod run;

@@ -12,7 +12,7 @@ pub struct Repro {
     /// A scenario's id, as `misfire list` prints it
     id: String,
     /// Whose recorded outcomes to quote
-    #[arg(long, default_value = std::env::consts::ARCH)]
+    #[arg(long, default_value_t = Arch::native())]
     arch: Arch,
 }
 
@@ -22,13 +22,13 @@ impl Repro {
         let scenario = misfire_catalog::find(id).with_context(|| {
             format!("there is no scenario `{id}`\n`misfire list --filter GLOB` finds ids")
         })?;
-        let project = Project::locate();
+        let project = Project::of_user()?;
         let mut platforms = project.platforms()?;
-        platforms.retain(|platform| platform.apis.contains(&scenario.api));
+        platforms.retain(|platform| platform.runs(scenario));
 
         let mut sightings = Vec::new();
         for platform in &platforms {
-            let baseline = Baseline::load(&project, &platform.name, self.arch)?;
+            let baseline = Baseline::recorded(&project, &platform.name, self.arch)?;
             sightings.extend(Sighting::new(baseline.versions.get("mpi"), &baseline.allowed(id)));
         }
         let source = repro::source(scenario, &sightings).with_context(|| {
@@ -36,8 +36,8 @@ impl Repro {
                 platforms.iter().min_by_key(|platform| (platform.apis.len(), platform.tier));
             let target = likeliest.map_or(vec!["--host"], |found| vec!["--platform", &found.name]);
             let rerun =
-                [text::rerun_start(&target, self.arch.name), text::filter_for(id)].join(" ");
-            format!("{id} has no reproducer: only MPI scenarios have one\nrun it with: {rerun}")
+                [text::rerun_start(&target, &self.arch.name), text::filter_for(id)].join(" ");
+            format!("{id} has no reproducer: only MPI scenarios on one host have one\nrun it with: {rerun}")
         })?;
         text::print(&source)?;
         Ok(Exit::Clean)

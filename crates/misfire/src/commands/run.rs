@@ -1,20 +1,24 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use misfire::baseline::Baseline;
 use misfire::changes::Changes;
+use misfire::config::Config;
 use misfire::exit::Exit;
 use misfire::filter::Filter;
 use misfire::plan::{Plan, Target};
 use misfire::project::Project;
 use misfire::run::{Runner, Setup};
 use misfire::{files, text};
+use misfire_catalog::Verdict;
+
+use super::mpi_options::MpiOptions;
 
 /// Run the scenarios on one stack and write a run manifest
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("target").required(true))]
 pub struct Run {
-    /// A platform from manifests/platforms; its image is built if need be
+    /// A built-in platform, or one from manifests/platforms; its image is built if need be
     #[arg(long, value_name = "NAME", group = "target")]
     platform: Option<String>,
     /// An existing container image
@@ -35,29 +39,49 @@ pub struct Run {
     /// Where to write the run manifest
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    /// Set a variable in the container; can be repeated
+    #[arg(long = "env", value_name = "NAME=VALUE", value_parser = variable, conflicts_with = "host")]
+    environment: Vec<(String, String)>,
+    #[command(flatten)]
+    mpi: MpiOptions,
     #[command(flatten)]
     setup: Setup,
 }
 
+fn variable(text: &str) -> Result<(String, String)> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).context("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
 impl Run {
     pub fn run(self) -> Result<Exit> {
-        let project = Project::locate();
+        let project = Project::of_user()?;
         let mut baseline = Baseline::default();
         let target = match (self.platform, self.image) {
             (Some(name), _) => {
                 let platform = project.platform(&name)?;
                 let platform = if self.gpu { platform.with_gpu()? } else { platform };
-                baseline = Baseline::load(&project, &platform.name, self.setup.arch)?;
+                baseline = Baseline::expected(&project, &platform, self.setup.arch)?;
                 Target::Platform(Box::new(platform))
             }
             (_, Some(reference)) => Target::Image { reference, gpu: self.gpu },
             _ => Target::Host { gpu: self.gpu },
         };
-        let plan = Plan::new(target, self.filter.unwrap_or_default())?;
+        let config = Config::load(&project)?;
+        let filter = self.filter.or(config.filter).unwrap_or_default();
+        let mut plan = Plan::with_programs(target, filter, &config.scenarios)?;
+        plan.environment = self.environment;
+        self.mpi.apply(&mut plan)?;
         files::ensure_writable(&self.out)?;
 
         let runner = Runner::prepare(&project, &self.setup, !self.host)?;
-        let manifest = runner.run(&plan, &baseline, self.isolate)?.manifest;
+        let misfire::run::Run { manifest, notes, .. } =
+            runner.run(&plan, &baseline, self.isolate)?;
+        notes.iter().for_each(|note| text::note(&text::plain(note)));
+        let has_run =
+            manifest.results.values().any(|result| result.verdict != Some(Verdict::Skipped));
+        ensure!(has_run || notes.is_empty(), "no scenario could be run");
         manifest.write(&self.out)?;
         text::print(&format!("{}\nwrote {}\n", manifest.summary(), self.out.display()))?;
 

@@ -16,13 +16,15 @@ pub struct Remedy<'a> {
     pub problem: &'a str,
     pub apt: &'a [&'a str],
     pub dnf: &'a [&'a str],
+    /// A shell script to run afterwards.
+    pub then: Option<&'a str>,
 }
 
 /// Installs the packages if `yes` is set or the user agrees. Otherwise the error gives the command.
 pub fn install(remedy: &Remedy, yes: bool, logs: &Path) -> Result<()> {
-    let Remedy { problem, apt, dnf } = *remedy;
+    let Remedy { problem, apt, dnf, then } = *remedy;
     let sudo: &[&str] = if system::is_root() { &[] } else { &["sudo"] };
-    let commands = if which::which("apt-get").is_ok() {
+    let mut commands = if which::which("apt-get").is_ok() {
         let install = ["apt-get", "install", "--yes", "--no-install-recommends"];
         vec![[sudo, &["apt-get", "update"]].concat(), [sudo, &install, apt].concat()]
     } else if which::which("dnf").is_ok() {
@@ -30,6 +32,7 @@ pub fn install(remedy: &Remedy, yes: bool, logs: &Path) -> Result<()> {
     } else {
         bail!("{problem}\ninstall {} with this system's package manager", dnf.join(" and "));
     };
+    commands.extend(then.map(|script| [sudo, &["sh", "-ec", script]].concat()));
     let lines: Vec<String> =
         commands.iter().map(|words| shell_line(words.iter().copied())).collect();
     let line = lines.join(" && ");

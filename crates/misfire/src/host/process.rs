@@ -10,14 +10,16 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use indicatif::ProgressBar;
 use wait_timeout::ChildExt;
 
+use super::{interrupt, system};
 use crate::project::shown;
-use crate::text::plain;
+use crate::text::{plain, without_credentials};
 
 /// For a question to a tool that is working normally.
 pub const QUICK: Duration = Duration::from_secs(120);
 /// For downloading, installing and compiling.
 pub const SLOW: Duration = Duration::from_secs(2 * 3600);
 
+const GRACE: Duration = Duration::from_secs(5);
 const EVIDENCE_LINES: usize = 12;
 
 /// The output of one step.
@@ -63,11 +65,24 @@ impl Log {
         deadline: Duration,
         bar: &ProgressBar,
     ) -> Result<ExitStatus> {
-        writeln!(&self.file, "--- {}", program_name(command))?;
-        let show_last_line =
-            || bar.set_message(plain(self.text().lines().last().unwrap_or_default().trim()));
-        wait(command.stderr(self.stdio()?), deadline, show_last_line)
-            .map_err(|error| self.failure(&format!("{error:#}")))
+        writeln!(&self.file, "--- {}", program_name(command))
+            .with_context(|| format!("could not write {}", self.path.display()))?;
+        system::start_own_group(command.stderr(self.stdio()?));
+        let status = wait(command, deadline, || {
+            bar.set_message(plain(self.text().lines().last().unwrap_or_default().trim()));
+            interrupt::check()
+        });
+        self.hide_credentials()?;
+        interrupt::check()?;
+        status.map_err(|error| self.failure(&format!("{error:#}")))
+    }
+
+    /// Installers quote the addresses of proxies and mirrors, and logs become CI artifacts.
+    fn hide_credentials(&self) -> Result<()> {
+        let (text, mut file) = (self.text(), &self.file);
+        file.rewind()?;
+        file.write_all(text.as_bytes())?;
+        Ok(file.set_len(text.len() as u64)?)
     }
 
     /// An error that quotes the log's complaints, or else its last lines.
@@ -86,8 +101,9 @@ impl Log {
         anyhow!("{what}\n{evidence}\nfull log: {}", shown(&self.path))
     }
 
-    fn text(&self) -> String {
-        String::from_utf8_lossy(&fs::read(&self.path).unwrap_or_default()).into_owned()
+    pub fn text(&self) -> String {
+        let bytes = fs::read(&self.path).unwrap_or_default();
+        without_credentials(&String::from_utf8_lossy(&bytes)).into_owned()
     }
 }
 
@@ -95,7 +111,7 @@ impl Log {
 pub fn output(command: &mut Command) -> Result<String> {
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let status =
-        wait(command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?), QUICK, || ())?;
+        wait(command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?), QUICK, || Ok(()))?;
     let mut bytes = Vec::new();
     let mut wanted = if status.success() { stdout } else { stderr };
     wanted.rewind()?;
@@ -105,19 +121,25 @@ pub fn output(command: &mut Command) -> Result<String> {
     Ok(text)
 }
 
-fn wait(command: &mut Command, deadline: Duration, each_second: impl Fn()) -> Result<ExitStatus> {
+fn wait(
+    command: &mut Command,
+    deadline: Duration,
+    each_second: impl Fn() -> Result<()>,
+) -> Result<ExitStatus> {
     let program = program_name(command);
     let mut child =
         command.stdin(Stdio::null()).spawn().with_context(|| format!("could not run {program}"))?;
     let start = Instant::now();
-    while start.elapsed() < deadline {
+    while start.elapsed() < deadline && each_second().is_ok() {
         if let Some(status) = child.wait_timeout(Duration::from_secs(1))? {
             return Ok(status);
         }
-        each_second();
     }
-    child.kill()?;
-    child.wait()?;
+    system::ask_to_end(&child);
+    if child.wait_timeout(GRACE)?.is_none() {
+        child.kill()?;
+        child.wait()?;
+    }
     bail!("{program} did not finish in {} s", deadline.as_secs())
 }
 

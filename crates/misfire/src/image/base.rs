@@ -8,11 +8,12 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 
-use super::Images;
+use super::{Images, REPOSITORY};
 use crate::arch::Arch;
 use crate::host::network::{self, MIRROR_VARIABLE};
+use crate::host::owner;
 use crate::host::process::{self, Log, SLOW};
-use crate::{files, progress};
+use crate::{files, progress, text};
 
 const SCRIPT: &str = include_str!("../../../../docker/bootstrap.sh");
 const DOCKERFILE: &str = include_str!("../../../../docker/base.Dockerfile");
@@ -22,7 +23,7 @@ const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 const PULL_DEADLINE: Duration = Duration::from_secs(40);
 
 pub fn tag(base: &str, arch: Arch) -> String {
-    format!("localhost/misfire/base:{arch}-{}", files::key([base, SCRIPT, DOCKERFILE]))
+    format!("{REPOSITORY}base:{arch}-{}", files::key([base, SCRIPT, DOCKERFILE]))
 }
 
 pub fn debian_suite(base: &str) -> Option<&str> {
@@ -36,14 +37,14 @@ impl Images<'_> {
             return Ok(tag);
         }
         let log = Log::create(self.logs, "base.build")?;
-        progress::step(&format!("getting the base image {base}"), |bar| {
+        progress::step(&format!("getting the base image {base} for {}", self.arch), |bar| {
             let bootstrap = Bootstrap::plan(base);
             let deadline = if bootstrap.is_ok() { PULL_DEADLINE } else { SLOW };
             match (self.pull(base, &tag, deadline, &log, bar), bootstrap) {
                 (Ok(()), _) => Ok(()),
                 (Err(_), Ok(bootstrap)) => {
                     bar.suspend(|| {
-                        eprintln!("  no registry has it, so it is made from Debian's packages")
+                        text::note("  no registry has it, so it is made from Debian's packages")
                     });
                     self.bootstrap(&bootstrap, &tag, &log, bar)
                 }
@@ -68,20 +69,21 @@ impl Images<'_> {
             Ok(registry) if !registry.is_empty() => format!("{registry}/{base}"),
             _ => base.to_owned(),
         };
-        if !self.engine.has_image(&source) {
-            log.run(&mut self.engine.command(&["pull", "--", &source]), deadline, bar)?;
+        if !self.engine.has_image_for(&source, self.arch) {
+            let mut pull = self.engine.command(&["pull", "--platform", &self.arch.oci]);
+            log.run(pull.args(["--", &source]), deadline, bar)?;
         }
         process::output(&mut self.engine.command(&["tag", "--", &source, tag])).map(drop)
     }
 
     fn bootstrap(&self, plan: &Bootstrap, tag: &str, log: &Log, bar: &ProgressBar) -> Result<()> {
-        let context = tempfile::tempdir()?;
+        let context = owner::scratch()?;
         let mut unpack = Command::new("sh");
-        unpack.args(["-c", SCRIPT, "bootstrap.sh", &plan.suite, self.arch.debian, &plan.mirror]);
+        unpack.args(["-c", SCRIPT, "bootstrap.sh", &plan.suite, &self.arch.debian, &plan.mirror]);
         unpack.arg(&plan.keyring).arg(context.path()).args(network::ca_bundle());
         log.run(&mut unpack, SLOW, bar)?;
         fs::write(context.path().join("Dockerfile"), DOCKERFILE)?;
-        log.run(self.engine.build(tag).arg(context.path()), SLOW, bar)
+        log.run(self.engine.build(tag, self.arch).arg(context.path()), SLOW, bar)
     }
 }
 

@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 
 use crate::arch::Arch;
 use crate::engine::Engine;
-use crate::host::network;
-use crate::host::process::{self, Log, SLOW};
-use crate::platform::Packages;
+use crate::host::process::{Log, SLOW};
+use crate::host::{network, owner};
+use crate::platform::{Packages, Platform};
 use crate::{files, progress};
 
 const RECIPE: [(&str, &str); 3] = [
@@ -19,6 +19,10 @@ const RECIPE: [(&str, &str); 3] = [
     ("install.sh", include_str!("../../../../docker/install.sh")),
     ("install_conda.py", include_str!("../../../../docker/install_conda.py")),
 ];
+
+const FOREIGN_RECIPE: &str = include_str!("../../../../docker/foreign.Dockerfile");
+/// How the name of every image that misfire builds begins.
+pub const REPOSITORY: &str = "localhost/misfire/";
 
 pub struct Images<'a> {
     pub engine: &'a Engine,
@@ -41,25 +45,40 @@ impl Images<'_> {
         }
         let base_tag = self.base(base)?;
         let log = Log::create(self.logs, &format!("{name}.build"))?;
-        let context = tempfile::tempdir()?;
+        let context = owner::scratch()?;
         write_inputs(context.path(), base, packages).context("could not prepare the build")?;
 
-        let key = files::key([context.path().as_os_str().as_encoded_bytes()]);
-        let mut build = self.engine.build(&tag);
-        build.args([
-            "--build-arg",
-            &format!("BASE={base_tag}"),
-            "--build-arg",
-            &format!("KEY={key}"),
-        ]);
-        let built = progress::step(&format!("building the {name} image"), |bar| {
-            log.run(build.arg(context.path()), SLOW, bar)
-        });
-        let scaffold = format!("label=misfire.scaffold={key}");
-        let pruned = process::output(
-            &mut self.engine.command(&["image", "prune", "--force", "--filter", &scaffold]),
-        );
-        built.and(pruned).map(|_| tag)
+        let mut arguments = vec![format!("BASE={base_tag}"), format!("KEY={}", *owner::ID)];
+        let is_only_apt =
+            packages.pypi.is_empty() && packages.conda.is_empty() && packages.dnf.is_empty();
+        if !self.arch.is_native() && is_only_apt && base::debian_suite(base).is_some() {
+            let native = Images { arch: Arch::native(), ..*self };
+            fs::write(context.path().join("Dockerfile"), FOREIGN_RECIPE)?;
+            arguments.extend([
+                format!("NATIVE_BASE={}", native.base(base)?),
+                format!("NATIVE_PLATFORM={}", native.arch.oci),
+                format!("ARCH={}", self.arch.debian),
+            ]);
+        }
+        let mut build = self.engine.build(&tag, self.arch);
+        build.args(arguments.iter().flat_map(|argument| ["--build-arg", argument]));
+        let built =
+            progress::step(&format!("building the {name} image for {}", self.arch), |bar| {
+                log.run(build.arg(context.path()), SLOW, bar)
+            });
+        built.and(owner::remove_scaffolding(self.engine, &owner::ID)).map(|()| tag)
+    }
+
+    pub fn of_platform(&self, platform: &Platform, rebuild: bool) -> Result<String> {
+        platform.ensure_exists_on(self.arch)?;
+        let image = self.stack(platform.stack_name(), &platform.base, &platform.packages, rebuild);
+        image.with_context(|| {
+            let (name, place) = (&platform.name, files::place(&platform.path, "packages"));
+            format!(
+                "could not build the image for {name} ({})\nthe package list is at {place}",
+                self.arch
+            )
+        })
     }
 }
 
@@ -67,7 +86,7 @@ fn stack_tag(name: &str, base: &str, packages: &Packages, arch: Arch) -> String 
     let lists = package_lists(packages).map(|(_, list)| list);
     let base_tag = base::tag(base, arch);
     let inputs = RECIPE.iter().map(|(_, text)| *text).chain(lists.iter().map(String::as_str));
-    format!("localhost/misfire/{name}:{arch}-{}", files::key(inputs.chain([base_tag.as_str()])))
+    format!("{REPOSITORY}{name}:{arch}-{}", files::key(inputs.chain([FOREIGN_RECIPE, &base_tag])))
 }
 
 fn package_lists(Packages { apt, dnf, pypi, conda }: &Packages) -> [(&'static str, String); 4] {

@@ -7,7 +7,7 @@ use misfire_catalog::Verdict;
 use misfire_protocol::Outcome;
 use serde::Serialize;
 
-use crate::manifest::{RunManifest, ScenarioResult};
+use crate::manifest::{RunManifest, ScenarioResult, labels};
 use crate::repro::{self, Sighting};
 use crate::text::{self, plain};
 
@@ -96,20 +96,6 @@ impl Data {
         let cell = Cell { outcome: self.text(&result.outcome), verdict, ranks, diagnosis };
         self.results.insert_full(cell).0
     }
-}
-
-/// The shortest names that tell the runs apart.
-fn labels(runs: &[RunManifest]) -> IndexSet<String> {
-    let one_arch = runs.iter().all(|run| run.arch == runs[0].arch);
-    let mut labels = IndexSet::new();
-    for RunManifest { platform, arch, .. } in runs {
-        let name = plain(&if one_arch { platform.clone() } else { format!("{platform} ({arch})") });
-        let numbered = (2..).map(|number| format!("{name} #{number}"));
-        labels.extend(
-            [name.clone()].into_iter().chain(numbered).find(|label| !labels.contains(label)),
-        );
-    }
-    labels
 }
 
 fn column(label: String, run: &RunManifest) -> Column {

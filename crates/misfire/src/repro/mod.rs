@@ -41,7 +41,7 @@ struct Program<'a> {
     initialises: bool,
 }
 
-/// The source of the scenario's reproducer. Only MPI scenarios have one.
+/// The source of the scenario's reproducer, if it has one.
 pub fn source(scenario: &Scenario, sightings: &[Sighting]) -> Option<String> {
     let usual = if let Intent::Erroneous(classes) = scenario.intent { classes } else { "" };
     let seen = sightings.iter().flat_map(|sighting| names_in(&sighting.outcome));
@@ -58,7 +58,12 @@ pub fn source(scenario: &Scenario, sightings: &[Sighting]) -> Option<String> {
         body: layout::as_function_body(&script),
         initialises: scenario.start != Start::Uninitialised,
     };
-    (scenario.api == Api::Mpi).then(|| format!("{}\n", program()))
+    exists_for(scenario).then(|| format!("{}\n", program()))
+}
+
+/// Losing a host takes more than a program.
+pub fn exists_for(scenario: &Scenario) -> bool {
+    scenario.api == Api::Mpi && scenario.host_fault.is_none()
 }
 
 fn in_comment(text: &str) -> String {
@@ -100,7 +105,8 @@ mod tests {
     fn every_mpi_scenario_has_a_short_reproducer_and_no_other_has_one() {
         for scenario in misfire_catalog::scenarios() {
             let lines = source(scenario, &[]).map(|program| program.lines().count());
-            assert_eq!(lines.is_some(), scenario.api == Api::Mpi, "{}", scenario.id);
+            let is_local_mpi = scenario.id.starts_with("mpi/") && !scenario.id.contains("/hosts/");
+            assert_eq!(lines.is_some(), is_local_mpi, "{}", scenario.id);
             assert!(lines < Some(120), "{} has {lines:?} lines", scenario.id);
         }
     }

@@ -23,13 +23,14 @@ pub fn render(summary: &Summary) -> String {
             page +=
                 &format!("| {} | {} | {brief} |\n", code(&standing.platform), standing.status());
         }
-        for (run, changes) in summary.standings.iter().flat_map(|standing| &standing.result) {
-            if changes.is_empty() {
+        for standing in &summary.standings {
+            let changes = standing.result.iter().map(|(_, changes)| changes);
+            let Some(changes) = changes.into_iter().find(|changes| !changes.is_empty()) else {
                 continue;
-            }
+            };
             page += &format!(
                 "\n### {}: {} changed\n\n",
-                code(&run.platform),
+                code(&standing.platform),
                 count(changes.count(), "outcome")
             );
             page.extend(

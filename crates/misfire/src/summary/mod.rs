@@ -13,6 +13,7 @@ use crate::manifest::RunManifest;
 use crate::{files, report};
 
 pub struct Standing {
+    /// With the architecture, where there are several.
     pub platform: String,
     /// Reported, but never a reason to fail.
     pub advisory: bool,
@@ -62,7 +63,7 @@ impl Summary {
     }
 }
 
-const MARKDOWN: &str = "summary.md";
+pub const MARKDOWN: &str = "summary.md";
 const JUNIT: &str = "junit.xml";
 pub const FILES: [&str; 3] = [report::FILE, MARKDOWN, JUNIT];
 

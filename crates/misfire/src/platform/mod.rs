@@ -1,50 +1,78 @@
 //! A platform file: one stack of libraries, how to install it and what it must turn out to be.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+mod file;
 
-use anyhow::{Context, Result, bail, ensure};
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
 use globset::Glob;
+use misfire_catalog::Scenario;
 use misfire_protocol::{Api, Library};
 use serde::{Deserialize, Serialize};
 
+use crate::arch::Arch;
+use crate::emulation::Emulation;
 use crate::files;
 use crate::gpu::{self, Vendor};
 use crate::project::shown;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, clap::ValueEnum)]
+/// Each includes the ones before it.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Tier {
+    #[default]
     Default,
     Full,
+    /// Outside the gate
+    Extra,
 }
 
 /// Serialises to exactly the parts that can change a result.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Platform {
     #[serde(skip)]
     pub name: String,
     #[serde(skip)]
     pub path: PathBuf,
-    #[serde(skip_serializing)]
+    #[serde(skip)]
     pub description: String,
-    #[serde(skip_serializing)]
+    #[serde(skip)]
     pub tier: Tier,
     /// Reported, but never a reason to fail.
-    #[serde(default, skip_serializing)]
+    #[serde(skip)]
     pub advisory: bool,
+    #[serde(skip)]
+    pub extends: Option<String>,
+    /// The platform from whose baseline this one's stores the differences.
+    #[serde(skip)]
+    pub like: Option<String>,
+    /// Where it exists, if not everywhere.
+    #[serde(skip)]
+    pub arches: Option<Vec<Arch>>,
+    /// How many CI jobs share its scenarios.
+    #[serde(skip)]
+    pub shards: Option<NonZeroU32>,
+    #[serde(skip)]
+    redistributable: Option<bool>,
+    #[serde(skip)]
+    pub emulation: Option<Emulation>,
     pub base: String,
     pub apis: Vec<Api>,
     /// Whose GPUs the stack can use.
     pub gpu: Option<Vendor>,
-    #[serde(default)]
+    hosts: Option<u8>,
     pub packages: Packages,
-    #[serde(default)]
+    /// What the user's own programs need in order to be built.
+    pub development: Packages,
     pub environment: BTreeMap<String, String>,
     /// Every library that the probes must find, with a glob for its version string.
-    #[serde(default)]
     pub libraries: BTreeMap<String, String>,
+    /// Other shared libraries that have to load.
+    pub loads: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -56,12 +84,64 @@ pub struct Packages {
     pub conda: Vec<String>,
 }
 
+impl Packages {
+    pub fn add(&mut self, more: &Packages) {
+        let Packages { apt, dnf, pypi, conda } = self;
+        for (own, more) in
+            [(apt, &more.apt), (dnf, &more.dnf), (pypi, &more.pypi), (conda, &more.conda)]
+        {
+            for name in more {
+                own.extend((!own.contains(name)).then(|| name.clone()));
+            }
+        }
+    }
+
+    fn names(&self) -> impl Iterator<Item = &String> {
+        [&self.apt, &self.dnf, &self.pypi, &self.conda].into_iter().flatten()
+    }
+
+    /// Whether an installer would take it for a name, rather than for an option or two names.
+    pub fn is_name(name: &str) -> bool {
+        name.starts_with(|c: char| c.is_ascii_alphanumeric()) && !name.contains(char::is_control)
+    }
+}
+
 impl Platform {
-    pub fn read(path: &Path) -> Result<Self> {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let platform = Platform { name, path: path.to_owned(), ..files::read_toml(path)? };
-        platform.validate().with_context(|| format!("{} has a mistake", shown(path)))?;
-        Ok(platform)
+    /// Whether it runs the scenario. A platform with two hosts runs only those that need them.
+    pub fn runs(&self, scenario: &Scenario) -> bool {
+        self.apis.contains(&scenario.api) && scenario.host_fault.is_some() == self.has_two_hosts()
+    }
+
+    pub fn has_two_hosts(&self) -> bool {
+        self.hosts == Some(2)
+    }
+
+    pub fn is_redistributable(&self) -> bool {
+        self.redistributable != Some(false)
+    }
+
+    pub fn exists_on(&self, arch: Arch) -> bool {
+        self.arches.as_ref().is_none_or(|arches| arches.contains(&arch))
+    }
+
+    pub fn ensure_exists_on(&self, arch: Arch) -> Result<()> {
+        let place = || files::place(&self.path, "arches");
+        ensure!(
+            self.exists_on(arch),
+            "{} does not exist on {arch}, as {} says",
+            self.name,
+            place()
+        );
+        Ok(())
+    }
+
+    /// Adds packages that have one name on every system.
+    pub fn add_system_packages(&mut self, names: &[String]) {
+        let list = names.to_vec();
+        self.packages.add(&match self.packages.dnf.is_empty() {
+            true => Packages { apt: list, ..Packages::default() },
+            false => Packages { dnf: list, ..Packages::default() },
+        });
     }
 
     /// The same stack, run with its GPU.
@@ -72,6 +152,7 @@ impl Platform {
             shown(&self.path)
         );
         self.name = format!("{}{}", self.stack_name(), gpu::SUFFIX);
+        self.like = self.like.map(|like| like + gpu::SUFFIX);
         // The driver's library comes with the card, whatever the image holds.
         self.libraries.entry("cuda-driver".to_owned()).and_modify(|version| *version = "*".into());
         Ok(self)
@@ -84,38 +165,6 @@ impl Platform {
     /// The name of the file and of the image, which are the same with and without a GPU.
     pub fn stack_name(&self) -> &str {
         self.name.trim_end_matches(gpu::SUFFIX)
-    }
-
-    fn validate(&self) -> Result<()> {
-        let is_word = |word: &str| {
-            !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
-        };
-        ensure!(
-            self.name.split(['-', '.']).all(is_word),
-            "its name becomes an image's, so it must be lower-case letters and digits joined by - or ."
-        );
-        ensure!(!self.apis.is_empty(), "`apis` is empty, so it would test nothing");
-        let Packages { apt, dnf, pypi, conda } = &self.packages;
-        ensure!(apt.is_empty() || dnf.is_empty(), "a base has either apt or dnf, not both");
-        for name in apt.iter().chain(dnf).chain(pypi).chain(conda).chain([&self.base]) {
-            let starts_well = name.starts_with(|c: char| c.is_ascii_alphanumeric());
-            ensure!(
-                starts_well && !name.contains(char::is_control),
-                "{name:?} is no package or image"
-            );
-        }
-        for pattern in self.libraries.values() {
-            Glob::new(pattern)?;
-        }
-        Ok(())
-    }
-
-    /// The file and line of the package list, for messages.
-    pub fn packages_location(&self) -> String {
-        let text = files::read_text(&self.path).unwrap_or_default();
-        let line =
-            text.lines().position(|line| line.trim_start_matches('[').starts_with("packages"));
-        format!("{}:{}", shown(&self.path), line.unwrap_or_default() + 1)
     }
 
     /// Results from some other library than the declared one would be worse than none.
@@ -154,15 +203,6 @@ mod tests {
     use super::*;
     use crate::project::Project;
 
-    const FILE: &str = "description = 'x'\ntier = 'full'\nbase = 'debian:trixie'\napis = ['mpi']\n\
-                        [packages]\napt = ['mpich']\n[libraries]\nmpi = 'MPICH 4.*'\n";
-
-    fn read(name: &str, text: &str) -> Result<Platform> {
-        let dir = tempfile::tempdir().unwrap();
-        std::fs::write(dir.path().join(name), text).unwrap();
-        Platform::read(&dir.path().join(name))
-    }
-
     #[test]
     fn the_default_tier_is_the_six_promised_platforms() {
         let platforms = Project::locate().platforms().unwrap();
@@ -174,27 +214,9 @@ mod tests {
     }
 
     #[test]
-    fn a_file_saved_on_windows_reads_the_same() {
-        let windows = format!("\u{feff}{}", FILE.replace('\n', "\r\n"));
-        assert_eq!(read("a.toml", &windows).unwrap().packages.apt, ["mpich"]);
-    }
-
-    #[test]
-    fn mistakes_are_named() {
-        for (name, text, expected) in [
-            ("a.toml", FILE.replace("apt =", "atp ="), "line 6"),
-            ("a.toml", FILE.replace("'mpich'", "'--force'"), "no package"),
-            ("a.toml", FILE.replace("['mpi']", "[]"), "`apis` is empty"),
-            ("My MPI.toml", FILE.to_owned(), "lower-case"),
-        ] {
-            let message = format!("{:#}", read(name, &text).unwrap_err());
-            assert!(message.contains(name) && message.contains(expected), "{message}");
-        }
-    }
-
-    #[test]
     fn only_exactly_the_declared_libraries_pass() {
-        let platform = read("a.toml", FILE).unwrap();
+        let libraries = [("mpi".into(), "MPICH 4.*".into())].into();
+        let platform = Platform { libraries, ..Platform::default() };
         let check = |loaded: &[(&str, &str)]| {
             let library = |version: &str| Library { path: "/lib".into(), version: version.into() };
             platform

@@ -5,9 +5,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
-use rustix::process::{Pid, Resource, Signal, geteuid, getrlimit, kill_process};
+use rustix::process::{
+    Pid, Resource, Signal, geteuid, getrlimit, kill_process, kill_process_group,
+};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 pub fn group_of(file: &fs::Metadata) -> u32 {
@@ -30,22 +32,34 @@ pub fn hard_limits() -> Vec<(&'static str, u64)> {
         .collect()
 }
 
-/// Keeps Ctrl-C away from a child that cleans up by itself when its input closes.
-pub fn shield_from_interrupts(command: &mut Command) {
+/// Keeps Ctrl-C away from a child, so that misfire decides how it and its children end.
+pub fn start_own_group(command: &mut Command) {
     std::os::unix::process::CommandExt::process_group(command, 0);
 }
 
-/// From now on Ctrl-C and `SIGTERM` only make the returned function true.
-pub fn catch_interrupts() -> anyhow::Result<impl Fn() -> bool> {
-    let flag = Arc::new(AtomicBool::new(false));
+/// The first Ctrl-C or `SIGTERM` only raises `flag`. The second ends the process.
+pub fn on_interrupt(flag: &Arc<AtomicBool>) -> std::io::Result<()> {
     for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_default(signal, flag.clone())?;
         signal_hook::flag::register(signal, flag.clone())?;
     }
-    Ok(move || flag.load(Ordering::Relaxed))
+    Ok(())
 }
 
+/// With its children, if it has a group of its own.
 pub fn ask_to_end(child: &Child) {
-    let _already_gone = kill_process(Pid::from_child(child), Signal::TERM);
+    let pid = Pid::from_child(child);
+    let _already_gone =
+        kill_process_group(pid, Signal::TERM).or_else(|_| kill_process(pid, Signal::TERM));
+}
+
+pub fn is_executable(file: &fs::Metadata) -> bool {
+    file.permissions().mode() & 0o111 != 0
+}
+
+pub fn free_bytes(dir: &Path) -> Option<u64> {
+    let disk = dir.ancestors().find_map(|dir| rustix::fs::statvfs(dir).ok())?;
+    Some(disk.f_bavail * disk.f_frsize)
 }
 
 /// Lets any user run the programs in `dir`, whatever the umask. A container's user is a stranger.

@@ -2,23 +2,30 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use addr2line::Loader;
 use misfire_protocol::check::Site;
 
-use crate::project::shown;
-
-#[derive(Default)]
 pub struct Locator {
+    /// Paths inside this folder are shown without it.
+    here: PathBuf,
     files: RefCell<HashMap<String, Option<Loader>>>,
 }
 
 impl Locator {
+    pub fn new(here: PathBuf) -> Self {
+        Locator { here, files: RefCell::default() }
+    }
+
+    fn shown(&self, path: &str) -> String {
+        Path::new(path).strip_prefix(&self.here).unwrap_or(path.as_ref()).display().to_string()
+    }
+
     /// `file:line` where there is debug information, and otherwise the function and the binary.
     pub fn locate(&self, site: &Site) -> Option<String> {
         let (file, address) = match site {
-            Site::Source(line) => return Some(shown(Path::new(line))),
+            Site::Source(line) => return Some(self.shown(line)),
             Site::Code { file, address } => (file, *address),
         };
         let mut files = self.files.borrow_mut();
@@ -28,8 +35,8 @@ impl Locator {
         let function =
             function.map(|name| format!("{} in ", addr2line::demangle_auto(name.into(), None)));
         let in_binary =
-            || format!("{}{}+{address:#x}", function.unwrap_or_default(), shown(Path::new(file)));
-        Some(line.unwrap_or_else(in_binary))
+            || format!("{}{}+{address:#x}", function.unwrap_or_default(), self.shown(file));
+        Some(line.map_or_else(in_binary, |line| self.shown(&line)))
     }
 }
 
@@ -42,5 +49,5 @@ fn source_line(loader: &Loader, address: u64) -> Option<String> {
     }
     let (file, line) =
         lines.iter().find(|(file, _)| !file.starts_with("/usr/")).or(lines.first())?;
-    Some(format!("{}:{line}", shown(Path::new(file))))
+    Some(format!("{file}:{line}"))
 }

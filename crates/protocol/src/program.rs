@@ -1,0 +1,34 @@
+//! A user's own program, which is built and run as a scenario.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// The outcome of a program that does not compile.
+pub const BUILD_FAILED: &str = "build-failed";
+/// The outcome of a program in which the checker finds something. The kind is its remark.
+pub const FINDING: &str = "finding";
+/// How many bytes of each rank's standard output, and of its standard error, are kept.
+pub const MOST_OUTPUT: u64 = 1 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Program {
+    pub id: String,
+    /// A shell line, as the user wrote it.
+    pub build: Option<String>,
+    /// Each rank's shell line.
+    pub run: String,
+    pub ranks: usize,
+    pub timeout: Duration,
+    /// Whether to run it under the collective checker.
+    pub check: bool,
+    pub sources: Vec<SourceFile>,
+}
+
+/// Sent rather than mounted, because a container's user may not be allowed to read the original.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceFile {
+    pub path: String,
+    pub is_executable: bool,
+    pub base64: String,
+}
