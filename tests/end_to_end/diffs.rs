@@ -78,11 +78,7 @@ fn used_by_reads_c_and_all_three_fortran_bindings_of_both_mpis() {
 #[ignore = "needs `cargo xtask test`"]
 fn definitions_and_snapshots_are_compared_with_another_commit() {
     let sandbox = Sandbox::with(&["mpich-4", "nogpu"]);
-    let commit = || {
-        let script = "git init -q; git add -A; git -c user.name=test -c user.email=test@example.org commit -qm test";
-        Command::new("sh").args(["-ec", script]).current_dir(sandbox.path("")).exits(0)
-    };
-    commit();
+    sandbox.commit();
     assert_says(&sandbox.xtask(&["diff", "--base", "HEAD"]).exits(0), "nothing differs");
 
     let snapshots = format!("tests/snapshots/{ARCH}/mpich-4");
@@ -104,7 +100,7 @@ fn definitions_and_snapshots_are_compared_with_another_commit() {
         assert!(!printed.contains("nogpu"), "{printed}");
     };
     check(&["diff", "--base", "HEAD"]);
-    commit();
+    sandbox.commit();
     check(&["diff", "--base", "HEAD~", "--head", "HEAD"]);
     assert_says(&sandbox.xtask(&["diff", "--base=--all"]).exits(2), "there is no commit `--all`");
 }

@@ -4,15 +4,24 @@
 //! unless `cargo xtask test` runs them.
 
 mod browser;
+mod chain;
 mod checker;
-mod cleanup;
 mod diffs;
+mod docs;
+mod emulated;
+mod faults;
 mod gate;
 mod images;
 mod in_image;
+mod installed;
+mod launchers;
+mod leftovers;
 mod macros;
+mod own_programs;
+mod own_stacks;
 mod report;
 mod reproducers;
 mod sandbox;
 mod scripts;
 mod targets;
+mod variants;

@@ -57,6 +57,9 @@ fn a_difference_is_found_and_opened_by_keyboard_and_the_address_brings_it_back()
     let rerun = Sandbox::with(&["mpich-4"]);
     assert_says(&rerun.misfire(&[]).args(&words[1..]).exits(0), "1 scenario: 1 reported");
 
+    browser.open("index.html#id=mpi/coll/MPI_Allreduce/op-differs&platform=mpich-4");
+    assert_says(&browser.texts("dialog pre").concat(), "the ranks disagree on op in MPI_Allreduce");
+
     let mut backgrounds = Vec::new();
     for scheme in ["light", "dark"] {
         browser.prefer(scheme);

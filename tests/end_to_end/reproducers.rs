@@ -6,7 +6,7 @@ use misfire::baseline::Baseline;
 use misfire::project::{Project, checkout};
 use misfire::repro::{self, Sighting};
 use misfire_catalog::{Intent, Scenario};
-use misfire_protocol::{Api, Fatal, Outcome, RankOutcome, Returned};
+use misfire_protocol::{Fatal, Outcome, RankOutcome, Returned};
 use rand::rngs::SmallRng;
 use rand::{SeedableRng, seq::IndexedRandom};
 
@@ -95,7 +95,7 @@ fn check(platform: &str, sample: usize) {
         Vec::from_iter(baseline.allowed(&scenario.id).iter().map(|line| Outcome::from_line(line)))
     };
     let mut scenarios = Vec::from_iter(misfire_catalog::scenarios());
-    scenarios.retain(|s| s.api == Api::Mpi && !matches!(recorded(s)[0], Outcome::Skipped(_)));
+    scenarios.retain(|s| repro::exists_for(s) && !matches!(recorded(s)[0], Outcome::Skipped(_)));
     let chosen = Vec::from_iter(scenarios.sample(&mut SmallRng::seed_from_u64(SEED), sample));
 
     let sandbox = Sandbox::with(&[]);

@@ -41,6 +41,7 @@ impl Sandbox {
     /// Holds copies of these platforms' files and snapshots.
     pub fn with(platforms: &[&str]) -> Self {
         let sandbox = Sandbox(tempfile::Builder::new().prefix("a prøject, ").tempdir().unwrap());
+        sandbox.write(".gitignore", "target\n");
         let copy =
             |file: &str| sandbox.write(file, &fs::read_to_string(checkout().join(file)).unwrap());
         copy("manifests/unstable.toml");
@@ -75,6 +76,24 @@ impl Sandbox {
         self.write(file, &text.replace(from, to));
     }
 
+    pub fn commit(&self) {
+        let script = "git init -q; git add -A; git -c user.name=test -c user.email=test@example.org commit -qm test";
+        self.shell(script).exits(0);
+    }
+
+    pub fn shell(&self, script: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-ec", script]).current_dir(&self.0).env(PROJECT_VARIABLE, self.0.path());
+        command
+    }
+
+    pub fn outcome(&self, file: impl AsRef<Path>, id: &str) -> String {
+        read_json(&self.0.path().join(file))["results"][id]["outcome"]
+            .as_str()
+            .expect(id)
+            .to_owned()
+    }
+
     pub fn xtask(&self, arguments: &[&str]) -> Command {
         self.command("MISFIRE_TEST_XTASK", arguments)
     }
@@ -85,7 +104,10 @@ impl Sandbox {
 
     /// `misfire run --host`, as if the toolchain's Open MPI were the loaded module.
     pub fn run_on_host(&self, filter: &str) -> Command {
-        let mut command = self.misfire(&["run", "--host", "--filter", filter, "--out", "run.json"]);
+        Self::with_module(self.misfire(&["run", "--host", "--filter", filter, "--out", "run.json"]))
+    }
+
+    pub fn with_module(mut command: Command) -> Command {
         let bin = provided("MISFIRE_TEST_MPI").join("bin");
         command.env("PATH", format!("{}:{}", bin.display(), env::var("PATH").unwrap()));
         command.envs([("OMPI_MCA_pml", "ob1"), ("OMPI_MCA_btl", "self,sm")]);
@@ -95,6 +117,10 @@ impl Sandbox {
     fn command(&self, program: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new(provided(program));
         command.args(arguments).current_dir(&self.0).env(PROJECT_VARIABLE, self.0.path());
+        // These tests may themselves be running in a workflow.
+        for variable in ["EVENT_NAME", "EVENT_PATH", "OUTPUT", "STEP_SUMMARY"] {
+            command.env_remove(format!("GITHUB_{variable}"));
+        }
         command
     }
 }

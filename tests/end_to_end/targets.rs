@@ -1,10 +1,7 @@
 //! The places where scenarios can run: each engine, someone's image and the bare host.
 
-use std::process::Command;
-
 use misfire::engine::{Engine, Kind};
 
-use crate::in_image::in_image;
 use crate::sandbox::*;
 
 #[test]
@@ -63,29 +60,6 @@ fn the_host_is_tested_with_the_mpi_on_its_path() {
     assert_eq!(outcome(OFF_BY_ONE), "success");
     assert_eq!(outcome("mpi/error/MPI_Barrier/rank-0-segfaults"), "0:crash(SIGSEGV) 1:abort");
     assert_eq!(outcome("mpi/topo/MPI_Dist_graph_create/n=-1-on-rank-0"), "0:MPI_ERR_ARG 1:hang");
-}
-
-#[test]
-#[ignore = "needs `cargo xtask test`"]
-fn the_tarball_tests_the_host_with_no_checkout_cache_or_rust() {
-    let sandbox = Sandbox::with(&[]);
-    sandbox.xtask(&["dist"]).exits(0);
-    let tarball = format!("target/dist/misfire-{}-{ARCH}.tar.gz", misfire::VERSION);
-    Command::new("tar").args(["-xf", &tarball]).current_dir(sandbox.path("")).exits(0);
-
-    let script = format!(
-        "cd /tmp; /mounted/bin/misfire run --host --filter {OFF_BY_ONE} --out run.json; cat run.json"
-    );
-    assert_says(
-        &in_image("mpich-4", &sandbox.path(""), &script).exits(0),
-        r#""outcome": "MPI_ERR_RANK""#,
-    );
-
-    let script = "cd /tmp; /mounted/bin/misfire run --host --gpu --filter 'cuda/*' --out run.json";
-    assert_says(
-        &in_image("cuda-12", &sandbox.path(""), script).exits(2),
-        "neither CUDA nor HIP finds one",
-    );
 }
 
 #[test]

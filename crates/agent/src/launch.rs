@@ -10,6 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
 use misfire_protocol::{Death, LaunchFiles, Task};
+use rustix::fs::statvfs;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
@@ -136,8 +137,16 @@ impl Launch {
                 self.has_launcher_ended_within(LAUNCHER_GRACE);
             }
         }
+        // A rank that cannot write its events looks like one that hangs.
+        let is_full =
+            statvfs(&self.files.0).is_ok_and(|disk| disk.f_blocks > 0 && disk.f_bavail == 0);
         processes::end_launch(&self.files.0, self.leader)?;
         remove_shared_memory(&self.files, self.ranks.iter().map(|rank| &rank.trace));
+        ensure!(
+            !is_full,
+            "there is no space left in {}",
+            self.files.0.with_file_name("").display()
+        );
 
         let outputs =
             Vec::from_iter((0..self.ranks.len()).map(|rank| tail(&self.files.output(rank))));

@@ -110,25 +110,32 @@ impl Trace {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
-    #[test]
-    fn a_file_read_in_two_pieces_gives_the_same_trace_wherever_it_is_cut() {
-        let events = [
-            Event::Begin,
-            Event::Call { function: "MPI_Send".into(), tested: true },
-            Event::Return { name: "MPI_ERR_TAG".into(), message: Some("ungültig\n".into()) },
-            Event::End,
-        ];
-        let file: String =
-            events.map(|event| serde_json::to_string(&event).unwrap() + "\n").concat();
-        for cut in 0..file.len() {
-            let mut trace = Trace::default();
-            trace.extend(&file.as_bytes()[..cut]).unwrap();
-            assert!(!trace.scripts.iter().any(|script| script.ended));
-            trace.extend(&file.as_bytes()[cut..]).unwrap();
-            assert_eq!(trace.scripts[0].messages, ["ungültig\n"]);
-            assert!(trace.scripts[0].ended);
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(9), cases: 32, failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_file_cut_at_any_byte_shows_its_whole_lines_and_can_be_read_on(messages in prop::collection::vec("(?s).{0,12}", 1..4)) {
+            let script = |message: &String| [
+                Event::Begin,
+                Event::Call { function: "MPI_Send".into(), tested: true },
+                Event::Return { name: "MPI_ERR_TAG".into(), message: Some(message.clone()) },
+                Event::End,
+            ];
+            let lines = messages.iter().flat_map(script).map(|event| serde_json::to_string(&event).unwrap() + "\n");
+            let file = String::from_iter(lines).into_bytes();
+            for cut in 0..file.len() {
+                let mut trace = Trace::default();
+                trace.extend(&file[..cut]).unwrap();
+                let whole_lines = file[..cut].iter().filter(|byte| **byte == b'\n').count();
+                prop_assert_eq!(trace.scripts.iter().filter(|script| script.ended).count(), whole_lines / 4);
+                trace.extend(&file[cut..]).unwrap();
+                prop_assert_eq!(&Vec::from_iter(trace.scripts.into_iter().flat_map(|script| script.messages)), &messages);
+            }
         }
     }
 

@@ -18,6 +18,8 @@ use crate::host::{interrupt, system};
 /// Longer than the agent's own deadline for a launch, so that its better message comes first.
 const SILENCE_DEADLINE: Duration = Duration::from_secs(1200);
 
+/// How an engine reports `SIGKILL`.
+const KILLED: i32 = 137;
 const POLL: Duration = Duration::from_millis(100);
 
 pub struct Answers {
@@ -61,12 +63,15 @@ impl Conversation<'_> {
 
         let answers =
             self.listen(&lines, &mut move |order| obey(order).and_then(|()| Ok(answer.send(())?)));
-        if child.wait_timeout(QUICK)?.is_none() {
+        let Some(status) = child.wait_timeout(QUICK)? else {
             child.kill()?;
             child.wait()?;
             return answers.and(Err(log.failure("the agent did not exit")));
+        };
+        match status.code() {
+            Some(KILLED) => answers.context("the container was killed"),
+            _ => answers,
         }
-        answers
     }
 
     fn next_line(&self, lines: &Receiver<io::Result<String>>) -> Result<String> {

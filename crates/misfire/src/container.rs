@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use misfire_protocol::{HOSTS, PeerOrder};
 use wait_timeout::ChildExt;
 
@@ -44,14 +44,11 @@ pub(crate) struct Container<'a> {
 
 impl Container<'_> {
     pub fn converse(&self, conversation: &Conversation) -> Result<Answers> {
-        let (answers, removed) = (self.start_and_converse(conversation), self.remove_all());
+        let answers = self.start_and_converse(conversation);
+        process::output(&mut self.engine.command(&["version"]))
+            .context("the container engine has gone")?;
+        let removed = owner::remove_containers(self.engine, &owner::ID);
         answers.and_then(|answers| removed.map(|()| answers))
-    }
-
-    fn remove_all(&self) -> Result<()> {
-        // An engine that is gone would be asked again and again.
-        process::output(&mut self.engine.command(&["version"]))?;
-        owner::remove_containers(self.engine, &owner::ID)
     }
 
     fn start_and_converse(&self, conversation: &Conversation) -> Result<Answers> {

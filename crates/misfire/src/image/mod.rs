@@ -51,16 +51,18 @@ impl Images<'_> {
         let mut arguments = vec![format!("BASE={base_tag}"), format!("KEY={}", *owner::ID)];
         let is_only_apt =
             packages.pypi.is_empty() && packages.conda.is_empty() && packages.dnf.is_empty();
+        let mut builder = self.arch;
         if !self.arch.is_native() && is_only_apt && base::debian_suite(base).is_some() {
             let native = Images { arch: Arch::native(), ..*self };
+            builder = native.arch;
             fs::write(context.path().join("Dockerfile"), FOREIGN_RECIPE)?;
             arguments.extend([
                 format!("NATIVE_BASE={}", native.base(base)?),
-                format!("NATIVE_PLATFORM={}", native.arch.oci),
+                format!("PLATFORM={}", self.arch.oci),
                 format!("ARCH={}", self.arch.debian),
             ]);
         }
-        let mut build = self.engine.build(&tag, self.arch);
+        let mut build = self.engine.build(&tag, builder);
         build.args(arguments.iter().flat_map(|argument| ["--build-arg", argument]));
         let built =
             progress::step(&format!("building the {name} image for {}", self.arch), |bar| {
@@ -85,8 +87,12 @@ impl Images<'_> {
 fn stack_tag(name: &str, base: &str, packages: &Packages, arch: Arch) -> String {
     let lists = package_lists(packages).map(|(_, list)| list);
     let base_tag = base::tag(base, arch);
+    let foreign = (!arch.is_native()).then_some(FOREIGN_RECIPE);
     let inputs = RECIPE.iter().map(|(_, text)| *text).chain(lists.iter().map(String::as_str));
-    format!("{REPOSITORY}{name}:{arch}-{}", files::key(inputs.chain([FOREIGN_RECIPE, &base_tag])))
+    format!(
+        "{REPOSITORY}{name}:{arch}-{}",
+        files::key(inputs.chain(foreign).chain([base_tag.as_str()]))
+    )
 }
 
 fn package_lists(Packages { apt, dnf, pypi, conda }: &Packages) -> [(&'static str, String); 4] {

@@ -1,6 +1,8 @@
 //! The commands that need no engine.
 
 mod diff;
+mod project;
+mod stored;
 mod therock;
 
 use std::fs;

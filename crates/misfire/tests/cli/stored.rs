@@ -1,0 +1,56 @@
+//! What users have stored. The files in `format-1/` are from real runs, and must never be changed.
+
+use std::path::Path;
+
+use misfire::baseline::Baseline;
+use misfire::manifest::RunManifest;
+use misfire::project::Project;
+
+use super::*;
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format-1");
+const ID: &str = "mpi/topo/MPI_Graph_neighbors_count/rank=size";
+
+#[test]
+fn a_format_1_run_manifest_opens_whole() {
+    let path = Path::new(FOLDER).join("mpich-4.json");
+    let stored: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    let read = serde_json::to_value(RunManifest::read(&path).unwrap()).unwrap();
+    for (key, value) in stored.as_object().unwrap() {
+        assert_eq!(&read[key], value, "{key}");
+    }
+}
+
+#[test]
+fn a_format_1_platform_file_and_its_baselines_open_whole() {
+    let project = Project::at(FOLDER);
+    assert_eq!(project.platform("mpich-4").unwrap().packages.apt, ["mpich"]);
+    let [base, other] = ["x86_64", "aarch64"]
+        .map(|arch| Baseline::load(&project, "mpich-4", arch.parse().unwrap()).unwrap());
+    let run = RunManifest::read(&Path::new(FOLDER).join("mpich-4.json")).unwrap();
+    assert!(run.results.iter().map(|(id, result)| (id, &result.outcome)).eq(&base.outcomes));
+    assert_eq!(base.versions["mpi"], run.libraries["mpi"].version);
+    assert_eq!(other.allowed(ID), ["MPI_ERR_RANK"]);
+    assert_eq!(misfire::diff::differences(&base.outcomes, &other.outcomes, String::clone).len(), 1);
+}
+
+#[test]
+fn a_run_manifest_as_an_editor_saves_it_reads_the_same() {
+    let clean = fs::read_to_string(Path::new(FOLDER).join("mpich-4.json")).unwrap();
+    let reordered =
+        clean.replacen("  \"format\": 1,\n", "", 1).trim_end().trim_end_matches('}').to_owned()
+            + ", \"format\": 1}";
+    let saved = format!("\u{feff}{}", reordered.replace('\n', "\r\n"));
+    assert_eq!(diff(&clean, saved, &[]).0, 0);
+}
+
+#[test]
+fn a_file_past_the_limits_is_refused() {
+    let dir = tempfile::tempdir().unwrap();
+    let huge = dir.path().join("huge.json");
+    fs::File::create(&huge).unwrap().set_len(257 << 20).unwrap();
+    let (code, _, message) = misfire(&["diff", huge.to_str().unwrap(), "mpich-4"], &[]);
+    assert!(code == 2 && message.contains("limit of 256 MiB"), "{message}");
+    let deep = format!("{{\"format\": 1, \"results\": {}", "[".repeat(1 << 20));
+    assert_eq!(diff(&deep, &deep, &[]).0, 2);
+}

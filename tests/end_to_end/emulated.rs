@@ -1,0 +1,45 @@
+//! The other architecture.
+
+use crate::sandbox::*;
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_platform_says_where_it_does_not_exist() {
+    let printed =
+        Sandbox::with(&["intelmpi"]).xtask(&["ci", "--arch=arm64", "--platform=intelmpi"]).exits(2);
+    assert_says(
+        &printed,
+        "intelmpi does not exist on aarch64, as manifests/platforms/intelmpi.toml:5 says",
+    );
+}
+
+mod full_tier {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs `cargo xtask test --tier full`"]
+    fn both_architectures_run_and_are_compared_and_one_stores_its_differences() {
+        let sandbox = Sandbox::with(&["mpich-4"]);
+        let (own, mismatch) = (
+            "mpi/datatype/MPI_Pack_external/valid,datatype=zero-size",
+            "mpi/coll/MPI_Allreduce/op-differs",
+        );
+        let filter = format!("{{{OFF_BY_ONE},{mismatch},{}}}", own.replace(',', "?"));
+        let ci = || sandbox.xtask(&["ci", "--arch=amd64", "--arch=arm64", "--filter", &filter]);
+        let printed = ci().exits(1);
+        assert_says(&printed, "mpich-4 (x86_64)   ok");
+        assert_says(&printed, "  mpich-4 (x86_64)   crash(SIGILL)");
+        let run = read_json(&sandbox.path("target/misfire/aarch64/mpich-4.json"));
+        assert_eq!(run["emulated"], ARCH != "aarch64");
+        assert_says(run["results"][mismatch]["diagnosis"].as_str().unwrap(), "disagree on op");
+
+        assert_says(&sandbox.xtask(&["bless", "--arch=aarch64"]).exits(0), "accepted 1 change ");
+        let stored =
+            sandbox.shell("cd tests/snapshots/aarch64/mpich-4; cat like.txt *.snap").exits(0);
+        assert!(
+            stored.starts_with("x86_64/mpich-4\n") && stored.matches(" => ").count() == 1,
+            "{stored}"
+        );
+        sandbox.xtask(&["verify", "--arch=aarch64"]).exits(0);
+    }
+}
