@@ -5,9 +5,8 @@ use anyhow::{Context, Result, ensure};
 use misfire::engine::{self, Engine};
 use misfire::exit::Exit;
 use misfire::host::{owner, process};
-use misfire::image::REPOSITORY;
 use misfire::project::{Project, shown};
-use misfire::{sources, text};
+use misfire::{image, sources, text};
 use regex_lite::Regex;
 
 /// The cache may be a folder that holds other things too.
@@ -45,10 +44,7 @@ impl Clean {
             ensure!(!is_busy, "another misfire is running, and may need the images and the cache");
         }
         if let Some(engine) = engine.filter(|_| wanted(Part::Images)) {
-            let all = process::output(
-                &mut engine.command(&["images", "--format={{.Repository}}:{{.Tag}}"]),
-            )?;
-            for image in all.lines().filter(|image| image.starts_with(REPOSITORY)) {
+            for image in &image::built(&engine)? {
                 self.remove(image, || {
                     process::output(&mut engine.command(&["rmi", image])).map(drop)
                 })?;

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 
 use crate::arch::Arch;
 use crate::engine::Engine;
-use crate::host::process::{Log, SLOW};
+use crate::host::process::{self, Log, SLOW};
 use crate::host::{network, owner};
 use crate::platform::{Packages, Platform};
 use crate::{files, progress};
@@ -22,7 +22,7 @@ const RECIPE: [(&str, &str); 3] = [
 
 const FOREIGN_RECIPE: &str = include_str!("../../../../docker/foreign.Dockerfile");
 /// How the name of every image that misfire builds begins.
-pub const REPOSITORY: &str = "localhost/misfire/";
+const REPOSITORY: &str = "localhost/misfire/";
 
 pub struct Images<'a> {
     pub engine: &'a Engine,
@@ -40,7 +40,7 @@ impl Images<'_> {
         rebuild: bool,
     ) -> Result<String> {
         let tag = stack_tag(name, base, packages, self.arch);
-        if !rebuild && self.engine.has_image(&tag) {
+        if !rebuild && (self.engine.has_image(&tag) || self.adopt_twin(&tag)?) {
             return Ok(tag);
         }
         let base_tag = self.base(base)?;
@@ -71,6 +71,15 @@ impl Images<'_> {
         built.and(owner::remove_scaffolding(self.engine, &owner::ID)).map(|()| tag)
     }
 
+    /// Gives `tag` to an image that another platform built from the same inputs, if there is one.
+    fn adopt_twin(&self, tag: &str) -> Result<bool> {
+        let key = &tag[tag.rfind(':').unwrap_or_default()..];
+        let Some(twin) = built(self.engine)?.into_iter().find(|image| image.ends_with(key)) else {
+            return Ok(false);
+        };
+        process::output(&mut self.engine.command(&["tag", &twin, tag])).map(|_| true)
+    }
+
     pub fn of_platform(&self, platform: &Platform, rebuild: bool) -> Result<String> {
         platform.ensure_exists_on(self.arch)?;
         let image = self.stack(platform.stack_name(), &platform.base, &platform.packages, rebuild);
@@ -82,6 +91,12 @@ impl Images<'_> {
             )
         })
     }
+}
+
+/// The names of the images that misfire has built.
+pub fn built(engine: &Engine) -> Result<Vec<String>> {
+    let all = process::output(&mut engine.command(&["images", "--format={{.Repository}}:{{.Tag}}"]))?;
+    Ok(all.lines().filter(|image| image.starts_with(REPOSITORY)).map(str::to_owned).collect())
 }
 
 fn stack_tag(name: &str, base: &str, packages: &Packages, arch: Arch) -> String {
