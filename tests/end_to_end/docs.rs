@@ -19,7 +19,7 @@ const NEEDS_MORE: [&str; 12] = [
     "xtask gate",
     "xtask lint",
     "--launcher",
-    "--image",
+    "--image ",
     "leg.zip",
 ];
 
@@ -48,6 +48,9 @@ fn every_command_in_the_manual_works() {
     sandbox.write("app.c", app);
     let build = "chmod +x bin/*; mpicc app.c -o app; cp app libsolver.so";
     Sandbox::with_module(sandbox.shell(build)).exits(0);
+    let guide = fs::read_to_string(checkout().join("CONTRIBUTING.md")).unwrap();
+    let platform = guide.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
+    sandbox.write("manifests/platforms/mpich-tcp.toml", platform);
     sandbox.commit();
     sandbox.shell("git branch -M main").exits(0);
 

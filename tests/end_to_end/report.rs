@@ -183,7 +183,7 @@ fn two_thousand_scenarios_by_twenty_platforms_are_drawn_a_page_at_a_time() {
     browser.screenshot("wide");
     assert!(fs::metadata(sandbox.path("index.html")).unwrap().len() < 5 << 20);
 
-    // For docs/measurements.md; a test makes no claim about time.
+    // For docs/benchmarks.md; a test makes no claim about time.
     let timing = "(async () => { const start = performance.now(); document.querySelector('[name=differs]').click();
         await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
         return [performance.getEntriesByType('navigation')[0].loadEventEnd, performance.now() - start].map(Math.round); })()";

@@ -1,5 +1,5 @@
 //! Every scenario, as data: an id, a description, an intent and a script of a few C statements.
-//! Nothing here does IO or touches MPI or a GPU. `docs/scenarios.md` shows how to add one.
+//! Nothing here does IO or touches MPI or a GPU. `CONTRIBUTING.md` shows how to add one.
 
 mod area;
 mod argument;
