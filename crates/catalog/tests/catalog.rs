@@ -33,7 +33,11 @@ fn every_script_parses_and_tests_a_call() {
 fn no_two_scenarios_do_the_same_thing() {
     let mut seen = HashMap::new();
     for scenario in scenarios() {
-        let key = (scenario.api.to_string(), &scenario.script, format!("{:?}", scenario.start));
+        let key = (
+            scenario.api.to_string(),
+            &scenario.script,
+            format!("{:?}", (scenario.start, scenario.host_fault)),
+        );
         assert_eq!(seen.insert(key, &scenario.id), None, "{}", scenario.id);
     }
 }

@@ -95,7 +95,8 @@ impl Images<'_> {
 
 /// The names of the images that misfire has built.
 pub fn built(engine: &Engine) -> Result<Vec<String>> {
-    let all = process::output(&mut engine.command(&["images", "--format={{.Repository}}:{{.Tag}}"]))?;
+    let all =
+        process::output(&mut engine.command(&["images", "--format={{.Repository}}:{{.Tag}}"]))?;
     Ok(all.lines().filter(|image| image.starts_with(REPOSITORY)).map(str::to_owned).collect())
 }
 

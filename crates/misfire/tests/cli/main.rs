@@ -10,17 +10,20 @@ use std::fs;
 use assert_cmd::Command;
 use serde_json::{Value, json};
 
+/// In `dir`, and never in the project that `cargo xtask test` names, which `clean` would empty.
+fn command_in(dir: &std::path::Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_misfire"));
+    command.current_dir(dir).env_remove(misfire::project::PROJECT_VARIABLE);
+    command
+}
+
 /// The exit code, standard output and standard error.
 fn misfire(arguments: &[&str], files: &[(&str, String)]) -> (i32, String, String) {
     let dir = tempfile::tempdir().unwrap();
     for (name, text) in files {
         fs::write(dir.path().join(name), text).unwrap();
     }
-    let output = Command::new(env!("CARGO_BIN_EXE_misfire"))
-        .args(arguments)
-        .current_dir(&dir)
-        .output()
-        .unwrap();
+    let output = command_in(dir.path()).args(arguments).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
 }

@@ -6,12 +6,8 @@ use std::process::Stdio;
 use super::*;
 
 fn in_folder(dir: &std::path::Path, arguments: &[&str]) -> String {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_misfire"));
-    command
-        .args(arguments)
-        .current_dir(dir)
-        .env("MISFIRE_CACHE", dir.join("cache"))
-        .env("PATH", "");
+    let mut command = command_in(dir);
+    command.args(arguments).env("MISFIRE_CACHE", dir.join("cache")).env("PATH", "");
     String::from_utf8(command.assert().success().get_output().stdout.clone()).unwrap()
 }
 
