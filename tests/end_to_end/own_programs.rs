@@ -35,6 +35,13 @@ fn the_examples_give_their_baselines_and_a_change_is_red_until_blessed() {
     assert_says(&sandbox.misfire(&["bless"]).exits(0), "mpich-4: accepted 1 change ");
     sandbox.misfire(&["ci", "--filter=own/aliased-sum", "--platform=mpich-4"]).exits(0);
 
+    // MPICH's MPI_Abort returns, so this program goes on to exit with 0.
+    let ending = ["return MPI_Finalize();", "MPI_Abort(MPI_COMM_WORLD, 1);"];
+    sandbox.edit("aliased_sum.c", ending[0], ending[1]);
+    sandbox.misfire(&["ci", "--filter=own/aliased-sum", "--platform=mpich-4"]).exits(1);
+    assert_eq!(sandbox.outcome(sandbox.run_manifest("mpich-4"), "own/aliased-sum"), "abort");
+
+    sandbox.edit("aliased_sum.c", ending[1], ending[0]);
     sandbox.edit("pi.f90", "MPI_SUM, 0,", "MPI_SUM, rank,");
     sandbox.edit("aliased_sum.c", "MPI_Allreduce(", "if (rank == 0) MPI_Allreduce(");
     sandbox.edit("misfire.toml", "./aliased_sum\"", "./aliased_sum\"\ntimeout = 2");

@@ -148,6 +148,9 @@ impl Ended {
                 Some(Death::Exit(code @ 1..)) => vec![format!("exit code {code}")],
                 _ => Vec::new(),
             };
+            if announces_abort(&fs::read(launch.files.output(number)).unwrap_or_default()) {
+                trace.death = Some(Death::Signal("SIGABRT".into()));
+            }
             let file = launch.files.printed(number);
             let bytes = fs::read(&file).unwrap_or_default();
             let is_whole = bytes.len() as u64 <= MOST_OUTPUT;
@@ -162,6 +165,13 @@ impl Ended {
         let printed = if all_succeeded(&self.traces) { self.printed.clone() } else { Vec::new() };
         Observation { details: self.details.clone(), printed, ..Observation::of(outcome) }
     }
+}
+
+/// The MPICH family asks its launcher to end the job and then runs on, into a crash or a clean
+/// exit. What the rank does in its race with the kill is no outcome.
+fn announces_abort(errors: &[u8]) -> bool {
+    let is_notice = |line: &str| line.starts_with("Abort(") && line.contains(") on node ");
+    String::from_utf8_lossy(errors).lines().any(is_notice)
 }
 
 fn all_succeeded<'a>(traces: impl IntoIterator<Item = &'a Trace>) -> bool {
