@@ -53,16 +53,33 @@ pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
 
 /// `file:line` for the first line outside a comment that has `word` as a key or in a string.
 pub fn place(path: &Path, word: &str) -> String {
+    place_below(path, 0, word)
+}
+
+/// The search starts at the file's `number`th `[[scenario]]`, or at its top for 0.
+fn place_below(path: &Path, number: usize, word: &str) -> String {
     let text = read_text(path).unwrap_or_default();
-    let is_key = |line: &str| line.trim_start_matches([' ', '\t', '[']).starts_with(word);
-    let is_value = |line: &str| line.split(['"', '\'']).skip(1).step_by(2).any(|part| part == word);
-    let line =
-        text.lines().position(|line| !line.starts_with('#') && (is_key(line) || is_value(line)));
-    format!("{}:{}", shown(path), line.unwrap_or_default() + 1)
+    let lines = text.lines().map(str::trim_start).zip(1..);
+    let is_header = |line: &str| line.replace(' ', "").starts_with("[[scenario]]");
+    let mut headers = lines.clone().filter(|(line, _)| is_header(line)).map(|(_, at)| at);
+    let start = number.checked_sub(1).and_then(|index| headers.nth(index)).unwrap_or(1);
+    let has_word = |line: &str| {
+        let mut keys =
+            line.split('=').take(1).flat_map(|key| key.split([' ', '\t', '.', '[', ']']));
+        let mut strings = line.split(['"', '\'']).skip(1).step_by(2);
+        keys.any(|key| key == word) || strings.any(|string| string == word)
+    };
+    let found = lines.skip(start - 1).find(|(line, _)| !line.starts_with('#') && has_word(line));
+    format!("{}:{}", shown(path), found.map_or(start, |(_, at)| at))
 }
 
 pub fn mistake(path: &Path, word: &str) -> String {
-    format!("{} has a mistake", place(path, word))
+    mistake_in_scenario(path, 0, word)
+}
+
+/// `number` counts the file's scenarios from 1.
+pub fn mistake_in_scenario(path: &Path, number: usize, word: &str) -> String {
+    format!("{} has a mistake", place_below(path, number, word))
 }
 
 /// The keys of a JSON object, which say what kind of file it is.

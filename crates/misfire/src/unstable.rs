@@ -30,9 +30,10 @@ pub fn load(project: &Project) -> Result<Vec<Unstable>> {
     let mut all = Vec::new();
     let paths = project.layers().map(|layer| layer.manifests().join("unstable.toml"));
     for path in paths.filter(|path| path.exists()) {
-        for entry in files::read_toml::<File>(&path)?.scenario {
+        for (entry, number) in files::read_toml::<File>(&path)?.scenario.into_iter().zip(1..) {
             let Unstable { id, outcomes, reason, .. } = &entry;
-            let (at, exists) = (|| files::mistake(&path, id), misfire_catalog::find(id).is_some());
+            let at = || files::mistake_in_scenario(&path, number, "id");
+            let exists = misfire_catalog::find(id).is_some();
             ensure!(exists || id.starts_with(OWN), "{}\nthere is no scenario {id}", at());
             ensure!(outcomes.len() > 1, "{}\n{id} needs at least two outcomes", at());
             ensure!(!reason.trim().is_empty(), "{}\n{id} needs a reason", at());

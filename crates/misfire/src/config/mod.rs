@@ -33,13 +33,13 @@ impl Config {
         }
         let mut config: Config = files::read_toml(&path)?;
         let mut names = BTreeSet::new();
-        for scenario in &mut config.scenarios {
-            scenario.settle_in(&path)?;
+        for (scenario, number) in config.scenarios.iter_mut().zip(1..) {
+            scenario.settle_in(&path, number)?;
             let name = &scenario.name;
             ensure!(
                 names.insert(name.clone()),
                 "{}\ntwo scenarios are called `{name}`",
-                mistake(&path, name)
+                files::mistake_in_scenario(&path, number, "name")
             );
         }
         let named =
@@ -86,7 +86,13 @@ mod tests {
             (format!("{RING}packages = ['--force']"), 7, "no package"),
             (format!("{RING}sources = ['../secret']"), 7, "inside"),
             (format!("{RING}filters = [{{ match = '(' }}]"), 7, "group"),
-            (format!("{RING}[[scenario]]\nname = 'ring'\nrun = 'x'"), 3, "two scenarios"),
+            (format!("{RING}[[scenario]]\nname = 'ring'\nrun = 'x'"), 8, "two scenarios"),
+            (
+                format!("{RING}ranks = 4\n[[scenario]]\nranks = 0\nname = 'r'\nrun = 'x'"),
+                9,
+                "from 1",
+            ),
+            (format!("{RING}[[scenario]]\nname = 'r'\nrun = ' '"), 9, "is empty"),
             (format!("filter = '{{'\n{RING}"), 1, "glob"),
             (format!("a = {}", "[".repeat(100_000)), 1, "recurs"),
         ] {

@@ -14,7 +14,7 @@ use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::files::{self, mistake};
+use crate::files::{self, mistake_in_scenario};
 use crate::host::system;
 use crate::platform::{Packages, Platform};
 use crate::project::SNAPSHOTS;
@@ -78,18 +78,18 @@ impl OwnScenario {
             .map_or(platform.apis.contains(&Api::Mpi) && !platform.has_two_hosts(), is_named)
     }
 
-    /// Takes its place in the file at `path`, and checks itself.
-    pub(super) fn settle_in(&mut self, path: &Path) -> Result<()> {
+    /// Takes its place as the `number`th in the file at `path`, and checks itself.
+    pub(super) fn settle_in(&mut self, path: &Path, number: usize) -> Result<()> {
         self.root = path.with_file_name("");
-        let (at, name) = (|word: &str| mistake(path, word), &self.name);
+        let (at, name) = (|word: &str| mistake_in_scenario(path, number, word), &self.name);
         let is_name =
             !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-        ensure!(is_name, "{}\na scenario's name is letters, digits, - and _", at(name));
+        ensure!(is_name, "{}\na scenario's name is letters, digits, - and _", at("name"));
         let ranks = (1..=MOST_RANKS).contains(&self.ranks);
         ensure!(ranks, "{}\n`ranks` of {name} goes from 1 to {MOST_RANKS}", at("ranks"));
         let timeout = self.timeout > 0.0 && self.timeout <= LONGEST_TIMEOUT;
         ensure!(timeout, "{}\n`timeout` of {name} is in seconds, up to a day", at("timeout"));
-        ensure!(!self.run.trim().is_empty(), "{}\n`run` of {name} is empty", at(name));
+        ensure!(!self.run.trim().is_empty(), "{}\n`run` of {name} is empty", at("run"));
         for package in &self.packages {
             ensure!(Packages::is_name(package), "{}\n{package:?} is no package", at(package));
         }
