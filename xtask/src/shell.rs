@@ -1,7 +1,7 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result};
-use misfire::engine::{platform_option, read_only_mount};
+use misfire::engine::{arch_options, read_only_mount};
 use misfire::exit::Exit;
 use misfire::image::Images;
 use misfire::project::Project;
@@ -37,7 +37,7 @@ impl Shell {
 
         let mut container = engine.run();
         container.args(["--interactive", "--network=none", "--shm-size=1g", "--workdir=/tmp"]);
-        container.args(["--cap-add=SYS_PTRACE", "--mount", &mount]).args(platform_option(arch));
+        container.args(["--cap-add=SYS_PTRACE", "--mount", &mount]).args(arch_options(arch));
         container.args(io::stdin().is_terminal().then_some("--tty"));
         container
             .args(platform.environment.iter().map(|(name, value)| format!("--env={name}={value}")));

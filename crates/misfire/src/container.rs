@@ -10,7 +10,7 @@ use wait_timeout::ChildExt;
 
 use crate::agent::{Answers, Conversation};
 use crate::arch::Arch;
-use crate::engine::{Engine, platform_option, read_only_mount};
+use crate::engine::{Engine, arch_options, read_only_mount};
 use crate::host::process::{self, Log, QUICK};
 use crate::host::{owner, system};
 use crate::kit::AGENT;
@@ -71,7 +71,7 @@ impl Container<'_> {
         let mut command = self.engine.run();
         command.arg("--interactive").args(CONFINEMENT).args(placement).args(&self.options);
         command
-            .args(platform_option(self.arch))
+            .args(arch_options(self.arch))
             .args(["--mount", &read_only_mount(self.kit, KIT_MOUNT)?]);
         command.args(["--entrypoint", &format!("{KIT_MOUNT}/{AGENT}"), "--", self.image]);
         Ok(command)

@@ -143,12 +143,32 @@ impl Engine {
 }
 
 /// Only for another architecture, since old engines refuse the option for an image of their own.
-pub fn platform_option(arch: Arch) -> Option<String> {
+fn platform_option(arch: Arch) -> Option<String> {
     (!arch.is_native()).then(|| format!("--platform={}", arch.oci))
+}
+
+/// What `run` needs for an image of this architecture.
+pub fn arch_options(arch: Arch) -> Vec<String> {
+    // A qemu built with glib before 2.76 can deadlock in that allocator when a threaded program forks.
+    let emulated = |platform| vec![platform, "--env=G_SLICE=always-malloc".to_owned()];
+    platform_option(arch).map_or_else(Vec::new, emulated)
 }
 
 /// The value of `--mount` for a read-only bind. It is a CSV record, hence the quoting.
 pub fn read_only_mount(source: &Path, target: &str) -> Result<String> {
     let source = source.to_str().with_context(|| format!("{} is not UTF-8", source.display()))?;
     Ok(format!("type=bind,\"source={}\",target={target},readonly", source.replace('"', "\"\"")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_emulated_container_is_kept_from_glibs_slice_allocator() {
+        for arch in Arch::all() {
+            let is_kept = arch_options(arch).contains(&"--env=G_SLICE=always-malloc".to_owned());
+            assert_eq!(is_kept, !arch.is_native(), "{arch}");
+        }
+    }
 }
