@@ -96,14 +96,14 @@ impl Log {
             lines.retain(is_complaint);
         }
         let evidence = lines[lines.len().saturating_sub(EVIDENCE_LINES)..].join("\n");
-        // Docker wraps a build's errors in these whether or not it writes to a terminal.
-        let evidence = evidence.replace("\x1b[91m", "").replace("\x1b[0m", "");
         anyhow!("{what}\n{evidence}\nfull log: {}", shown(&self.path))
     }
 
     pub fn text(&self) -> String {
         let bytes = fs::read(&self.path).unwrap_or_default();
-        without_credentials(&String::from_utf8_lossy(&bytes)).into_owned()
+        let text = String::from_utf8_lossy(&bytes);
+        // Docker wraps a build's errors in these whether or not it writes to a terminal.
+        without_credentials(&text).replace("\x1b[91m", "").replace("\x1b[0m", "")
     }
 }
 
