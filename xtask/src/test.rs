@@ -1,7 +1,9 @@
 use std::process::Command;
 
 use anyhow::Result;
+use misfire::arch::Arch;
 use misfire::ci::Ci;
+use misfire::emulation;
 use misfire::exit::Exit;
 use misfire::platform::Tier;
 use misfire::project::Project;
@@ -33,6 +35,10 @@ pub struct Test {
 impl Test {
     pub fn run(self) -> Result<Exit> {
         let (project, arch) = (Project::locate(), self.setup.arch);
+        // The full tier's tests use every architecture, and cannot ask for consent themselves.
+        for other in Arch::all().filter(|_| self.tier >= Tier::Full) {
+            emulation::ensure_ready(other, self.setup.means.yes, &project.logs(other))?;
+        }
         let selection =
             Selection { arches: vec![arch], tier: Some(self.tier), ..Selection::default() };
         let platforms =
