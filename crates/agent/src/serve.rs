@@ -22,7 +22,9 @@ pub fn serve() -> Result<ExitCode> {
     // Ranks outlive their launcher, and something has to reap them. A container's first process
     // does so anyway, which is as well, since qemu cannot pass the request on.
     if !getpid().is_init() {
-        set_child_subreaper(Some(getpid()))?;
+        set_child_subreaper(Some(getpid())).context(
+            "could not adopt orphaned ranks; under qemu, use --image rather than --host",
+        )?;
     }
     let (result, swept) = (carry_out(&job), processes::end_orphans());
     let (report, code) = match result.and_then(|launches| swept.map(|()| launches)) {
