@@ -64,7 +64,9 @@ fn a_failed_mpi_check_says_who_and_where_and_ends_the_job() {
                 ("OMPI_MCA_pml", "ob1"),
                 ("OMPI_MCA_btl", "self,sm"),
                 ("UCX_TLS", "self,sm"),
-                ("FI_PROVIDER", "shm"),
+                // After an abort, libfabric's `shm` would leave its files in /dev/shm.
+                ("FI_PROVIDER", "tcp"),
+                ("FI_TCP_IFACE", "lo"),
             ]);
             if abi == "openmpi" {
                 job.args(["--allow-run-as-root", "--oversubscribe"]);
