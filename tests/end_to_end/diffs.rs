@@ -41,6 +41,20 @@ fn an_outcome_line_alone_gives_the_recorded_verdict() {
 
 #[test]
 #[ignore = "needs `cargo xtask test`"]
+fn a_run_differs_from_its_baseline_in_no_outcome_though_some_are_unstable() {
+    let sandbox = Sandbox::with(&["mpich-4", "openmpi-5"]);
+    for platform in ["mpich-4", "openmpi-5"] {
+        let mut diff = sandbox.misfire(&["diff", "--format=json", platform]);
+        let printed = diff.arg(real_manifest_path(platform)).output().unwrap().stdout;
+        let found: Value = serde_json::from_slice(&printed).unwrap();
+        let groups = found["outcomes"].as_array().unwrap();
+        let kinds = BTreeSet::from_iter(groups.iter().filter_map(|group| group["change"].as_str()));
+        assert_eq!(kinds, ["unstable"].into(), "{platform}");
+    }
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
 fn used_by_reads_c_and_all_three_fortran_bindings_of_both_mpis() {
     let sandbox = Sandbox::with(&[]);
     sandbox.write("c.c", "#include <mpi.h>\nint main(void) { int n; return MPI_Graph_neighbors_count(MPI_COMM_WORLD, 0, &n); }");

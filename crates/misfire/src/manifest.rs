@@ -1,6 +1,6 @@
 //! The run manifest: everything that one run found. `docs/formats.md` describes the file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -71,6 +71,9 @@ pub struct ScenarioResult {
     /// For mismatched collectives, what the checker finds in the same script.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<String>,
+    /// The outcomes that the unstable list allows here, if `outcome` is one of them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub varies_among: BTreeSet<String>,
 }
 
 impl ScenarioResult {

@@ -101,7 +101,12 @@ impl Runner {
         }
         let (launches, duration, notes) =
             (answers.launches, start.elapsed(), answers.inventory.notes.clone());
-        Ok(Run { manifest: self.manifest(plan, image, answers)?, launches, duration, notes })
+        Ok(Run {
+            manifest: self.manifest(plan, baseline, image, answers)?,
+            launches,
+            duration,
+            notes,
+        })
     }
 
     fn engine(&self) -> Result<&Engine> {
@@ -131,6 +136,7 @@ impl Runner {
     fn manifest(
         &self,
         plan: &Plan,
+        baseline: &Baseline,
         image: Option<String>,
         answers: Answers,
     ) -> Result<RunManifest> {
@@ -141,6 +147,7 @@ impl Runner {
                 outcome: outcome.to_string(),
                 verdict: Some(Verdict::of(intent_of(&id), &outcome)),
                 diagnosis,
+                varies_among: baseline.varies_among(&id, &outcome.to_string()),
                 ranks: if has_details { details } else { Vec::new() },
             };
             (id, result)

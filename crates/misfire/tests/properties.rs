@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use misfire::diff::Diff;
 use misfire::manifest::RunManifest;
-use proptest::collection::btree_map;
+use proptest::collection::{btree_map, btree_set};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -13,8 +13,9 @@ use serde_json::{Value, json};
 fn runs() -> impl Strategy<Value = RunManifest> {
     let outcome =
         "success|abort|hang|MPI_ERR_(ARG|TAG)|0:success 1:hang|skipped\\(old\\)|(?s).{0,8}";
-    let result = (outcome, "(?s).{0,8}")
-        .prop_map(|(outcome, output)| json!({"outcome": outcome, "ranks": [{"output": output}]}));
+    let result = (outcome, "(?s).{0,8}", btree_set("abort|hang", 0..2)).prop_map(|(outcome, output, among)| {
+        json!({"outcome": outcome, "ranks": [{"output": output}], "varies_among": among})
+    });
     let results = btree_map("mpi/a/[FG]/(valid|x|y)", result, 0..7);
     let packages =
         btree_map("(|rpm/|conda/|pip/)[ab]", "([12]:)?[0-2](\\.[0-2])?(~rc|-1|a)?", 0..6);

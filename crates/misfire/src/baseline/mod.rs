@@ -2,7 +2,7 @@
 
 mod folder;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 use misfire_protocol::{Library, Outcome};
@@ -122,7 +122,8 @@ impl Baseline {
     /// As much of a run manifest as a baseline keeps.
     pub fn as_run(&self, platform: &str, arch: Arch) -> RunManifest {
         let result = |(id, outcome): (&String, &String)| {
-            (id.clone(), ScenarioResult { outcome: outcome.clone(), ..ScenarioResult::default() })
+            let (outcome, varies_among) = (outcome.clone(), self.varies_among(id, outcome));
+            (id.clone(), ScenarioResult { outcome, varies_among, ..ScenarioResult::default() })
         };
         let library = |(name, version): (&String, &String)| {
             (name.clone(), Library { path: String::new(), version: version.clone() })
@@ -148,6 +149,12 @@ impl Baseline {
             .unwrap_or_else(|| Vec::from_iter(self.outcomes.get(id).cloned()))
     }
 
+    /// The unstable list's outcomes for the scenario, or none if it does not excuse this one.
+    pub fn varies_among(&self, id: &str, outcome: &str) -> BTreeSet<String> {
+        let listed = BTreeSet::from_iter(self.unstable.get(id).into_iter().flatten().cloned());
+        if outcome == UNSTABLE || listed.contains(outcome) { listed } else { BTreeSet::new() }
+    }
+
     /// The baseline as it would be if `manifest` were accepted. A filtered run says nothing about
     /// the scenarios outside its filter, so those stay as they are.
     pub fn updated_by(&self, manifest: &RunManifest) -> Result<Baseline> {
@@ -158,8 +165,7 @@ impl Baseline {
             |id: &str| manifest.results.get(id).is_some_and(|result| result.outcome == left_out);
         updated.outcomes.retain(|id, _| !filter.matches(id) || was_left_out(id));
         for (id, result) in manifest.results.iter().filter(|(id, _)| !was_left_out(id)) {
-            let tolerated =
-                self.unstable.get(id).is_some_and(|allowed| allowed.contains(&result.outcome));
+            let tolerated = !self.varies_among(id, &result.outcome).is_empty();
             updated
                 .outcomes
                 .insert(id.clone(), if tolerated { UNSTABLE } else { &result.outcome }.to_owned());
@@ -265,6 +271,9 @@ mod tests {
         assert_eq!(bless(&project, "p@x86_64", "*", &[(X, "c")])[0], ["c"]);
         assert_eq!(bless(&project, "p@x86_64", "*", &[(X, "b")])[0], [UNSTABLE]);
         assert_eq!(bless(&project, "p@aarch64", "*", &[(X, "b")])[0], ["b"]);
+        let as_run =
+            Baseline::load(&project, "p", Arch::first()).unwrap().as_run("p", Arch::first());
+        assert_eq!(Vec::from_iter(&as_run.results[X].varies_among), ["a", "b"]);
     }
 
     #[test]

@@ -103,7 +103,11 @@ impl Diff {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.outcomes.is_empty() && self.tables.values().all(Vec::is_empty)
+        self.changes().next().is_none() && self.tables.values().all(Vec::is_empty)
+    }
+
+    fn changes(&self) -> impl Iterator<Item = &Group> {
+        self.outcomes.iter().filter(|group| group.change != Kind::Unstable)
     }
 
     pub fn title(&self) -> String {
@@ -111,7 +115,7 @@ impl Diff {
     }
 
     fn headline(&self) -> String {
-        let changed = self.outcomes.iter().filter(|group| group.a.is_some() && group.b.is_some());
+        let changed = self.changes().filter(|group| group.a.is_some() && group.b.is_some());
         match self.shared {
             Some(shared) => {
                 let shared = count(shared, "shared scenario");

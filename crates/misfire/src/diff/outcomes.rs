@@ -13,6 +13,8 @@ pub struct Judged {
     pub outcome: String,
     /// Absent for an unstable scenario's line in a snapshot.
     pub verdict: Option<Verdict>,
+    #[serde(skip)]
+    pub varies_among: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -23,6 +25,8 @@ pub enum Kind {
     Other,
     Added,
     Removed,
+    /// Either side could have had the other's outcome, so it is shown but is no difference.
+    Unstable,
 }
 
 impl Kind {
@@ -30,6 +34,9 @@ impl Kind {
         let (Some(a), Some(b)) = (a, b) else {
             return if a.is_none() { Kind::Added } else { Kind::Removed };
         };
+        if !a.varies_among.is_empty() && a.varies_among == b.varies_among {
+            return Kind::Unstable;
+        }
         match harm(a).zip(harm(b)).map(|(a, b)| a.cmp(&b)) {
             Some(Ordering::Less) => Kind::Regression,
             Some(Ordering::Greater) => Kind::Fix,
@@ -45,6 +52,7 @@ impl Kind {
             Kind::Other => count(number, "other change"),
             Kind::Added => count(number, "scenario") + " added",
             Kind::Removed => count(number, "scenario") + " removed",
+            Kind::Unstable => count(number, "scenario") + " known to vary",
         }
     }
 }
@@ -102,7 +110,7 @@ pub fn groups(a: &BTreeMap<String, Judged>, b: &BTreeMap<String, Judged>) -> Vec
             let change = Kind::of(a, b);
             let harms = [a, b].map(|side| side.and_then(harm));
             let new = || Group { change, a: a.cloned(), b: b.cloned(), ids: Vec::new() };
-            groups.entry((harms, lines)).or_insert_with(new).ids.push(id.clone());
+            groups.entry((change, harms, lines)).or_insert_with(new).ids.push(id.clone());
         }
     }
     let mut groups: Vec<Group> = groups.into_values().collect();

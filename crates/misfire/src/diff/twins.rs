@@ -31,7 +31,8 @@ fn is_only_of(run: &RunManifest, api: &str, other: &str) -> bool {
 
 fn unpaired(run: &RunManifest) -> Outcomes {
     let judged = |(id, result): (&String, &ScenarioResult)| {
-        (id.clone(), Judged { outcome: result.outcome.clone(), verdict: result.judge(id) })
+        let (outcome, varies_among) = (result.outcome.clone(), result.varies_among.clone());
+        (id.clone(), Judged { outcome, verdict: result.judge(id), varies_among })
     };
     run.results.iter().map(judged).collect()
 }

@@ -72,6 +72,29 @@ Settings
 }
 
 #[test]
+fn a_scenario_that_varies_in_the_same_way_on_both_sides_is_no_difference() {
+    let run = |outcome: &str, among: &[&str]| {
+        let result = json!({"outcome": outcome, "varies_among": among});
+        manifest("p", json!({}), json!({"mpi/x/F/y": result}))
+    };
+    let expected = "\
+p (A) against p (B): the outcome differs in 0 of 1 shared scenario
+  1 scenario known to vary
+
+1 scenario known to vary
+  E -> abort  [reported -> fatal; 1 scenario]
+    mpi/x/F/y
+";
+    let before = || run("E", &["E", "abort"]);
+    let alike = diff(before(), run("abort", &["abort", "E"]), &[]);
+    assert_eq!(alike, (0, expected.to_owned(), String::new()));
+    for unlike in [run("abort", &[]), run("abort", &["abort", "hang"])] {
+        let (code, printed, _) = diff(before(), unlike, &[]);
+        assert!(code == 1 && printed.contains("1 regression"), "{printed}");
+    }
+}
+
+#[test]
 fn two_hundred_identical_changes_read_as_one() {
     let run =
         |outcome| with_outcomes("p", (0..200).map(|n| (format!("mpi/x/F{n}/comm=null"), outcome)));
