@@ -41,7 +41,7 @@ fn an_outcome_line_alone_gives_the_recorded_verdict() {
 
 #[test]
 #[ignore = "needs `cargo xtask test`"]
-fn a_run_differs_from_its_baseline_in_no_outcome_though_some_are_unstable() {
+fn a_run_differs_from_its_baseline_in_no_outcome_or_package() {
     let sandbox = Sandbox::with(&["mpich-4", "openmpi-5"]);
     for platform in ["mpich-4", "openmpi-5"] {
         let mut diff = sandbox.misfire(&["diff", "--format=json", platform]);
@@ -50,6 +50,7 @@ fn a_run_differs_from_its_baseline_in_no_outcome_though_some_are_unstable() {
         let groups = found["outcomes"].as_array().unwrap();
         let kinds = BTreeSet::from_iter(groups.iter().filter_map(|group| group["change"].as_str()));
         assert_eq!(kinds, ["unstable"].into(), "{platform}");
+        assert_eq!(found["packages"], json!([]), "{platform}");
     }
 }
 

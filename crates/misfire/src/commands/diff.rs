@@ -24,14 +24,25 @@ pub struct Diff {
 
 enum Input {
     Run(Box<RunManifest>),
+    Baseline(Box<RunManifest>),
     TheRock(therock::Manifest),
 }
 
 impl Diff {
     pub fn run(self) -> Result<Exit> {
         let labels = [&self.a, &self.b].map(|path| path.display().to_string());
-        let diff = match [read(&self.a)?, read(&self.b)?] {
-            [Input::Run(mut a), Input::Run(mut b)] => {
+        let inputs = [read(&self.a)?, read(&self.b)?];
+        let has_baseline = inputs.iter().any(|input| matches!(input, Input::Baseline(_)));
+        let diff = match inputs {
+            [
+                Input::Run(mut a) | Input::Baseline(mut a),
+                Input::Run(mut b) | Input::Baseline(mut b),
+            ] => {
+                // A baseline keeps no packages, so none is known to differ.
+                if has_baseline {
+                    a.packages.clear();
+                    b.packages.clear();
+                }
                 if !self.used_by.is_empty() {
                     self.keep_used([&mut a, &mut b])?;
                 }
@@ -68,7 +79,7 @@ impl Diff {
 
 fn read(path: &Path) -> Result<Input> {
     if let Some(run) = recorded::baseline_named(path)? {
-        return Ok(Input::Run(run.into()));
+        return Ok(Input::Baseline(run.into()));
     }
     let text = files::read_text(path)?;
     let keys = files::json_keys(&text).unwrap_or_default();
