@@ -28,7 +28,7 @@ runs:
       if: always()
       shell: bash
       working-directory: ${{ inputs.directory }}
-    - uses: actions/upload-artifact@v4
+    - uses: actions/upload-artifact@v7
       if: always()
       with:
         name: ${{ inputs.artifact }}

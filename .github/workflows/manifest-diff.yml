@@ -30,7 +30,7 @@ jobs:
         env:
           BASE: ${{ inputs.base || github.event.pull_request.base.sha }}
           HEAD: ${{ inputs.head || 'HEAD' }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: manifest-diff
           path: target/diff

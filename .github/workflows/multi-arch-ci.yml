@@ -61,7 +61,7 @@ jobs:
           ARCH: ${{ matrix.arch }}
           PLATFORM: ${{ matrix.platform }}
           PARTITION: ${{ matrix.partition }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: leg-${{ matrix.name }}
@@ -82,14 +82,14 @@ jobs:
       - uses: ./.github/actions/cache
         with:
           purpose: xtask
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: leg-*
           path: target/legs
       - run: cargo xtask gate --artifacts target/legs
         env:
           MISFIRE_NEEDS: ${{ toJSON(needs) }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: report

@@ -41,7 +41,7 @@ jobs:
         env:
           TIER: ${{ inputs.tier }}
           MISFIRE_SOURCE: ${{ github.server_url }}/${{ github.repository }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: images-lock
           path: manifests/images.lock

@@ -9,7 +9,7 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/cache@v4
+    - uses: actions/cache@v5
       with:
         # Never target/misfire: an earlier run's results must not stand in for this one's.
         path: |
