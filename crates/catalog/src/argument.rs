@@ -59,6 +59,11 @@ impl Variant {
     }
 }
 
+pub fn rejudge(variants: &mut [Variant], label: &str, intent: Intent) {
+    let named = variants.iter_mut().find(|variant| variant.fault.ends_with(&format!("={label}")));
+    named.unwrap_or_else(|| panic!("there is no value called {label}")).intent = intent;
+}
+
 pub fn argument(name: &str, value: &str) -> Argument {
     Argument {
         name: name.to_owned(),
@@ -120,6 +125,12 @@ impl Argument {
     /// Gives the value that was added last a launch of its own, since it may corrupt the library.
     pub fn alone(mut self) -> Self {
         self.variants.last_mut().expect("follows a value").start = Start::Alone;
+        self
+    }
+
+    /// Corrects what the value `label` intends. Its id has been released, and stays.
+    pub fn rejudged(mut self, label: &str, intent: Intent) -> Self {
+        rejudge(&mut self.variants, label, intent);
         self
     }
 

@@ -4,7 +4,7 @@ use misfire_protocol::Start;
 
 use crate::Intent::{self, Erroneous, Legal};
 use crate::area::{Area, names_in};
-use crate::argument::{Argument, Occasion, Variant};
+use crate::argument::{Argument, Occasion, Variant, rejudge};
 
 /// What a large-count function does differently. Its other faults would repeat the plain one's.
 const LARGE_COUNT_WORDS: &[&str] = &["count=", "counts=negative", "length=", "position=", "size="];
@@ -103,6 +103,12 @@ impl Call {
             before: Some(String::new()),
             ..Variant::new(fault, &[], Erroneous(errors), description)
         })
+    }
+
+    /// Corrects what the value `label` intends. Its id has been released, and stays.
+    pub fn rejudged(&mut self, label: &str, intent: Intent) -> &mut Self {
+        rejudge(&mut self.variants, label, intent);
+        self
     }
 
     /// For a second form of a call: keeps only the variants whose name has one of these words in it.

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 pub enum Intent {
     /// A correct program.
     Legal,
-    /// A correct program that needs a device or a library, which the machine may lack.
+    /// A correct program that a library may refuse: it needs a device or an optional part, or the
+    /// standard leaves it to the implementation.
     Hopeful,
     /// An erroneous program, with the errors that fit it, separated by spaces. Empty if any does.
     Erroneous(&'static str),
@@ -58,8 +59,10 @@ impl Verdict {
         let errors: Vec<&str> = outcome.errors().collect();
         match intent {
             _ if matches!(outcome, Outcome::Skipped(_)) => Verdict::Skipped,
+            Intent::Legal if fatal || wrong || overran || !errors.is_empty() => {
+                Verdict::ValidCallFailed
+            }
             _ if overran => Verdict::MemoryOverwritten,
-            Intent::Legal if fatal || wrong || !errors.is_empty() => Verdict::ValidCallFailed,
             _ if outcome.hangs() => Verdict::Hung,
             _ if fatal => Verdict::Fatal,
             Intent::Erroneous(_) if told => Verdict::Reported,
@@ -85,9 +88,9 @@ impl Verdict {
         Key(self).to_string()
     }
 
-    /// The standards leave most erroneous programs undefined, so only these are the library's fault.
+    /// The standards leave erroneous programs undefined, so only this is the library's fault.
     pub fn is_bug(self) -> bool {
-        matches!(self, Verdict::ValidCallFailed | Verdict::MemoryOverwritten)
+        self == Verdict::ValidCallFailed
     }
 }
 
@@ -128,6 +131,7 @@ mod tests {
             (bad_rank, "MPI_ERR_OTHER", None, None, Verdict::UnusualClass),
             (Erroneous(""), "MPI_ERR_OTHER", None, None, Verdict::Reported),
             (Legal, "success", Some("wrong-value"), None, Verdict::ValidCallFailed),
+            (Legal, "success", Some("bytes-past-buffer=4"), None, Verdict::ValidCallFailed),
             (Legal, "success", None, Some(Fatal::Hang), Verdict::ValidCallFailed),
             (bad_rank, "success", None, Some(Fatal::Hang), Verdict::Hung),
             (bad_rank, "MPI_ERR_ARG", None, Some(Fatal::Abort), Verdict::Fatal),

@@ -2,6 +2,7 @@
 
 use super::handles::*;
 use super::roles::*;
+use crate::Intent::Legal;
 use crate::area::Area;
 use crate::argument::{Argument, argument};
 
@@ -116,7 +117,9 @@ fn arrays(area: &mut Area) {
                     "MPI_DISTRIBUTE_NONE",
                     ARG,
                     "undistributed over two processes",
-                ),
+                )
+                // §5.1.4 defines it as one cyclic block, whatever the number of processes.
+                .rejudged("none", Legal),
             array("int", "dargs", "MPI_DISTRIBUTE_DFLT_DARG").bad_element(
                 "darg=too-small",
                 "1",

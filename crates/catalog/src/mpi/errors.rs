@@ -2,7 +2,7 @@
 
 use super::handles::*;
 use super::roles::*;
-use crate::Intent::{Erroneous, Legal};
+use crate::Intent::{Erroneous, Hopeful, Legal};
 use crate::area::Area;
 use crate::argument::argument;
 
@@ -195,7 +195,7 @@ fn deaths(area: &mut Area) {
     ] {
         area.story(
             name,
-            Erroneous(""),
+            if name.starts_with("MPI_Abort/") { Hopeful } else { Erroneous("") },
             &format!("rank 0 {what} while rank 1 waits in a barrier"),
             // Where MPI_Abort returns to its caller, rank 0 waits in a barrier of its own.
             &format!(

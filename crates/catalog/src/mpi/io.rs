@@ -2,7 +2,7 @@
 
 use super::handles::*;
 use super::roles::*;
-use crate::Intent::Erroneous;
+use crate::Intent::{Erroneous, Hopeful};
 use crate::area::Area;
 use crate::argument::{Argument, argument};
 
@@ -90,6 +90,10 @@ fn opening(area: &mut Area) {
         .legal("spaces", "\"a name, größe\"", "a name with spaces and letters beyond ASCII")
         .legal("format", "\"%s%s%s%n\"", "full of printf conversions")
         .legal("colon", "\"./12:30\"", "a path with a colon in it");
+    // §14.2.1 leaves the format of a file's name to the implementation.
+    let odd_names = ["spaces", "format", "colon"]
+        .into_iter()
+        .fold(odd_names, |names, label| names.rejudged(label, Hopeful));
     area.call(
         "MPI_File_open",
         [intracomm("comm"), odd_names, mode, hints(), out("MPI_File", "fh")],

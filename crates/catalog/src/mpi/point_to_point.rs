@@ -2,7 +2,7 @@
 
 use super::handles::*;
 use super::roles::*;
-use crate::Intent::{Erroneous, Legal};
+use crate::Intent::{Erroneous, Hopeful, Legal};
 use crate::area::Area;
 use crate::argument::{Argument, Occasion, argument};
 
@@ -193,6 +193,8 @@ fn buffering(area: &mut Area) {
         "less than MPI_BSEND_OVERHEAD",
     );
     area.call("MPI_Buffer_attach", [buffer, size])
+        // §3.6 sets no least size, though no message fits in such a buffer.
+        .rejudged("1", Hopeful)
         .bad_after(
             "already-attached",
             BUFFER_ATTACHED,
@@ -229,9 +231,10 @@ fn buffering(area: &mut Area) {
 
 fn stories(area: &mut Area) {
     let any = Erroneous("");
+    // §3.5 calls these unsafe, not erroneous: they work where the library buffers the message.
     area.story(
         "MPI_Send/head-to-head,small",
-        any,
+        Hopeful,
         "both ranks send one int before they receive",
         "TEST(MPI_Send(data, 1, MPI_INT, peer, 0, comm));
          MPI_Recv(room, 1, MPI_INT, peer, 0, comm, MPI_STATUS_IGNORE);",
@@ -239,7 +242,7 @@ fn stories(area: &mut Area) {
     .harmless();
     area.story(
         "MPI_Send/head-to-head,large",
-        any,
+        Hopeful,
         "both ranks send a megabyte before they receive",
         "char big[1 << 20]; TEST(MPI_Send(big, 1 << 20, MPI_BYTE, peer, 0, comm));
          MPI_Recv(big, 1 << 20, MPI_BYTE, peer, 0, comm, MPI_STATUS_IGNORE);",

@@ -2,7 +2,7 @@
 
 use super::handles::*;
 use super::roles::*;
-use crate::Intent::{Erroneous, Legal};
+use crate::Intent::{Erroneous, Hopeful, Legal};
 use crate::area::Area;
 use crate::argument::{Argument, argument};
 
@@ -31,7 +31,8 @@ pub fn add(area: &mut Area) {
     area.call("MPI_Session_get_pset_info", [session(), process_set(), out("MPI_Info", "info")]);
     area.call(
         "MPI_Group_from_session_pset",
-        [session(), process_set(), out("MPI_Group", "newgroup")],
+        // For a set that does not exist, the standard has it give MPI_GROUP_NULL.
+        [session(), process_set().rejudged("unknown", Hopeful), out("MPI_Group", "newgroup")],
     );
     area.call("MPI_Session_get_errhandler", [session(), out("MPI_Errhandler", "errhandler")]);
     area.call(

@@ -2,6 +2,7 @@
 
 use super::handles::*;
 use super::roles::*;
+use crate::Intent::Hopeful;
 use crate::area::Area;
 use crate::argument::{Argument, Occasion, argument};
 
@@ -108,7 +109,8 @@ fn grid_queries(area: &mut Area) {
     let grid =
         || topology_comm("cart").bad("graph", "graph", "MPI_ERR_TOPOLOGY", "a graph communicator");
     let too_small = |argument: Argument| {
-        argument.bad("0", "0", "MPI_ERR_ARG MPI_ERR_DIMS", "less than the grid's dimensions")
+        // The standard calls it the arrays' length, and does not say that they have to hold it all.
+        argument.bad("0", "0", ARG, "less than the grid's dimensions").rejudged("0", Hopeful)
     };
     area.call("MPI_Cartdim_get", [grid(), out("int", "ndims")]).check(&expect("ndims_out == 1"));
     let results = ["dims", "periods", "coords"].map(|name| out_array("int", name));
@@ -223,12 +225,14 @@ fn distributed_graphs(area: &mut Area) {
             ARG,
             "an array with a negative degree",
         ),
-        nodes("destinations", "destination", "peer").bad_element(
-            "destination=MPI_PROC_NULL",
-            "MPI_PROC_NULL",
-            BAD_NODE,
-            "an array that holds MPI_PROC_NULL",
-        ),
+        nodes("destinations", "destination", "peer")
+            .bad_element(
+                "destination=MPI_PROC_NULL",
+                "MPI_PROC_NULL",
+                BAD_NODE,
+                "an array that holds MPI_PROC_NULL",
+            )
+            .rejudged("MPI_PROC_NULL", Hopeful),
         weights("weights", "weight").legal("MPI_UNWEIGHTED", "MPI_UNWEIGHTED", "MPI_UNWEIGHTED"),
     ];
     area.call("MPI_Dist_graph_create", [&[intracomm("comm")], &edges[..], &end()].concat())
@@ -263,6 +267,8 @@ fn distributed_graphs(area: &mut Area) {
         &[("sources", "&nobody"), ("destinations", "&nobody")],
         "the only neighbour is MPI_PROC_NULL",
     )
+    // §8.5.4 asks for ranks, and libraries accept this on purpose.
+    .rejudged("MPI_PROC_NULL", Hopeful)
     .bad(
         "weights=half-unweighted",
         &[("sourceweights", "MPI_UNWEIGHTED")],
