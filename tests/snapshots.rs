@@ -10,6 +10,7 @@ use std::process::ExitCode;
 use anyhow::{Error, Result};
 use libtest_mimic::{Arguments, Trial};
 use misfire::arch::Arch;
+use misfire::baseline::area_of;
 use misfire::project::Project;
 use misfire::recorded::Recorded;
 
@@ -29,13 +30,16 @@ fn trials(platform: &str) -> Result<Vec<Trial>> {
     let run = Recorded::load(&project, &project.platform(platform)?, arch)?;
     let (recorded, current) = (run.baseline.snapshots(), run.accepted()?.snapshots());
 
-    let areas: BTreeSet<&String> = recorded.keys().chain(current.keys()).collect();
-    let trial = |area: &String| {
-        let (area, dir) = (area.clone(), project.snapshots(platform, arch));
+    // An area in which nothing ran has no test, unless that is itself a change.
+    let results = run.manifest.results.iter().filter(|(_, result)| result.has_run());
+    let mut areas = BTreeSet::from_iter(results.map(|(id, _)| area_of(id)));
+    areas.extend(run.changes()?.each().map(|(id, ..)| area_of(id)));
+    let trial = |area: String| {
+        let dir = project.snapshots(platform, arch);
         let text = current.get(&area).cloned().unwrap_or_default();
         let has_file = recorded.get(&area).is_some_and(|lines| !lines.is_empty());
         Trial::test(format!("{arch}::{platform}::{area}"), move || {
-            // An area that is the same as in the baseline that this one is like has no snapshot.
+            // With no snapshot of its own, an empty text means that all was as predicted.
             if !has_file && text.is_empty() {
                 return Ok(());
             }

@@ -18,7 +18,7 @@ mod full_tier {
 
     #[test]
     #[ignore = "needs `cargo xtask test --tier full`"]
-    fn both_architectures_run_and_are_compared_and_one_stores_its_differences() {
+    fn both_architectures_run_and_are_compared_and_each_stores_only_what_it_ran() {
         let sandbox = Sandbox::with(&["mpich-4"]);
         let (own, mismatch) = (
             "mpi/datatype/MPI_Pack_external/valid,datatype=zero-size",
@@ -33,13 +33,12 @@ mod full_tier {
         assert_eq!(run["emulated"], ARCH != "aarch64");
         assert_says(run["results"][mismatch]["diagnosis"].as_str().unwrap(), "disagree on op");
 
-        assert_says(&sandbox.xtask(&["bless", "--arch=aarch64"]).exits(0), "accepted 1 change ");
-        let stored =
-            sandbox.shell("cd tests/snapshots/aarch64/mpich-4; cat like.txt *.snap").exits(0);
-        assert!(
-            stored.starts_with("x86_64/mpich-4\n") && stored.matches(" => ").count() == 1,
-            "{stored}"
+        assert_says(
+            &sandbox.xtask(&["bless", "--arch=aarch64"]).exits(0),
+            "accepted 1 change and 2 first measurements ",
         );
+        let stored = sandbox.shell("cat tests/snapshots/aarch64/mpich-4/*.snap").exits(0);
+        assert_eq!(stored.matches(" => ").count(), 3, "{stored}");
         sandbox.xtask(&["verify", "--arch=aarch64"]).exits(0);
     }
 }

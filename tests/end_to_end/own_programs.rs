@@ -4,6 +4,7 @@ use std::process::Command;
 
 use misfire::project::checkout;
 
+use crate::in_image::with_compilers;
 use crate::sandbox::*;
 
 #[test]
@@ -49,4 +50,47 @@ fn the_examples_give_their_baselines_and_a_change_is_red_until_blessed() {
     let outcomes = ["own/pi", "own/aliased-sum"]
         .map(|id| sandbox.outcome(sandbox.run_manifest("mpich-4"), id));
     assert_eq!(outcomes, ["finding(different-argument)", "hang"]);
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_program_is_built_for_the_mpi_under_test_and_one_that_fails_costs_no_other_its_result() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write(
+        "size.c",
+        r#"#include <mpi.h>
+        #include <stdio.h>
+        int main(void) {
+            int rank, size;
+            MPI_Init(0, 0), MPI_Comm_rank(MPI_COMM_WORLD, &rank), MPI_Comm_size(MPI_COMM_WORLD, &size);
+            if (!rank) printf("%d", size);
+            return MPI_Finalize();
+        }"#,
+    );
+    let lost = "echo 'int f;' | cc -shared -xc - -o libf.so; mpicc size.c -Wl,--no-as-needed -L. -lf; rm libf.so";
+    let programs = [
+        ("own", "build = 'mpicc size.c'\nrun = './a.out'", r#"success(output=\"2\")"#),
+        ("other", "build = 'mpicc.openmpi size.c'\nrun = './a.out'", "wrong-mpi"),
+        ("lost", &format!("build = \"{lost}\"\nrun = './a.out'"), "not-started"),
+        ("blind", "run = 'true'\ncheck = true", "not-checked"),
+    ];
+    let entries =
+        programs.map(|(name, rest, _)| format!("[[scenario]]\nname = '{name}'\n{rest}\n"));
+    sandbox.write("misfire.toml", &entries.concat());
+    // Open MPI is the system's, and the project and the home are read-only.
+    let script = "export HOME=/mounted; cd /mounted; ln -s kept.json /tmp/link.json
+        misfire run --host --mpi /usr/bin/mpirun.mpich --filter 'own/*' --out /tmp/link.json || echo exit $?
+        test -L /tmp/link.json; tr -d ' \\n' </tmp/kept.json
+        TMPDIR=/absent misfire run --host --out /tmp/none.json || true";
+    let printed = with_compilers("openmpi-5", &sandbox.path(""), script).exits(0);
+    for part in
+        ["exit 2", "own/other: it loaded", "libf.so: cannot open", "temporary folder /absent"]
+    {
+        assert_says(&printed, part);
+    }
+    for (name, _, outcome) in programs {
+        let result = printed.split(&format!("\"own/{name}\":")).nth(1).expect(&printed);
+        let found = result.split("\"outcome\":\"").nth(1).unwrap();
+        assert!(found.starts_with(outcome), "{name}: {found}");
+    }
 }

@@ -69,7 +69,7 @@ fn a_difference_is_found_and_opened_by_keyboard_and_the_address_brings_it_back()
     }
     assert_ne!(backgrounds[0], backgrounds[1]);
     let signs = "new Set([...document.querySelectorAll('#legend *')].map(e => getComputedStyle(e, '::before').content)).size";
-    assert_eq!(browser.eval(signs), misfire_catalog::Verdict::ALL.len());
+    assert_eq!(browser.eval(signs), misfire_catalog::Verdict::ALL.len() + ["unmeasured"].len());
 
     let page = sandbox
         .misfire(&["diff", "--format=html"])

@@ -14,6 +14,51 @@
 
 static int total(void) { return size * (size + 1) / 2; }
 
+CASE(legal_ends_of_a_line) {
+    int beside[] = {rank ? rank - 1 : MPI_PROC_NULL, is_last ? MPI_PROC_NULL : rank + 1};
+    MPI_Comm graph;
+    MPI_Dist_graph_create_adjacent(WORLD, 2, beside, MPI_UNWEIGHTED, 2, beside, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &graph);
+    MPI_Comm_free(&graph);
+}
+
+/* Each type's bounds start at 0, where its empty member is, and its only int lies further on. */
+CASE(legal_types_that_begin_with_nothing) {
+    MPI_Datatype members[] = {MPI_INT, MPI_INT}, out[4], in[4];
+    int to[4] = {0}, from[4] = {0}, zeros[4] = {0};
+    MPI_Type_contiguous(0, MPI_INT, &members[0]);
+    MPI_Type_create_struct(2, ones, (MPI_Aint[]){0, 4}, members, out);
+    MPI_Type_create_struct(2, ones, (MPI_Aint[]){0, 16}, members, in);
+    MPI_Type_commit(out), MPI_Type_commit(in);
+    for (int peer = 1; peer < size; peer++) out[peer] = out[0], in[peer] = in[0];
+    to[(rank + 1) % size] = from[(rank + size - 1) % size] = 1;
+    MPI_Alltoallw(data, to, zeros, out, data, from, zeros, in, WORLD);
+}
+
+/* The sent type is as large as its bounds, yet leaves out the element that is received into. */
+CASE(legal_type_that_repeats_an_element) {
+    MPI_Datatype repeating, alternate;
+    MPI_Type_create_indexed_block(3, 1, (int[]){0, 0, 2}, MPI_INT, &repeating);
+    MPI_Type_vector(3, 1, 2, MPI_INT, &alternate);
+    MPI_Type_commit(&repeating), MPI_Type_commit(&alternate);
+    MPI_Gather(data, 1, repeating, data + 1, 1, alternate, 0, WORLD);
+}
+
+CASE(legal_in_place_block) {
+    MPI_Reduce_scatter_block(MPI_IN_PLACE, data, 1, MPI_INT, MPI_SUM, WORLD);
+    EXPECT(data[0] == total());
+}
+
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
+CASE(legal_unnamed_pair) {
+    struct { double value; long index; } own = {rank, rank}, best;
+    MPI_Datatype pair;
+    MPI_Type_get_value_index(MPI_DOUBLE, MPI_LONG, &pair);
+    if (pair == MPI_DATATYPE_NULL) return;
+    MPI_Allreduce(&own, &best, 1, pair, MPI_MAXLOC, WORLD);
+    EXPECT(best.index == size - 1);
+}
+#endif
+
 CASE(legal_equal_signatures) {
     MPI_Datatype vector, nested = pair_of(1, MPI_2INT, MPI_INT);
     MPI_Type_vector(2, 3, 4, MPI_INT, &vector);

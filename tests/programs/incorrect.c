@@ -11,6 +11,10 @@ CASE(call_blocking, "different-call", "MPI_Barrier, MPI_Ibarrier") {
 }
 CASE(root, "different-argument", "disagree on root in MPI_Bcast") { MPI_Bcast(data, 1, MPI_INT, is_last, WORLD); }
 CASE(op, "different-argument", "op=MPI_MAX") { MPI_Reduce(data, room, 1, MPI_INT, is_last ? MPI_MAX : MPI_SUM, 0, WORLD); }
+CASE(in_place_block, "different-argument", "only some ranks pass MPI_IN_PLACE") {
+    MPI_Reduce_scatter_block(is_last ? MPI_IN_PLACE : data, room, 1, MPI_INT, MPI_SUM, WORLD);
+}
+
 CASE(in_place, "different-argument", "only some ranks pass MPI_IN_PLACE") {
     MPI_Allreduce(is_last ? MPI_IN_PLACE : data, room, 1, MPI_INT, MPI_SUM, WORLD);
 }

@@ -4,8 +4,8 @@ use std::env;
 use std::ffi::OsString;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use misfire_diagnosis::{Finding, Folder, Locator};
+use anyhow::Result;
+use misfire_diagnosis::{Finding, Folder, Job, Locator, worlds_of_one};
 use misfire_protocol::check::{CHECKER_FILE, FOLDER_VARIABLE, Site};
 use tempfile::TempDir;
 
@@ -46,12 +46,21 @@ impl Checker {
 
     /// The last look, once every rank has exited with success.
     pub fn conclude(&mut self) -> Result<()> {
-        let jobs = self.folder.jobs()?;
-        ensure!(!jobs.is_empty(), "`check` is set, but the checker intercepted no MPI call");
         let locate = |site: &Site| self.locate(site);
+        let jobs = self.folder.jobs()?;
         self.finding =
             jobs.iter().find_map(|job| job.finding(&locate).or_else(|| job.desertion(&locate)));
         Ok(())
+    }
+
+    /// Why a program that ran to its end was not checked, if it was not.
+    pub fn blind_spot(&self) -> Result<Option<String>> {
+        let jobs = self.folder.jobs()?;
+        let none = || "`check` is set, but the checker intercepted no MPI call".to_owned();
+        let some = || "`check` is set, but not every rank called MPI_Init under it".to_owned();
+        Ok(worlds_of_one(&jobs)
+            .or(jobs.is_empty().then(none))
+            .or((!jobs.iter().all(Job::is_whole)).then(some)))
     }
 
     fn locate(&self, site: &Site) -> Option<String> {

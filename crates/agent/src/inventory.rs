@@ -43,6 +43,7 @@ pub fn take(launcher: &Launcher, job: &Job) -> Result<Inventory> {
     });
     Ok(Inventory {
         arch: ARCH.to_owned(),
+        hardware: hardware(&fs::read_to_string("/proc/cpuinfo").unwrap_or_default()),
         system: system_name(&fs::read_to_string("/etc/os-release").unwrap_or_default()),
         packages: versions,
         libraries,
@@ -52,6 +53,18 @@ pub fn take(launcher: &Launcher, job: &Job) -> Result<Inventory> {
         gpus,
         notes: launcher.programs.notes.clone(),
     })
+}
+
+/// Arm's kernels give no model's name, but its maker's number and its own.
+fn hardware(cpuinfo: &str) -> String {
+    let field = |name: &str| {
+        let mut lines = cpuinfo.lines().filter_map(|line| line.split_once(':'));
+        lines.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim())
+    };
+    let by_number = || Some(format!("CPU {}:{}", field("CPU implementer")?, field("CPU part")?));
+    let model = field("model name").map(str::to_owned).or_else(by_number);
+    let kernel = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
+    format!("{}, Linux {}", model.as_deref().unwrap_or("an unknown CPU"), kernel.trim())
 }
 
 fn system_name(os_release: &str) -> Option<String> {

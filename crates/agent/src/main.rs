@@ -10,6 +10,7 @@ mod inventory;
 mod launch;
 mod launcher;
 mod load;
+mod loaded;
 mod mpi;
 mod own;
 mod packages;

@@ -12,6 +12,7 @@ use misfire_protocol::{HOSTS, Stack};
 use crate::{peer, processes};
 
 const LAUNCHERS: [&str; 2] = ["mpiexec", "mpirun"];
+const COMPILERS: [&str; 7] = ["mpicc", "mpicxx", "mpic++", "mpiCC", "mpifort", "mpif90", "mpif77"];
 const OPEN_MPI_FILES: [&str; 2] = ["libmpi.so.40", "libmpi.so"];
 const MPICH_FILES: [&str; 4] = ["libmpich.so.12", "libmpi.so.12", "libmpi.so.0", "libmpi.so"];
 const LIBRARY_FOLDERS: [&str; 3] = ["lib", "lib64", "lib/release"];
@@ -64,6 +65,24 @@ impl Installation {
             .iter()
             .any(|name| banner.contains(name));
         Ok(Installation { launcher, is_open_mpi, prefix })
+    }
+
+    /// Each usual name of a compiler or launcher, with this MPI's program for it. Where MPIs share
+    /// a folder, the plain names are one's, and each has its own with a suffix: `mpicc.mpich`.
+    pub fn tools(&self) -> Vec<(&'static str, PathBuf)> {
+        let own = self.launcher.file_name().unwrap_or_default().to_string_lossy();
+        let own = LAUNCHERS.iter().find_map(|name| own.strip_prefix(name));
+        let family = if self.is_open_mpi { ".openmpi" } else { ".mpich" };
+        let suffixes = || own.filter(|suffix| !suffix.is_empty()).into_iter().chain([family, ""]);
+        let folders = [self.prefix.join("bin"), self.launcher.with_file_name("")];
+        let find = |name: &'static str| {
+            let mut files = folders
+                .iter()
+                .flat_map(|dir| suffixes().map(move |suffix| dir.join(format!("{name}{suffix}"))));
+            Some((name, files.find(|file| file.is_file())?))
+        };
+        let launchers = LAUNCHERS.map(|name| (name, self.launcher.clone()));
+        COMPILERS.into_iter().filter_map(find).chain(launchers).collect()
     }
 
     pub fn library_folders(&self) -> impl Iterator<Item = PathBuf> {

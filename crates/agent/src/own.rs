@@ -11,14 +11,15 @@ use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use misfire_diagnosis::Locator;
 use misfire_protocol::{
-    Api, BUILD_FAILED, Death, FINDING, MOST_OUTPUT, Observation, Outcome, Program, RankDetail,
-    RankOutcome, Returned, SourceFile,
+    Api, BUILD_FAILED, Death, FINDING, Inventory, MOST_OUTPUT, NOT_CHECKED, NOT_STARTED,
+    Observation, Outcome, Program, RankDetail, RankOutcome, Returned, SourceFile, WRONG_MPI,
 };
 
 use crate::checker::Checker;
 use crate::classify::ending;
 use crate::launch::{Launch, Rank, scratch, tail};
 use crate::launcher::Launcher;
+use crate::loaded::LoaderLog;
 use crate::programs::Ranks;
 use crate::rank::signal_name;
 use crate::trace::Trace;
@@ -28,11 +29,11 @@ const BUILD_DEADLINE: Duration = Duration::from_secs(3600);
 /// For a rank to finish what it was doing, once the launcher has ended the job.
 const GRACE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(20);
-/// The shell's exit code for a command that does not exist.
-const NOT_FOUND: Death = Death::Exit(127);
+/// The shell's and the loader's exit codes for a command that cannot be run, or does not exist.
+const CANNOT_START: [Option<Death>; 2] = [Some(Death::Exit(126)), Some(Death::Exit(127))];
 const SUCCEEDED: Death = Death::Exit(0);
 
-pub fn run(launcher: &Launcher, program: &Program) -> Result<Observation> {
+pub fn run(launcher: &Launcher, program: &Program, found: &Inventory) -> Result<Observation> {
     let has_mpi = launcher.programs.missing(Api::Mpi).is_none();
     if !has_mpi && (program.ranks > 1 || program.check) {
         return Ok(Observation::of(Outcome::Skipped("no mpiexec or mpirun on PATH".into())));
@@ -41,12 +42,17 @@ pub fn run(launcher: &Launcher, program: &Program) -> Result<Observation> {
     let workplace = &dir.path().join("work");
     fs::create_dir(workplace)?;
     program.sources.iter().try_for_each(|file| unpack(file, workplace))?;
+    let path = launcher.programs.path_with_tools(&dir.path().join("bin"))?;
     // In a file, so that no launcher gets to interpret the line.
     let shell = |name: &str, line: &str, count, is_mpi| -> Result<Ranks> {
         let script = dir.path().join(name);
         fs::write(&script, line)?;
-        let command_line = vec!["sh".into(), script.into()];
-        Ok(Ranks { count, command_line, is_mpi, is_program: true, environment: Vec::new() })
+        // A single `run` line may go on to look at its own exit code.
+        let stops_at_failure = name == "build" || line.trim().contains('\n');
+        let command_line =
+            vec!["sh".into(), if stops_at_failure { "-e" } else { "+e" }.into(), script.into()];
+        let environment = vec![("PATH", path.clone())];
+        Ok(Ranks { count, command_line, is_mpi, is_program: true, environment })
     };
 
     if let Some(line) = &program.build {
@@ -59,7 +65,6 @@ pub fn run(launcher: &Launcher, program: &Program) -> Result<Observation> {
         )?;
         match &built.traces[0].death {
             Some(SUCCEEDED) => {}
-            Some(NOT_FOUND) => return Ok(built.observed(not_found("build"))),
             death => {
                 ensure!(
                     death.is_some(),
@@ -73,11 +78,36 @@ pub fn run(launcher: &Launcher, program: &Program) -> Result<Observation> {
     }
 
     let mut ranks = shell("run", &program.run, program.ranks, has_mpi)?;
+    let loader_log = LoaderLog::new(dir.path().join("loaded"))?;
+    ranks.command_line.splice(0..0, loader_log.command());
     let checker = || Checker::new(&launcher.programs, Some(Locator::new(workplace.clone())));
     let mut checker = program.check.then(checker).transpose()?;
     ranks.environment.extend(checker.iter().flat_map(|checker| checker.environment.clone()));
     let timeout = program.timeout * launcher.slowness;
     let ended = Ended::run(launcher, &ranks, workplace, timeout, checker.as_mut())?;
+    let untested = |name: &str, why: String| Observation {
+        diagnosis: Some(why),
+        details: ended.details.clone(),
+        ..Observation::of(named(name, Vec::new()))
+    };
+    if let Some(tested) = found.libraries.get("mpi")
+        && let Some(other) = loader_log.other_mpi(tested.path.as_ref(), workplace)?
+    {
+        let why = format!("it loaded {}, and not {}", other.display(), tested.path);
+        return Ok(untested(WRONG_MPI, why));
+    }
+    if let Some(rank) = ended.traces.iter().position(|trace| CANNOT_START.contains(&trace.death)) {
+        let last_words = ended.details[rank].output.lines().last().unwrap_or("exit code 127");
+        return Ok(untested(
+            NOT_STARTED,
+            last_words.replace(&format!("{}/", dir.path().display()), ""),
+        ));
+    }
+    if let Some(checker) = checker.as_ref().filter(|_| all_succeeded(&ended.traces))
+        && let Some(why) = checker.blind_spot()?
+    {
+        return Ok(untested(NOT_CHECKED, why));
+    }
     if let Some(finding) = checker.and_then(|checker| checker.finding) {
         let outcome = named(FINDING, vec![finding.kind.to_string()]);
         return Ok(Observation {
@@ -101,14 +131,7 @@ fn named(name: &str, remarks: Vec<String>) -> Outcome {
     Outcome::Ran(vec![RankOutcome { returns, fatal: None }])
 }
 
-fn not_found(step: &str) -> Outcome {
-    Outcome::Skipped(format!("the {step} command was not found"))
-}
-
 fn outcome(traces: &[Trace]) -> Result<Outcome> {
-    if traces.iter().any(|trace| trace.death == Some(NOT_FOUND)) {
-        return Ok(not_found("run"));
-    }
     let rank = |trace: &Trace| {
         let fatal = (trace.death != Some(SUCCEEDED)).then(|| ending(trace, false)).transpose()?;
         Ok(RankOutcome { returns: Vec::new(), fatal })

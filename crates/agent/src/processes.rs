@@ -17,7 +17,8 @@ use wait_timeout::ChildExt;
 /// [`reap`] would take its status.
 pub fn output(command: &mut Command, deadline: Duration) -> Result<(ExitStatus, String)> {
     let program = command.get_program().display().to_string();
-    let mut output = tempfile::tempfile()?;
+    let mut output = tempfile::tempfile()
+        .with_context(|| format!("cannot write in {}", std::env::temp_dir().display()))?;
     command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?);
     let mut child = command.spawn().with_context(|| format!("could not run {program}"))?;
     let Some(status) = child.wait_timeout(deadline)? else {

@@ -1,9 +1,10 @@
 //! The command that starts each API's ranks.
 
-use std::env;
 use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::Result;
 use misfire_protocol::{Api, Job, LAUNCH_DIR_VARIABLE, RANK_VARIABLE, Stack, Task};
@@ -76,6 +77,22 @@ impl Programs {
             Api::Sycl if self.sycl.is_none() => Some("no icpx on PATH"),
             _ => None,
         }
+    }
+
+    /// Fills `dir` with the MPI's own tools under their usual names, and gives a `PATH` that has it.
+    pub fn path_with_tools(&self, dir: &Path) -> Result<OsString> {
+        fs::create_dir(dir)?;
+        for (name, file) in self.mpi.iter().flat_map(mpi::Installation::tools) {
+            // Not a link, because Open MPI's compilers go by the name that they are called under.
+            let file = shlex::bytes::try_quote(file.as_os_str().as_encoded_bytes())?;
+            fs::write(dir.join(name), [b"#!/bin/sh\nexec ", &*file, b" \"$@\"\n"].concat())?;
+            fs::set_permissions(dir.join(name), fs::Permissions::from_mode(0o755))?;
+        }
+        let extended = self.paths.iter().find(|(name, _)| *name == "PATH");
+        let rest = extended.map(|(_, path)| path.clone()).or(env::var_os("PATH"));
+        Ok(env::join_paths(
+            [dir.to_owned()].into_iter().chain(rest.iter().flat_map(env::split_paths)),
+        )?)
     }
 
     /// What a rank of `task` runs.

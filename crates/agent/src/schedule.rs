@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::thread;
 
 use anyhow::{Context, Result};
-use misfire_protocol::{Case, Inventory, Job, MPI_RANKS, Observation, Outcome};
+use misfire_protocol::{Case, Inventory, Job, MPI_RANKS, NO_GPU, Observation, Outcome};
 
 use crate::launcher::Launcher;
 use crate::own;
@@ -22,7 +22,7 @@ pub fn run(launcher: &Launcher, job: &Job, found: &Inventory, report: Sink) -> R
     let mut cases = Vec::new();
     for case in &job.cases {
         let lacks_gpu = case.needs_gpu && !found.gpus.contains_key(&case.api);
-        match launcher.programs.missing(case.api).or(lacks_gpu.then_some("no GPU")) {
+        match launcher.programs.missing(case.api).or(lacks_gpu.then_some(NO_GPU)) {
             None => cases.push(case),
             Some(reason) => report(&case.id, Observation::of(Outcome::Skipped(reason.into())))?,
         }
@@ -40,7 +40,7 @@ pub fn run(launcher: &Launcher, job: &Job, found: &Inventory, report: Sink) -> R
 
     // One at a time, since their timeouts go by the clock.
     job.programs.iter().try_for_each(|program| {
-        report(&program.id, own::run(launcher, program).with_context(|| program.id.clone())?)
+        report(&program.id, own::run(launcher, program, found).with_context(|| program.id.clone())?)
     })
 }
 

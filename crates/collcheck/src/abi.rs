@@ -53,6 +53,8 @@ pub struct Abi {
     pub graph: c_int,
     pub no_precede: c_int,
     pub no_succeed: c_int,
+    /// `MPI_COMBINER_NAMED`. The others follow it in the same order in both.
+    pub first_combiner: c_int,
     empty_request: Option<Handle>,
 }
 
@@ -87,6 +89,7 @@ fn open_mpi() -> Abi {
         graph: 2,
         no_precede: 2,
         no_succeed: 16,
+        first_combiner: 0,
         empty_request: library::global("ompi_request_empty"),
     }
 }
@@ -114,6 +117,7 @@ fn mpich() -> Abi {
         graph: 1,
         no_precede: 8192,
         no_succeed: 16384,
+        first_combiner: 1,
         empty_request: None,
     }
 }

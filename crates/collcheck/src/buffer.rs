@@ -40,9 +40,10 @@ impl Amount {
         let bytes = (self.signature().bytes as i64).wrapping_mul(copies as i64);
         let Some(datatype) = self.datatype.as_ref().filter(|_| bytes > 0) else { return Ok(0..0) };
         require!(address != ABI.in_place, "the {role}buffer cannot be MPI_IN_PLACE here");
-        let start = (address as i64).wrapping_add(datatype.start);
-        require!(!NULL_PAGE.contains(&start), "the {role}buffer is null");
-        Ok(start..start.wrapping_add(if datatype.is_dense { bytes } else { 1 }))
+        let count = (self.count as i64).wrapping_mul(copies as i64);
+        let run = datatype.layout.run_of(count, address as i64);
+        require!(run.is_empty() || !NULL_PAGE.contains(&run.start), "the {role}buffer is null");
+        Ok(run)
     }
 }
 
@@ -134,7 +135,7 @@ impl Unread<'_> {
                 .datatype
                 .as_ref()
                 .filter(|_| shape == Shape::Varied)
-                .map_or(1, |known| known.extent);
+                .map_or(1, |known| known.layout.extent);
             let offset = integer(displacements, block, has_wide_displacements).wrapping_mul(unit);
             buffer.spans.push(amount.span(
                 role,

@@ -1,12 +1,14 @@
 //! What the checker needs to know of a datatype. Each is taken apart once, and kept until freed.
 
 use std::ffi::{CStr, c_int};
+use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::abi::{ABI, Handle};
 use crate::entry::Invocation;
+use crate::layout::{self, COMBINERS, Combiner, Layout};
 use crate::signature::Signature;
 use crate::{library, locked};
 
@@ -31,11 +33,7 @@ pub struct Datatype {
     pub is_derived: bool,
     /// The reductions that it suits, as [`crate::op::suited_by`] gives them.
     pub ops: u16,
-    pub extent: i64,
-    /// Where its first byte is.
-    pub start: i64,
-    /// Whether any number of it leaves no gap.
-    pub is_dense: bool,
+    pub layout: Layout,
 }
 
 type Known = FxHashMap<Handle, Arc<Datatype>>;
@@ -77,14 +75,17 @@ fn analyse(handle: Handle, siblings: &mut Known) -> Arc<Datatype> {
     mpi!(Type_get_extent_x(handle, &mut unused, &mut extent));
     mpi!(Type_get_true_extent_x(handle, &mut start, &mut span));
     let envelope = Envelope::of(handle);
-    let is_derived = envelope.types > 0 || size == 0 && envelope.integers + envelope.counts > 0;
-    let (name, signature) = match envelope.types {
-        0 if is_derived => ("{}".to_owned(), Signature::default()),
+    let is_pair = envelope.combiner() == Some(Combiner::Pair);
+    let is_derived =
+        envelope.types > 0 && !is_pair || size == 0 && envelope.integers + envelope.counts > 0;
+    let (name, signature, run) = match envelope.types {
+        0 if is_derived => ("{}".to_owned(), Signature::default(), 0..0),
         0 => predefined(handle, &envelope, size as u64),
-        _ => derived(handle, &envelope, size as u64),
+        _ => derived(handle, &envelope, size as u64, start..start.wrapping_add(span)),
     };
-    let (ops, is_dense) = (crate::op::suited_by(&name), size == extent && size == span);
-    let datatype = Arc::new(Datatype { name, signature, is_derived, ops, extent, start, is_dense });
+    let ops = if is_pair { crate::op::LOCATION } else { crate::op::suited_by(&name) };
+    let layout = Layout { run, size, extent };
+    let datatype = Arc::new(Datatype { name, signature, is_derived, ops, layout });
     siblings.insert(handle, datatype.clone());
     datatype
 }
@@ -109,26 +110,35 @@ impl Envelope {
         };
         found
     }
+
+    fn combiner(&self) -> Option<Combiner> {
+        COMBINERS.get(usize::try_from(self.combiner - ABI.first_combiner).ok()?).copied()
+    }
 }
 
-fn predefined(handle: Handle, envelope: &Envelope, size: u64) -> (String, Signature) {
+/// A type's name, its signature, and a run of its bytes.
+type Parts = (String, Signature, Range<i64>);
+
+fn predefined(handle: Handle, envelope: &Envelope, size: u64) -> Parts {
     let (mut text, mut length) = ([0_u8; 512], 0);
     mpi!(Type_get_name(handle, &mut text, &mut length));
     let name = match envelope.integers {
         0 => CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().into_owned(),
         _ => format!("Fortran kind {}:{size}", envelope.combiner),
     };
-    let signature = match PAIRS.iter().find(|(pair, ..)| *pair == name) {
+    let (signature, unbroken) = match PAIRS.iter().find(|(pair, ..)| *pair == name) {
         Some(&(_, first, bytes, second)) => {
-            Signature::basic(first, bytes).then(Signature::basic(second, size - bytes))
+            let both = Signature::basic(first, bytes).then(Signature::basic(second, size - bytes));
+            // A shorter first member is followed by padding.
+            (both, if 2 * bytes < size { bytes } else { size })
         }
-        None => Signature::basic(&name, size),
+        None => (Signature::basic(&name, size), size),
     };
-    (name, signature)
+    (name, signature, 0..unbroken as i64)
 }
 
 /// Every constructor but a struct's repeats one type, as often as the two sizes say.
-fn derived(handle: Handle, envelope: &Envelope, size: u64) -> (String, Signature) {
+fn derived(handle: Handle, envelope: &Envelope, size: u64, bounds: Range<i64>) -> Parts {
     let &Envelope { integers, addresses, counts, types, .. } = envelope;
     let (mut ints, mut longs) = (vec![0 as c_int; integers + 1], vec![0_i64; counts + 1]);
     let (mut offsets, mut handles) = (vec![0_i64; addresses + 1], vec![0 as Handle; types]);
@@ -142,12 +152,23 @@ fn derived(handle: Handle, envelope: &Envelope, size: u64) -> (String, Signature
         Vec::from_iter((0..types).map(|index| ABI.read_handle(handles.as_ptr() as usize, index)));
     let mut siblings = Known::default();
     let members = Vec::from_iter(handles.iter().map(|member| analyse(*member, &mut siblings)));
+    // Large counts take the place of the integers and the addresses.
+    let numbers = match counts {
+        0 => Vec::from_iter(
+            ints[..integers].iter().map(|int| i64::from(*int)).chain(offsets.drain(..addresses)),
+        ),
+        _ => Vec::from_iter(longs.drain(..counts)),
+    };
+    let layouts = Vec::from_iter(members.iter().map(|member| &member.layout));
+    let run = envelope
+        .combiner()
+        .map_or(0..0, |combiner| layout::run(combiner, &numbers, &layouts, size as i64, bounds));
     let (mut signature, mut parts) = (Signature::default(), Vec::new());
     for (index, (member, mut handle)) in members.iter().zip(handles).enumerate() {
         let count = match types {
             1 => size.checked_div(member.signature.bytes).unwrap_or_default(),
-            _ if counts > 0 => longs[index + 1] as u64,
-            _ => ints[index + 1] as u64,
+            // A pair has no lengths.
+            _ => numbers.get(index + 1).map_or(1, |length| *length as u64),
         };
         signature = signature.then(member.signature.times(count));
         if parts.len() < LONGEST_NAME {
@@ -165,5 +186,5 @@ fn derived(handle: Handle, envelope: &Envelope, size: u64) -> (String, Signature
     if let Some((end, _)) = name.char_indices().nth(LONGEST_NAME) {
         name.replace_range(end.., "...");
     }
-    (format!("{{{name}}}"), signature)
+    (format!("{{{name}}}"), signature, run)
 }

@@ -22,6 +22,7 @@ mod datatype;
 mod digest;
 mod entry;
 mod exports;
+mod layout;
 mod op;
 mod post;
 mod record;

@@ -9,7 +9,7 @@ const ORDER: u16 = 0b11;
 const ARITHMETIC: u16 = 0b1100;
 const LOGICAL: u16 = 0b01_0101_0000;
 const BITWISE: u16 = 0b10_1010_0000;
-const LOCATION: u16 = 0b1100_0000_0000;
+pub const LOCATION: u16 = 0b1100_0000_0000;
 const ANY_REDUCTION: u16 = ORDER | ARITHMETIC | LOGICAL | BITWISE | LOCATION;
 
 /// The reductions that suit the datatype of this name. One that is not known here suits any.

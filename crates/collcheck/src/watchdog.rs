@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use misfire_protocol::check::{
-    FAILURE_FILE, FOLDER_VARIABLE, HALT, ORDER_FILE, QUIET_AFTER, STATUS_EXTENSION,
+    FAILURE_FILE, FOLDER_VARIABLE, HALT, ORDER_FILE, QUIET_AFTER, STATUS_EXTENSION, WATCHDOG_THREAD,
 };
 
 use crate::activity::{FUTILE_TESTS, PROGRESS};
@@ -76,7 +76,7 @@ pub fn start() {
             libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut own);
             let main_thread = libc::syscall(libc::SYS_gettid) as libc::pid_t;
             let spawned = thread::Builder::new()
-                .name("misfire-check".into())
+                .name(WATCHDOG_THREAD.into())
                 .spawn(move || watch(main_thread));
             libc::pthread_sigmask(libc::SIG_SETMASK, &own, std::ptr::null_mut());
             spawned.unwrap_or_else(|error| give_up(&format!("cannot start a thread: {error}")));

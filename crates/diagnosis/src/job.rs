@@ -1,6 +1,6 @@
 //! What is known of the ranks of one `MPI_COMM_WORLD`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use misfire_protocol::check::{Call, Context, Site, Stage, Status, Turn};
 
@@ -51,6 +51,15 @@ impl Job {
             groups: grouped(deserters.iter().map(|rank| (*rank, self.whereabouts(*rank, locate)))),
             never_arrived: deserters,
         })
+    }
+
+    /// Whether every rank has the checker, and they have met.
+    pub fn is_whole(&self) -> bool {
+        self.id() != 0 && self.ranks.len() == self.ranks[0].size
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running().next().is_some()
     }
 
     pub(crate) fn running(&self) -> impl Iterator<Item = &Status> {
@@ -146,6 +155,19 @@ impl Job {
             None => (format!("in {}", inside.function), location),
         }
     }
+}
+
+/// Says so, if the launcher started several ranks and each believes that it is alone. Jobs of one
+/// rank that were launched one by one are all rank 0.
+pub fn worlds_of_one(jobs: &[Job]) -> Option<String> {
+    let alone = jobs.iter().flat_map(|job| &job.ranks).filter(|status| status.size == 1);
+    let count = BTreeSet::from_iter(alone.filter_map(|status| status.launched_as)).len();
+    (count > 1).then(|| {
+        format!(
+            "the launcher started {count} ranks, and each is rank 0 of a world of one\n\
+             the program was built with another MPI than the launcher's; `ldd` shows which"
+        )
+    })
 }
 
 pub(crate) fn call_at(status: &Status, turn: Turn) -> Option<&Call> {

@@ -12,5 +12,5 @@ mod stuck;
 
 pub use finding::{Finding, Group, Kind};
 pub use folder::Folder;
-pub use job::{Job, Locate};
+pub use job::{Job, Locate, worlds_of_one};
 pub use locator::Locator;

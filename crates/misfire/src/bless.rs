@@ -25,21 +25,18 @@ pub fn latest(project: &Project, selection: &Selection) -> Result<Exit> {
 }
 
 /// The runs have all been checked, so that one that is unusable changes no snapshot.
-pub fn accept(project: &Project, mut runs: Vec<(RunManifest, Leg)>) -> Result<Exit> {
+pub fn accept(project: &Project, runs: Vec<(RunManifest, Leg)>) -> Result<Exit> {
     interrupt::catch()?;
     files::remove_partial(&project.root.join(SNAPSHOTS))?;
-    // Parents first, since the others store their differences from them.
-    let generation = |leg: &Leg| {
-        std::iter::successors(Some(leg.platform.clone()), |child| {
-            project.platform(child.like.as_ref()?).ok()
-        })
-        .count()
-    };
-    runs.sort_by_cached_key(|(_, leg)| (leg.arch.like().is_some(), generation(leg)));
     for (manifest, Leg { platform, arch }) in &runs {
         interrupt::check()?;
         let baseline = Baseline::expected(project, platform, *arch)?;
-        let changed = text::count(Changes::new(&baseline, manifest)?.count(), "change");
+        let changes = Changes::new(&baseline, manifest)?;
+        let mut changed = text::count(changes.count(), "change");
+        if changes.as_predicted() > 0 {
+            changed +=
+                &format!(" and {}", text::count(changes.as_predicted(), "first measurement"));
+        }
         baseline.bless(project, platform, manifest)?;
         let dir = shown(&project.snapshots(&platform.name, *arch));
         text::print(&format!("{}: accepted {changed} in {dir}\n", platform.name))?;

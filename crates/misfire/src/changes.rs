@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::baseline::Baseline;
 use crate::diff::{Difference, differences};
-use crate::manifest::RunManifest;
+use crate::manifest::{RunManifest, UNMEASURED};
 use crate::sources;
 use crate::text::{count, filter_for, plain, shell_line};
 
@@ -20,23 +20,43 @@ pub struct Changes {
     arch: String,
     outcomes: Vec<Difference>,
     versions: Vec<Difference>,
+    as_predicted: usize,
 }
 
 impl Changes {
     pub fn new(baseline: &Baseline, manifest: &RunManifest) -> Result<Self> {
         let now = baseline.updated_by(manifest)?;
         let mut outcomes = differences(&baseline.outcomes, &now.outcomes, String::clone);
+        outcomes.retain(|change| {
+            [baseline, &now].iter().any(|side| side.measured(&change.name).is_some())
+        });
+        let is_first = |id: &&String| baseline.measured(id).is_none();
+        let as_predicted = manifest.results.keys().filter(is_first).filter(|id| {
+            now.measured(id)
+                .is_some_and(|line| baseline.outcomes.get(*id).is_some_and(|was| was == line))
+        });
+        for Difference { name, a, .. } in &mut outcomes {
+            if let Some(was) = a.as_mut().filter(|was| is_first(&&*name) && *was != UNMEASURED) {
+                *was = format!("{UNMEASURED}; the nearest baseline has {was}");
+            }
+        }
         outcomes.sort_by_key(|difference| difference.both().is_none());
         Ok(Changes {
             platform: manifest.platform.clone(),
             arch: manifest.arch.clone(),
             outcomes,
+            as_predicted: as_predicted.count(),
             versions: differences(&baseline.versions, &now.versions, String::clone),
         })
     }
 
     pub fn count(&self) -> usize {
         self.outcomes.len()
+    }
+
+    /// How many scenarios ran here for the first time, and did as on the nearest baseline.
+    pub fn as_predicted(&self) -> usize {
+        self.as_predicted
     }
 
     /// Each scenario's id, what its outcome was, and what it is now.

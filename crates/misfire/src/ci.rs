@@ -83,7 +83,8 @@ impl Ci {
                     &Baseline::expected(project, platform, *arch)?,
                     self.isolate,
                 )?;
-                run.manifest.write(&project.run_manifest(&platform.name, *arch))
+                run.manifest.write(&project.run_manifest(&platform.name, *arch))?;
+                run.manifest.ensure_one_mpi()
             };
             let failure = attempt().err();
             interrupt::check()?;

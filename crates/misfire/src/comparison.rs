@@ -33,9 +33,7 @@ impl<'a> Comparison<'a> {
         for id in ids {
             let (mut split, mut worst) = (Split::new(), None);
             for (run, label) in runs.iter().zip(&labels) {
-                if let Some(result) =
-                    run.results.get(id).filter(|r| r.verdict != Some(Verdict::Skipped))
-                {
+                if let Some(result) = run.results.get(id).filter(|result| result.has_run()) {
                     split.entry(&result.outcome).or_default().push(label.clone());
                     worst = worst.max(result.verdict);
                 }

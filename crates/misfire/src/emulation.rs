@@ -11,12 +11,11 @@ use serde::Deserialize;
 use crate::arch::Arch;
 use crate::filter::{Filter, Partition};
 use crate::host::consent::{self, Remedy};
+pub use crate::manifest::LEFT_OUT;
 use crate::platform::Platform;
 
 /// How many times longer every deadline is.
 pub const SLOWNESS: u32 = 10;
-/// The reason in the outcome of a scenario outside the subset. A baseline ignores such results.
-pub const LEFT_OUT: &str = "left out under emulation; a --filter runs it";
 
 const HANDLERS: &str = "/proc/sys/fs/binfmt_misc";
 const REGISTER: &str = "cd /proc/sys/fs; [ -e binfmt_misc/register ] || mount -t binfmt_misc none binfmt_misc; \
@@ -32,17 +31,22 @@ pub struct Emulation {
     without: Option<Filter>,
 }
 
+impl Emulation {
+    /// `is_cheap` is for a scenario that needs no launch of its own.
+    pub fn leaves_out(&self, id: &str, is_cheap: bool) -> bool {
+        let sample = Partition { number: 1, count: self.one_in.map_or(1, NonZeroU32::get) };
+        // Salted, or the sample would all be in the first shard.
+        !is_cheap && !sample.holds(&format!("emulated {id}"))
+            || self.without.as_ref().is_some_and(|without| without.matches(id))
+    }
+}
+
 /// Takes the cases outside the platform's subset out of `job`, and returns them.
 pub fn thin(job: &mut Job, platform: &Platform) -> Vec<Case> {
-    let Some(Emulation { one_in, without }) = &platform.emulation else { return Vec::new() };
-    let sample = Partition { number: 1, count: one_in.map_or(1, NonZeroU32::get) };
-    // Salted, or the sample would all be in the first shard.
-    let is_in = |case: &Case| {
-        let is_cheap = case.is_harmless() || case.needs_gpu;
-        (is_cheap || sample.holds(&format!("emulated {}", case.id)))
-            && !without.as_ref().is_some_and(|without| without.matches(&case.id))
-    };
-    job.cases.extract_if(.., |case| !is_in(case)).collect()
+    let Some(subset) = &platform.emulation else { return Vec::new() };
+    let is_out =
+        |case: &mut Case| subset.leaves_out(&case.id, case.is_harmless() || case.needs_gpu);
+    job.cases.extract_if(.., is_out).collect()
 }
 
 /// Whether containers can run the architecture's programs. The `F` flag lets a handler into them.

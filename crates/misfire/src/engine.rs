@@ -106,6 +106,8 @@ impl Engine {
     pub fn build(&self, tag: &str, arch: Arch) -> Command {
         let mut command = self.starting_containers("build");
         command.args(platform_option(arch));
+        // Docker 29 would wrap the image in an index, which `manifest create` refuses as a member.
+        command.env("BUILDX_NO_DEFAULT_ATTESTATIONS", "1");
         command.args(["--network", "host", "--no-cache", "--force-rm", "--tag", tag]);
         if self.kind == Kind::Podman {
             command.arg("--layers=false");
@@ -163,6 +165,13 @@ pub fn read_only_mount(source: &Path, target: &str) -> Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_build_asks_for_no_attestations() {
+        let build = Engine { kind: Kind::Docker, program: "docker" }.build("t", Arch::native());
+        let wanted = ("BUILDX_NO_DEFAULT_ATTESTATIONS".as_ref(), Some("1".as_ref()));
+        assert!(build.get_envs().any(|variable| variable == wanted));
+    }
 
     #[test]
     fn only_an_emulated_container_is_kept_from_glibs_slice_allocator() {

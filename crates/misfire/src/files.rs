@@ -16,6 +16,9 @@ use crate::text;
 /// The largest run manifest has about 1 MiB for each 2,000 scenarios.
 const LARGEST_FILE: u64 = 256 << 20;
 const LARGEST_TOML: u64 = 1 << 20;
+const DEEPEST_JSON: usize = 128;
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
 /// How a file that is still being written is named.
 const PARTIAL: &str = ".misfire-partial-";
 
@@ -26,10 +29,11 @@ pub fn read_text(path: &Path) -> Result<String> {
 
 fn read_up_to(path: &Path, limit: u64) -> Result<String> {
     let read = || {
-        let (file, mut text) = (fs::File::open(path)?, String::new());
+        let (file, mut bytes) = (fs::File::open(path)?, Vec::new());
         let fits = file.metadata()?.len() <= limit;
-        let fits = fits && file.take(limit + 1).read_to_string(&mut text)? as u64 <= limit;
+        let fits = fits && file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit;
         ensure!(fits, "it is larger than the limit of {} MiB", limit >> 20);
+        let text = str::from_utf8(&bytes).ok().context("it is not UTF-8 text; save it as UTF-8")?;
         Ok(text.trim_start_matches('\u{feff}').to_owned())
     };
     read().with_context(|| format!("could not read {}", path.display()))
@@ -82,6 +86,22 @@ pub fn mistake_in_scenario(path: &Path, number: usize, word: &str) -> String {
     format!("{} has a mistake", place_below(path, number, word))
 }
 
+/// serde_json has a limit of its own, but not for the values that it skips.
+pub fn ensure_shallow(json: &str) -> Result<()> {
+    let (mut depth, mut is_in_string, mut bytes) = (0_usize, false, json.bytes());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => is_in_string = !is_in_string,
+            b'\\' => drop(bytes.next()),
+            b'[' | b'{' if !is_in_string => depth += 1,
+            b']' | b'}' if !is_in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        ensure!(depth <= DEEPEST_JSON, "it is nested past the limit of {DEEPEST_JSON} levels");
+    }
+    Ok(())
+}
+
 /// The keys of a JSON object, which say what kind of file it is.
 pub fn json_keys(text: &str) -> Result<BTreeSet<String>> {
     Ok(serde_json::from_str::<BTreeMap<String, IgnoredAny>>(text)?.into_keys().collect())
@@ -105,12 +125,23 @@ pub fn list(dir: &Path, extension: &str) -> Result<Vec<PathBuf>> {
 /// Replaces `path` in one step, so that an interruption leaves the old file or the new one.
 pub fn write_whole(path: &Path, text: &str) -> Result<()> {
     let write = || -> Result<()> {
-        let mut file = scratch_beside(path)?;
+        let path = behind_links(path)?;
+        let mut file = scratch_beside(&path)?;
         file.write_all(text.as_bytes())?;
+        if let Ok(earlier) = path.metadata() {
+            file.as_file().set_permissions(earlier.permissions())?;
+        }
         file.persist(path)?;
         Ok(())
     };
     write().with_context(|| format!("could not write {}", path.display()))
+}
+
+/// The file that `path` leads to, which need not exist yet.
+pub fn behind_links(path: &Path) -> Result<PathBuf> {
+    let next = |path: &PathBuf| Some(path.with_file_name("").join(path.read_link().ok()?));
+    let last = std::iter::successors(Some(path.to_owned()), next).take(MOST_LINKS).last();
+    last.filter(|last| !last.is_symlink()).context("its symbolic links go round in a circle")
 }
 
 pub fn remove(path: &Path) -> Result<()> {
@@ -128,7 +159,21 @@ pub fn remove_partial(dir: &Path) -> Result<()> {
 
 /// Fails now rather than after the work whose result belongs in `path`.
 pub fn ensure_writable(path: &Path) -> Result<()> {
-    scratch_beside(path).map(drop).with_context(|| format!("cannot write {}", path.display()))
+    let attempt = behind_links(path).and_then(|path| scratch_beside(&path));
+    attempt.map(drop).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Whether files can be made in `dir`, or it can be made.
+pub fn is_writable_folder(dir: &Path) -> bool {
+    dir.ancestors().find(|dir| dir.exists()).is_some_and(|dir| tempfile::tempfile_in(dir).is_ok())
+}
+
+/// A file with no name, in the temporary folder.
+pub fn temporary() -> Result<fs::File> {
+    tempfile::tempfile().with_context(|| {
+        let dir = std::env::temp_dir();
+        format!("cannot write in the temporary folder {}; TMPDIR names another", dir.display())
+    })
 }
 
 fn scratch_beside(path: &Path) -> Result<NamedTempFile> {

@@ -76,17 +76,17 @@ impl Kit {
             return Ok(Kit { dir: root.join(sources::BUNDLED_KIT), key });
         }
         let name = format!("kit-{arch}-{key}");
-        let dir = sources::cache()?.join(&name);
-        if !dir.exists() {
-            let toolchain = Toolchain::fetch(setup, logs)?;
-            progress::step(&format!("building the agent and the probes for {arch}"), |bar| {
-                let _turn = lock(&toolchain)?;
-                sources::cached(&name, |dir| {
-                    build(&toolchain, dir, &Log::create(logs, "kit.build")?, bar)
-                })
-            })
-            .context("could not build the agent and the probes")?;
+        if let Some(dir) = sources::find_cached(&name)? {
+            return Ok(Kit { dir, key });
         }
+        let toolchain = Toolchain::fetch(setup, logs)?;
+        let dir = progress::step(&format!("building the agent and the probes for {arch}"), |bar| {
+            let _turn = lock(&toolchain)?;
+            sources::cached(&name, |dir| {
+                build(&toolchain, dir, &Log::create(logs, "kit.build")?, bar)
+            })
+        })
+        .context("could not build the agent and the probes")?;
         Ok(Kit { dir, key })
     }
 }

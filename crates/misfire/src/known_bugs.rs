@@ -1,4 +1,4 @@
-//! The libraries' known bugs: valid calls that fail, and memory that is overwritten.
+//! The libraries' known bugs: valid calls that fail.
 
 use anyhow::{Context, Result};
 use misfire_catalog::{OWN, Verdict};
@@ -92,6 +92,7 @@ mod tests {
             (listed, "passed", vec!["t"], vec![]),
             (listed, "skipped", vec![], vec![]),
             (other, "valid-call-failed", vec![], vec![other]),
+            (other, "memory-overwritten", vec![], vec![]),
         ] {
             let run = json!({"format": 1, "platform": "p", "arch": "x86_64", "packages": {},
                 "results": {id: {"outcome": "", "verdict": verdict}}});

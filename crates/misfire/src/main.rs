@@ -21,6 +21,7 @@ enum Command {
     Run(commands::run::Run),
     Diff(commands::diff::Diff),
     Report(commands::report::Report),
+    Record(commands::record::Record),
     Repro(commands::repro::Repro),
     Check(commands::check::Check),
     /// Write a starter misfire.toml and a GitHub workflow
@@ -49,6 +50,7 @@ fn main() -> ExitCode {
         Command::Run(run) => run.run(),
         Command::Diff(diff) => diff.run(),
         Command::Report(report) => report.run(),
+        Command::Record(record) => record.run(),
         Command::Repro(repro) => repro.run(),
         Command::Check(check) => check.run(),
         Command::Init => commands::init::run(),

@@ -5,16 +5,21 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexSet;
-use misfire_catalog::{Verdict, intent_of};
-use misfire_protocol::{Library, Outcome, RankDetail};
+use misfire_catalog::{Scenario, Verdict, intent_of};
+use misfire_protocol::{Library, NO_GPU, Outcome, RankDetail, Start, WRONG_MPI};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::baseline::UNSTABLE;
 use crate::filter::Filter;
 use crate::{files, text};
 
 pub const FORMAT: u64 = 1;
+/// Stands in a snapshot for any of the outcomes that the unstable list allows.
+pub const UNSTABLE: &str = "unstable";
+/// Stands for the outcome of a scenario that has never run on a platform.
+pub const UNMEASURED: &str = "unmeasured";
+/// The reason in the outcome of a scenario that an emulated run did not try.
+pub const LEFT_OUT: &str = "left out under emulation; a --filter runs it";
 
 /// Everything that one run of misfire found.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -59,6 +64,12 @@ pub struct RunManifest {
     pub partition: Option<String>,
     /// A hash of the platform file, the scenarios and the probes' sources.
     pub fingerprint: Option<String>,
+    /// The CPU's model, the kernel's release and any GPU's model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hardware: Option<String>,
+    /// The name under which it is kept, if it is a recorded run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -74,13 +85,52 @@ pub struct ScenarioResult {
     /// The outcomes that the unstable list allows here, if `outcome` is one of them.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub varies_among: BTreeSet<String>,
+    /// A hash of the script that ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<String>,
+}
+
+/// What [`ScenarioResult::script`] holds for this scenario as it is now.
+pub fn script_key(scenario: &Scenario) -> String {
+    let before = if scenario.start == Start::Uninitialised { "" } else { "initialised" };
+    files::key([before, &scenario.script])
 }
 
 impl ScenarioResult {
+    pub fn unmeasured() -> Self {
+        ScenarioResult { outcome: UNMEASURED.to_owned(), ..ScenarioResult::default() }
+    }
+
+    /// Whether it holds nothing that a baseline could keep.
+    pub fn is_left_out(&self) -> bool {
+        self.outcome == UNMEASURED || self.is_skipped_for(LEFT_OUT)
+    }
+
+    /// Whether it says nothing of the libraries. Other skips do: that a function is lacking, say.
+    pub fn is_unmeasured(&self) -> bool {
+        self.is_left_out() || self.is_skipped_for(NO_GPU)
+    }
+
+    /// Whether the calls under test were made.
+    pub fn has_run(&self) -> bool {
+        let is_skipped =
+            self.verdict == Some(Verdict::Skipped) || self.outcome.starts_with("skipped");
+        !is_skipped && self.outcome != UNMEASURED
+    }
+
+    fn is_skipped_for(&self, reason: &str) -> bool {
+        let given = self.outcome.strip_prefix("skipped(").and_then(|rest| rest.strip_suffix(')'));
+        given == Some(reason)
+    }
+
     /// The recorded verdict, or else the one that follows from the outcome.
     pub fn judge(&self, id: &str) -> Option<Verdict> {
         let from_line = || Verdict::of(intent_of(id), &Outcome::from_line(&self.outcome));
-        self.verdict.or_else(|| (self.outcome != UNSTABLE).then(from_line))
+        match self.outcome.as_str() {
+            UNSTABLE => self.verdict,
+            UNMEASURED => Some(Verdict::Skipped),
+            _ => self.verdict.or_else(|| Some(from_line())),
+        }
     }
 }
 
@@ -101,6 +151,7 @@ impl RunManifest {
         struct Header {
             format: u64,
         }
+        files::ensure_shallow(text)?;
         // First, because a newer format may differ in any other way.
         let Header { format } =
             serde_json::from_str(text).map_err(|error| match error.is_eof() {
@@ -131,14 +182,37 @@ impl RunManifest {
         Ok(filter)
     }
 
+    /// Fails if a user's program loaded another MPI than the one that the run is of.
+    pub fn ensure_one_mpi(&self) -> Result<()> {
+        let strays = self.results.iter().filter(|(_, result)| result.outcome == WRONG_MPI);
+        let lines = Vec::from_iter(strays.map(|(id, result)| {
+            format!("{id}: {}", result.diagnosis.as_deref().unwrap_or(WRONG_MPI))
+        }));
+        ensure!(lines.is_empty(), "a program did not use the MPI under test\n{}", lines.join("\n"));
+        Ok(())
+    }
+
+    pub fn has_run_anything(&self) -> bool {
+        self.results.values().any(ScenarioResult::has_run)
+    }
+
+    /// The platform, or the name of a recorded run with a mark that says so.
+    pub fn name(&self) -> String {
+        self.recorded.as_ref().map_or(self.platform.clone(), |name| format!("{name} (recorded)"))
+    }
+
     /// "44 scenarios: 30 reported, 14 fatal".
     pub fn summary(&self) -> String {
+        let (unmeasured, measured): (Vec<_>, Vec<_>) =
+            self.results.values().partition(|result| result.is_unmeasured());
         let mut verdicts: BTreeMap<Verdict, usize> = BTreeMap::new();
-        for verdict in self.results.values().filter_map(|result| result.verdict) {
+        for verdict in measured.iter().filter_map(|result| result.verdict) {
             *verdicts.entry(verdict).or_default() += 1;
         }
-        let parts: Vec<String> =
-            verdicts.iter().map(|(verdict, n)| format!("{n} {verdict}")).collect();
+        let unmeasured =
+            (!unmeasured.is_empty()).then(|| format!("{} {UNMEASURED}", unmeasured.len()));
+        let parts = verdicts.iter().map(|(verdict, n)| format!("{n} {verdict}"));
+        let parts = Vec::from_iter(unmeasured.into_iter().chain(parts));
         format!("{}: {}", text::count(self.results.len(), "scenario"), parts.join(", "))
     }
 }
@@ -147,9 +221,12 @@ impl RunManifest {
 pub fn labels(runs: &[RunManifest]) -> IndexSet<String> {
     let one_arch = runs.iter().all(|run| run.arch == runs[0].arch);
     let mut labels = IndexSet::new();
-    for RunManifest { platform, arch, .. } in runs {
-        let name =
-            text::plain(&if one_arch { platform.clone() } else { format!("{platform} ({arch})") });
+    for run in runs {
+        let name = text::plain(&if one_arch {
+            run.name()
+        } else {
+            format!("{} ({})", run.name(), run.arch)
+        });
         let numbered = (2..).map(|number| format!("{name} #{number}"));
         labels.extend(
             [name.clone()].into_iter().chain(numbered).find(|label| !labels.contains(label)),

@@ -194,6 +194,7 @@ impl Plan {
         for id in self.ids() {
             ensure!(manifest.results.contains_key(&id), "it has no result for {id}");
         }
+        manifest.ensure_one_mpi()?;
         ensure!(
             manifest.results.len() == self.ids().count(),
             "it has results that were not asked for"

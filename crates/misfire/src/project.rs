@@ -74,14 +74,13 @@ impl Project {
         self.results(arch).join(format!("{platform}.json"))
     }
 
-    /// In the cache, where the current folder is no project and should not be littered.
+    /// In the cache, where the current folder is read-only, or no project and not to be littered.
     pub fn logs(&self, arch: Arch) -> PathBuf {
         let is_project =
             self.builtin.is_none() || is_marked(&self.root) || self.all_results().exists();
-        let elsewhere = cache().ok().filter(|_| !is_project);
-        elsewhere.map_or(self.results(arch).join("logs"), |cache| {
-            cache.join("misfire-logs").join(&arch.name)
-        })
+        let own = self.results(arch).join("logs");
+        let elsewhere = cache().ok().filter(|_| !is_project || !files::is_writable_folder(&own));
+        elsewhere.map_or(own, |cache| cache.join("misfire-logs").join(&arch.name))
     }
 
     /// Held while results or snapshots are being written.

@@ -1,8 +1,6 @@
 //! A platform's latest run, once it is known to be complete and current, beside its baseline.
 
-use std::path::Path;
-
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::arch::Arch;
 use crate::baseline::Baseline;
@@ -10,6 +8,7 @@ use crate::changes::Changes;
 use crate::config::Config;
 use crate::filter::Filter;
 use crate::manifest::RunManifest;
+pub use crate::named::baseline_named;
 use crate::plan::{Plan, Target};
 use crate::platform::Platform;
 use crate::project::{Project, shown};
@@ -57,24 +56,4 @@ impl Recorded {
 pub fn plan(project: &Project, platform: &Platform, filter: Filter) -> Result<Plan> {
     let target = Target::Platform(Box::new(platform.clone()));
     Plan::with_programs(target, filter, &Config::load(project)?.scenarios)
-}
-
-/// The baseline of `NAME` or `NAME@ARCH`, if `argument` is no file and does not look like one.
-pub fn baseline_named(argument: &Path) -> Result<Option<RunManifest>> {
-    let word = argument.to_string_lossy();
-    if argument.is_file() || word.contains(['/', '\\']) || word.ends_with(".json") {
-        return Ok(None);
-    }
-    let (name, arch) = match word.split_once('@') {
-        Some((name, arch)) => (name, arch.parse().map_err(|error| anyhow!("{word}: {error}"))?),
-        None => (&*word, Arch::native()),
-    };
-    let project = Project::of_user()?;
-    project.platform(name).with_context(|| format!("{word} is no file"))?;
-    let baseline = Baseline::recorded(&project, name, arch)?;
-    ensure!(
-        !baseline.is_empty(),
-        "{name} has no baseline for {arch}\nrecord one with: misfire ci --arch {arch} --platform {name}"
-    );
-    Ok(Some(baseline.as_run(name, arch)))
 }

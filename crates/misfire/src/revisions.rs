@@ -63,7 +63,7 @@ impl Revision {
     }
 
     fn side(&self, subject: String) -> Side {
-        Side { label: subject + &self.label, commit: self.commit.clone(), image_digest: None }
+        Side { label: subject + &self.label, commit: self.commit.clone(), ..Side::default() }
     }
 
     /// Of platform files and of baselines, which a run with a GPU has without a file.

@@ -16,11 +16,11 @@ use crate::host::process::Log;
 use crate::host::{owner, system};
 use crate::image::Images;
 use crate::kit::{AGENT, Kit};
-use crate::manifest::{FORMAT, RunManifest, ScenarioResult};
+use crate::manifest::{FORMAT, LEFT_OUT, RunManifest, ScenarioResult, script_key};
 use crate::plan::{Plan, Target};
 use crate::project::Project;
 pub use crate::setup::Setup;
-use crate::{emulation, git, gpu, progress, text};
+use crate::{emulation, files, git, gpu, progress, text};
 
 pub struct Runner {
     setup: Setup,
@@ -51,6 +51,7 @@ impl Runner {
     pub fn prepare(project: &Project, setup: &Setup, needs_engine: bool) -> Result<Self> {
         ensure!(cfg!(target_os = "linux"), "scenarios run only on Linux");
         ensure!(needs_engine || setup.arch.is_native(), "this host's CPU is not {}", setup.arch);
+        files::temporary()?;
         let logs = project.logs(setup.arch);
         let engine = needs_engine.then(|| ready_engine(setup, &logs)).transpose()?;
         let kit = Kit::get_or_build(setup, &logs)?;
@@ -91,7 +92,7 @@ impl Runner {
         })
         .with_context(|| format!("could not run the scenarios on {name} ({arch})"))?;
 
-        let skipped = Observation::of(Outcome::Skipped(emulation::LEFT_OUT.to_owned()));
+        let skipped = Observation::of(Outcome::Skipped(LEFT_OUT.to_owned()));
         answers.observations.extend(left_out.into_iter().map(|case| (case.id, skipped.clone())));
         for program in &plan.programs {
             let observation = answers.observations.get_mut(&program.id());
@@ -148,6 +149,7 @@ impl Runner {
                 verdict: Some(Verdict::of(intent_of(&id), &outcome)),
                 diagnosis,
                 varies_among: baseline.varies_among(&id, &outcome.to_string()),
+                script: misfire_catalog::find(&id).map(script_key),
                 ranks: if has_details { details } else { Vec::new() },
             };
             (id, result)
@@ -156,6 +158,8 @@ impl Runner {
         let settings = settings.filter(|(name, _)| !is_secret(name));
         let settings =
             settings.map(|(name, value)| (name, text::without_credentials(&value).into()));
+        let hardware = [inventory.hardware].into_iter().chain(inventory.gpus.values().cloned());
+        let hardware = Vec::from_iter(hardware).join(", ");
         Ok(RunManifest {
             format: FORMAT,
             platform: plan.target.name().to_owned(),
@@ -175,6 +179,8 @@ impl Runner {
             image,
             filter: Some(plan.filter.as_str().to_owned()),
             partition: plan.filter.partition.map(|partition| partition.to_string()),
+            hardware: Some(hardware),
+            recorded: None,
             fingerprint: Some(plan.fingerprint(&self.kit.key)?),
         })
     }

@@ -39,24 +39,43 @@ pub fn unpacked() -> Option<PathBuf> {
     root.join(BUNDLED_KIT).is_dir().then_some(root)
 }
 
-/// Holds fetched tools, and is shared between checkouts.
+/// Holds fetched tools, and is shared between checkouts. Compute nodes often have a read-only home,
+/// and there it is in the temporary folder.
 pub fn cache() -> Result<PathBuf> {
-    let chosen = env::var_os("MISFIRE_CACHE").map(PathBuf::from);
-    let dir = chosen.or_else(|| Some(dirs::cache_dir()?.join("misfire")));
-    Ok(std::path::absolute(dir.context("there is no cache folder; set MISFIRE_CACHE")?)?)
+    if let Some(chosen) = env::var_os("MISFIRE_CACHE") {
+        return Ok(std::path::absolute(chosen)?);
+    }
+    match usual_cache().filter(|dir| files::is_writable_folder(dir)) {
+        Some(dir) => Ok(dir),
+        None => system::private_folder(&std::path::absolute(env::temp_dir())?)
+            .context("there is no cache folder to write in; set MISFIRE_CACHE"),
+    }
+}
+
+fn usual_cache() -> Option<PathBuf> {
+    std::path::absolute(dirs::cache_dir()?.join("misfire")).ok()
+}
+
+/// The cache's folder `name`, if it has been made: perhaps where the home could be written to.
+pub fn find_cached(name: &str) -> Result<Option<PathBuf>> {
+    let usual = usual_cache().filter(|_| env::var_os("MISFIRE_CACHE").is_none());
+    match usual.map(|dir| dir.join(name)).filter(|dir| dir.exists()) {
+        Some(dir) => Ok(Some(dir)),
+        None => Ok(Some(cache()?.join(name)).filter(|dir| dir.exists())),
+    }
 }
 
 /// Returns the cache's folder `name`, which `fill` makes first if it is absent. It appears whole.
 pub fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-    let dir = cache()?.join(name);
-    if !dir.exists() {
-        let staging = crate::host::owner::scratch()?;
-        fill(staging.path())?;
-        system::share_with_everyone(staging.path())?;
-        // Another run may have got there first.
-        fs::rename(&staging, &dir)
-            .or_else(|error| if dir.exists() { Ok(()) } else { Err(error) })?;
+    if let Some(dir) = find_cached(name)? {
+        return Ok(dir);
     }
+    let dir = cache()?.join(name);
+    let staging = crate::host::owner::scratch()?;
+    fill(staging.path())?;
+    system::share_with_everyone(staging.path())?;
+    // Another run may have got there first.
+    fs::rename(&staging, &dir).or_else(|error| if dir.exists() { Ok(()) } else { Err(error) })?;
     Ok(dir)
 }
 

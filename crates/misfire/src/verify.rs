@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Error, Result};
+use anyhow::{Error, Result, ensure};
 
 use crate::arch::Arch;
 use crate::comparison::Comparison;
@@ -61,6 +61,12 @@ pub fn conclude(
     }
     let (page, dir) = (shown(&dir.join(report::FILE)), shown(&dir));
     text::print(&format!("{report}\n{summary}\nReport: {page}\nRun manifests and logs: {dir}\n"))?;
+    // One shard of many may hold nothing but skips.
+    let counts = |run: &RunManifest| run.has_run_anything() || run.partition.is_some();
+    ensure!(
+        worst != Exit::Clean || summary.runs.is_empty() || summary.runs.iter().any(counts),
+        "every scenario was skipped, so nothing was tested"
+    );
     Ok(worst)
 }
 
@@ -81,7 +87,8 @@ fn judge(summary: &Summary, arch: Arch, assert: Assert) -> Result<Exit> {
             Ok(_) => Exit::Differs,
             Err(_) => Exit::Failed,
         });
-        ran.extend(standing.result.is_ok().then_some(standing.platform.as_str()));
+        let has_run = standing.result.as_ref().is_ok_and(|(run, _)| run.has_run_anything());
+        ran.extend(has_run.then_some(standing.platform.as_str()));
     }
     Ok(if ran.is_empty() { worst } else { worst.max(assert(arch, &ran)?) })
 }

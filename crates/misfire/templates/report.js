@@ -69,13 +69,14 @@ const areaOf = (row) => row.id.split("/", 2).join("/");
 const columnOf = (label) => platforms.findIndex((platform) => platform.label === label);
 
 /**
- * A platform that skipped a scenario has shown nothing about it.
+ * A platform that skipped a scenario, or never tried it, has shown nothing about it.
  * @param {Row} row
  * @param {number[]} columns
  */
 function outcomesOf(row, columns) {
   const results = columns.flatMap((column) => row.results[column] ?? []);
-  return new Set(results.filter((result) => result.verdict !== "skipped").map((result) => result.outcome));
+  const ran = results.filter((result) => !["skipped", "unmeasured"].includes(result.verdict));
+  return new Set(ran.map((result) => result.outcome));
 }
 
 /**

@@ -20,6 +20,8 @@ pub const REPORT: &str = "report";
 pub const HALT: &str = "halt";
 /// A rank in which no MPI call has returned for this long says so.
 pub const QUIET_AFTER: Duration = Duration::from_millis(400);
+/// The name of the checker's thread in each rank.
+pub const WATCHDOG_THREAD: &str = "misfire-check";
 pub const FINALIZE: &str = "MPI_Finalize";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +30,8 @@ pub struct Status {
     pub job: u64,
     pub rank: usize,
     pub size: usize,
+    /// The rank that the launcher gave the process, which MPI may not have heard of.
+    pub launched_as: Option<usize>,
     pub stage: Stage,
     /// Each collective is counted by one of its ranks.
     pub checked: u64,

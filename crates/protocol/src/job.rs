@@ -110,6 +110,8 @@ pub struct Library {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Inventory {
     pub arch: String,
+    /// The CPU's model and the kernel's release.
+    pub hardware: String,
     /// The distribution's name for itself.
     pub system: Option<String>,
     /// Versions, by [`crate::PackageSystem::key`].
@@ -151,7 +153,7 @@ pub struct RankDetail {
 pub struct Observation {
     pub outcome: Outcome,
     pub details: Vec<RankDetail>,
-    /// What the collective checker found in a run of its own.
+    /// What the collective checker found, or why a user's program was not tested.
     pub diagnosis: Option<String>,
     /// The standard output of each rank of a program that succeeded, unless it was too long.
     pub printed: Vec<Option<String>>,

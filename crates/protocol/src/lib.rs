@@ -19,9 +19,11 @@ pub use job::{
     Api, Case, HostFault, Inventory, Job, Library, Observation, PeerOrder, RankDetail, Report,
     Start, is_secret,
 };
-pub use outcome::{Fatal, Outcome, RankOutcome, Returned, SUCCESS};
+pub use outcome::{Fatal, NO_GPU, Outcome, RankOutcome, Returned, SUCCESS};
 pub use package::PackageSystem;
-pub use program::{BUILD_FAILED, FINDING, MOST_OUTPUT, Program, SourceFile};
+pub use program::{
+    BUILD_FAILED, FINDING, MOST_OUTPUT, NOT_CHECKED, NOT_STARTED, Program, SourceFile, WRONG_MPI,
+};
 pub use stack::{Abi, HOSTS, PEER_SOCKET, Stack};
 
 /// How many ranks every MPI scenario runs on.

@@ -5,6 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub const SUCCESS: &str = "success";
+/// Why a scenario that needs a GPU is skipped.
+pub const NO_GPU: &str = "no GPU";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {

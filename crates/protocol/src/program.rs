@@ -6,6 +6,12 @@ use serde::{Deserialize, Serialize};
 
 /// The outcome of a program that does not compile.
 pub const BUILD_FAILED: &str = "build-failed";
+/// The outcome of a program that the shell or the loader could not start.
+pub const NOT_STARTED: &str = "not-started";
+/// The outcome of a program that loaded another MPI than the one under test.
+pub const WRONG_MPI: &str = "wrong-mpi";
+/// The outcome of a program that was to be checked, and that the checker could not see.
+pub const NOT_CHECKED: &str = "not-checked";
 /// The outcome of a program in which the checker finds something. The kind is its remark.
 pub const FINDING: &str = "finding";
 /// How many bytes of each rank's standard output, and of its standard error, are kept.

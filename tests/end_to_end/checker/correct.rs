@@ -15,7 +15,7 @@ fn legal_programs_raise_no_alarm() {
         "check --timeout 2 -- mpiexec -n 3 ../right slow_but_moving",
     ];
     for checked in MPIS.iter().flat_map(|mpi| run_jobs(mpi, BUILD, &jobs)) {
-        checked.exited(0).says("and nothing is wrong");
+        checked.exited(0).says("with no finding\n  not checked: point-to-point");
         assert_eq!(checked.report["result"], "clean");
     }
 }
@@ -60,5 +60,36 @@ fn a_run_that_was_not_checked_or_that_failed_is_no_pass() {
         }
         results[3].exited(2).says("could not run no-such-launcher");
         assert_eq!(results[4].exited(3).report["result"], "program-failed");
+    }
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn ranks_that_each_believe_themselves_alone_were_not_checked() {
+    let build = "mpicc.openmpi -w -pthread /programs/correct.c -o right";
+    let jobs = [
+        "check -- mpiexec.mpich -n 2 ../right legal_in_place_block",
+        "check -- sh -c 'for again in 1 2; do mpiexec -n 1 ../right legal_in_place_block; done'",
+    ];
+    let results = run_jobs("openmpi-5", build, &jobs);
+    assert_eq!(results[0].exited(2).says("another MPI").report["result"], "not-checked");
+    results[1].exited(0);
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_launcher_behind_a_shell_is_waited_for_and_ended() {
+    let build = format!("{BUILD}; mpicc -w /programs/incorrect.c -o wrong");
+    // The `$!` of the shell is the launcher, which has to be gone once the check is.
+    let job = |program: &str, then: &str| {
+        format!(
+            "check -- sh -c 'mpiexec -n 2 ../{program} & echo $! >pid; {then}'; code=$?
+             ! grep -qs '^State:.[^Z]' /proc/$(cat pid)/status || code=99; exit $code"
+        )
+    };
+    let jobs = [job("right legal_transfer", ""), job("wrong =in_place", "wait")];
+    for results in MPIS.map(|mpi| run_jobs(mpi, &build, &jobs)) {
+        results[0].exited(0).says("1 collective checked on 2 ranks");
+        results[1].exited(1);
     }
 }

@@ -30,7 +30,10 @@ fn each_gets_its_outcome_and_leaves_nothing_in_a_container_or_on_the_host() {
         ("crash", "run = 'sh -c \"kill -s SEGV \\$\\$\"'", "crash(SIGSEGV)"),
         ("fails", "run = 'exit 3'", "abort"),
         ("unbuilt", "build = 'false'\nrun = 'true'", "build-failed"),
-        ("absent", "run = 'no-such-program'", "skipped(the run command was not found)"),
+        ("absent", "run = 'no-such-program'", "not-started"),
+        ("half-built", "build = \"false\\ntrue\"\nrun = 'true'", "build-failed"),
+        ("no-compiler", "build = 'no-such-compiler'\nrun = 'true'", "build-failed"),
+        ("half-run", "run = \"false\\ntrue\"", "abort"),
     ];
     let sandbox = with_programs(&programs.map(|(name, entry, _)| (name, entry)));
     for target in ["--platform=nogpu", "--host"] {

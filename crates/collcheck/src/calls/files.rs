@@ -105,7 +105,7 @@ pub fn set_view(call: &Invocation) -> c_int {
         let etype = Amount::new("elementary ", 1, call.handle(2))?;
         Amount::new("file ", 1, call.handle(3))?;
         let native_extent =
-            etype.datatype.filter(|_| datarep == "native").map(|known| known.extent);
+            etype.datatype.filter(|_| datarep == "native").map(|known| known.layout.extent);
         claim.same("datarep", Value::Text(datarep));
         native_extent
             .into_iter()

@@ -51,7 +51,9 @@ pub fn is_checking(call: &Invocation) -> bool {
 fn announce() {
     PROCESS.get_or_init(|| {
         let rank = RANK_VARIABLES.iter().find_map(|name| env::var(name).ok()?.parse().ok());
-        status::update(|status| status.rank = rank.unwrap_or_default());
+        status::update(|status| {
+            (status.rank, status.launched_as) = (rank.unwrap_or_default(), rank)
+        });
         // SAFETY: the handler is a C function, and the checker is never unloaded.
         unsafe { on_exit(note_exit, std::ptr::null_mut()) };
         watchdog::start();

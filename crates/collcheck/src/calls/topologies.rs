@@ -114,9 +114,7 @@ pub fn graph(call: &Invocation) -> c_int {
         );
         let index = ints(call, 2, "index", nodes)?;
         let edges = ints(call, 3, "edges", index.last().copied().unwrap_or_default())?;
-        edges
-            .iter()
-            .try_for_each(|node| rank_in(nodes as usize, "an edge's end", *node).map(drop))?;
+        real_ends(&edges, nodes as usize)?;
         claim.same("index", Value::Numbers(index));
         claim.same("edges", Value::Numbers(edges));
         claim.same("reorder", Value::flag(call.int(4) != 0));
@@ -134,10 +132,13 @@ fn ranks(
 ) -> Checked<Vec<i64>> {
     let ranks = ints(call, index, name, length)?;
     claim.show(name, Value::Numbers(ranks.clone()));
-    ranks
-        .iter()
-        .try_for_each(|rank| rank_in(context.members.len(), "an edge's end", *rank).map(drop))?;
-    Ok(ranks)
+    real_ends(&ranks, context.members.len())
+}
+
+/// Without `MPI_PROC_NULL`, which libraries accept for a neighbour that does not exist.
+fn real_ends(ends: &[i64], size: usize) -> Checked<Vec<i64>> {
+    let real = ends.iter().copied().filter(|end| *end != i64::from(ABI.proc_null));
+    real.map(|end| rank_in(size, "an edge's end", end).map(|_| end)).collect()
 }
 
 pub fn dist_graph(call: &Invocation) -> c_int {

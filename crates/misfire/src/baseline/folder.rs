@@ -15,6 +15,7 @@ const HEADER: &str = "---\nsource: tests/snapshots.rs\n---\n";
 const SEPARATOR: &str = " => ";
 /// Versions are kept beside the snapshots, not in them, so that a new version alone is not red.
 const VERSIONS_FILE: &str = "versions.json";
+/// Names the baseline from which this one stores only its differences. It is read, never written.
 const LIKE_FILE: &str = "like.txt";
 
 /// A platform's name, and an architecture.
@@ -66,13 +67,9 @@ impl Folder {
         &self,
         snapshots: &BTreeMap<String, String>,
         versions: &BTreeMap<String, String>,
-        like: Option<Place>,
     ) -> Result<()> {
         let mut texts =
             vec![(VERSIONS_FILE.to_owned(), serde_json::to_string_pretty(versions)? + "\n")];
-        texts.extend(
-            like.map(|(platform, arch)| (LIKE_FILE.to_owned(), format!("{arch}/{platform}\n"))),
-        );
         let filled = snapshots.iter().filter(|(_, lines)| !lines.is_empty());
         texts.extend(
             filled.map(|(name, lines)| (format!("{name}.snap"), format!("{HEADER}{lines}"))),
@@ -92,15 +89,19 @@ impl fmt::Display for Folder {
     }
 }
 
-/// The lines that `keep` accepts, by the snapshot's name, which is `<api>-<area>`.
-pub fn snapshots(
-    outcomes: &Outcomes,
-    keep: impl Fn(&String, &String) -> bool,
+/// The name of the snapshot that holds the scenario: `<api>-<area>`.
+pub fn area_of(id: &str) -> String {
+    Vec::from_iter(id.split('/').take(2)).join("-")
+}
+
+/// Each scenario's line, where it has one, by the snapshot's name.
+pub fn snapshots<'a>(
+    outcomes: impl Iterator<Item = (&'a str, Option<&'a str>)>,
 ) -> BTreeMap<String, String> {
     let mut snapshots: BTreeMap<String, String> = BTreeMap::new();
     for (id, outcome) in outcomes {
-        let lines = snapshots.entry(Vec::from_iter(id.split('/').take(2)).join("-")).or_default();
-        lines.extend(keep(id, outcome).then(|| format!("{id}{SEPARATOR}{outcome}\n")));
+        let lines = snapshots.entry(area_of(id)).or_default();
+        lines.extend(outcome.map(|outcome| format!("{id}{SEPARATOR}{outcome}\n")));
     }
     snapshots
 }

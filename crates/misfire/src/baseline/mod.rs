@@ -5,17 +5,16 @@ mod folder;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
-use misfire_protocol::{Library, Outcome};
+use misfire_protocol::{Library, Outcome, Start};
 
+pub use self::folder::area_of;
 use self::folder::{Folder, Place};
 use crate::arch::Arch;
-use crate::manifest::{FORMAT, RunManifest, ScenarioResult};
+use crate::manifest::{FORMAT, RunManifest, ScenarioResult, UNMEASURED, UNSTABLE};
 use crate::platform::Platform;
 use crate::project::Project;
-use crate::{emulation, unstable};
+use crate::unstable;
 
-/// Stands in a snapshot for any of the outcomes that the unstable list allows.
-pub(crate) const UNSTABLE: &str = "unstable";
 const LONGEST_CHAIN: usize = 16;
 
 /// By scenario id.
@@ -23,8 +22,11 @@ type Outcomes = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Baseline {
+    /// What a run is expected to give. [`Self::measured`] says which of it was seen here.
     pub outcomes: Outcomes,
     pub versions: BTreeMap<String, String>,
+    /// The scenarios that never ran here. Their outcomes are only predicted by another baseline.
+    unmeasured: BTreeSet<String>,
     /// From the baseline that this one is like.
     inherited: Outcomes,
     /// What its own snapshots hold.
@@ -34,7 +36,7 @@ pub struct Baseline {
     unstable: BTreeMap<String, Vec<String>>,
 }
 
-/// The baselines that this platform's may store its differences from, the nearest first.
+/// The baselines that predict what this platform's has not measured, the nearest first.
 fn parents(platform: &Platform, arch: Arch) -> impl Iterator<Item = Place> {
     let names = || platform.like.iter().chain([&platform.name]);
     let all = [arch]
@@ -56,29 +58,47 @@ impl Baseline {
         Self::load(layer.unwrap_or(project), platform, arch)
     }
 
-    /// What a run is judged by: the platform's own baseline, or until it has one, the nearest.
+    /// What a run is judged by: the platform's own baseline, and the nearest for what it lacks.
     pub fn expected(project: &Project, platform: &Platform, arch: Arch) -> Result<Self> {
-        let mut baseline = Baseline::default();
-        let places = || [(platform.name.clone(), arch)].into_iter().chain(parents(platform, arch));
+        let own = (platform.name.clone(), arch);
         // A file of the project's own makes a built-in platform another one.
         let is_own_file = project.platform_file(platform.stack_name()).exists();
-        let mut candidates =
-            project.layers().flat_map(|layer| places().map(move |place| (layer, place)));
-        let found = candidates.find(|(layer, place)| {
-            let is_replaced = layer.root != project.root && is_own_file && place.0 == platform.name;
+        let is_builtin = |layer: &Project| layer.root != project.root;
+        let is_usable = |layer: &Project, place: &Place| {
+            let is_replaced = is_builtin(layer) && is_own_file && place.0 == platform.name;
             !is_replaced && Folder::of(layer, place).is_recorded()
-        });
-        if let Some((layer, (name, found_arch))) = found {
-            baseline = Self::snapshots_only(layer, &name, found_arch)?;
-            baseline.is_borrowed = layer.root != project.root;
-            if baseline.is_borrowed || (&name, found_arch) != (&platform.name, arch) {
+        };
+        let parent_in = |layer| parents(platform, arch).find(|place| is_usable(layer, place));
+        let mut layers = project.layers();
+        let layer = layers.find(|layer| is_usable(layer, &own) || parent_in(layer).is_some());
+
+        let mut baseline = Baseline::default();
+        if let Some(layer) = layer {
+            if is_usable(layer, &own) {
+                baseline = Self::snapshots_only(layer, &platform.name, arch)?;
+            }
+            if is_builtin(layer) {
                 (baseline.inherited, baseline.stored) =
                     (baseline.outcomes.clone(), Outcomes::new());
+                baseline.is_borrowed = true;
+            }
+            if let Some((name, arch)) = parent_in(layer) {
+                baseline.predict_from(Self::snapshots_only(layer, &name, arch)?);
             }
         }
         let names =
             Vec::from_iter(platform.like.iter().chain([&platform.name]).map(String::as_str));
         baseline.tolerating(project, &names, arch)
+    }
+
+    fn predict_from(&mut self, parent: Baseline) {
+        for (id, outcome) in parent.outcomes {
+            if self.outcomes.get(&id).is_none_or(|own| own == UNMEASURED) {
+                self.unmeasured.insert(id.clone());
+                self.inherited.insert(id.clone(), outcome.clone());
+                self.outcomes.insert(id, outcome);
+            }
+        }
     }
 
     fn tolerating(mut self, project: &Project, platforms: &[&str], arch: Arch) -> Result<Self> {
@@ -109,8 +129,22 @@ impl Baseline {
             next = parent.like()?;
         }
         let stored = own.outcomes()?;
-        let outcomes = inherited.clone().into_iter().chain(stored.clone()).collect();
+        let outcomes = Outcomes::from_iter(inherited.clone().into_iter().chain(stored.clone()));
+
+        // A baseline that stores only its differences does not say what emulation left out of it.
+        let is_emulable = !inherited.is_empty() && arch.like().is_some();
+        let subset = is_emulable.then(|| project.platform(platform).ok()?.emulation).flatten();
+        let was_left_out = |id: &str, outcome: &str| {
+            subset.as_ref().zip(misfire_catalog::find(id)).is_some_and(|(subset, scenario)| {
+                let is_shared = scenario.start == Start::Shared && !Outcome::line_is_fatal(outcome);
+                subset.leaves_out(id, is_shared && outcome != UNSTABLE || scenario.needs_gpu)
+            })
+        };
+        let unmeasured = outcomes.iter().filter(|(id, outcome)| {
+            *outcome == UNMEASURED || !stored.contains_key(*id) && was_left_out(id, outcome)
+        });
         Ok(Baseline {
+            unmeasured: unmeasured.map(|(id, _)| id.clone()).collect(),
             outcomes,
             versions: own.versions()?,
             inherited,
@@ -119,11 +153,20 @@ impl Baseline {
         })
     }
 
+    /// The scenario's outcome, if it has run on this platform and architecture.
+    pub fn measured(&self, id: &str) -> Option<&str> {
+        self.outcomes.get(id).map(String::as_str).filter(|_| !self.unmeasured.contains(id))
+    }
+
     /// As much of a run manifest as a baseline keeps.
     pub fn as_run(&self, platform: &str, arch: Arch) -> RunManifest {
-        let result = |(id, outcome): (&String, &String)| {
-            let (outcome, varies_among) = (outcome.clone(), self.varies_among(id, outcome));
-            (id.clone(), ScenarioResult { outcome, varies_among, ..ScenarioResult::default() })
+        let result = |id: &String| {
+            let result = self.measured(id).map(|outcome| ScenarioResult {
+                outcome: outcome.to_owned(),
+                varies_among: self.varies_among(id, outcome),
+                ..ScenarioResult::default()
+            });
+            (id.clone(), result.unwrap_or_else(ScenarioResult::unmeasured))
         };
         let library = |(name, version): (&String, &String)| {
             (name.clone(), Library { path: String::new(), version: version.clone() })
@@ -132,7 +175,7 @@ impl Baseline {
             format: FORMAT,
             platform: platform.to_owned(),
             arch: arch.to_string(),
-            results: self.outcomes.iter().map(result).collect(),
+            results: self.outcomes.keys().map(result).collect(),
             libraries: self.versions.iter().map(library).collect(),
             ..RunManifest::default()
         }
@@ -143,10 +186,9 @@ impl Baseline {
     }
 
     pub fn allowed(&self, id: &str) -> Vec<String> {
-        self.unstable
-            .get(id)
-            .cloned()
-            .unwrap_or_else(|| Vec::from_iter(self.outcomes.get(id).cloned()))
+        self.unstable.get(id).cloned().unwrap_or_else(|| {
+            Vec::from_iter(self.outcomes.get(id).filter(|line| *line != UNMEASURED).cloned())
+        })
     }
 
     /// The unstable list's outcomes for the scenario, or none if it does not excuse this one.
@@ -160,11 +202,18 @@ impl Baseline {
     pub fn updated_by(&self, manifest: &RunManifest) -> Result<Baseline> {
         let filter = manifest.filter()?;
         let mut updated = self.clone();
-        let left_out = Outcome::Skipped(emulation::LEFT_OUT.to_owned()).to_string();
-        let was_left_out =
-            |id: &str| manifest.results.get(id).is_some_and(|result| result.outcome == left_out);
-        updated.outcomes.retain(|id, _| !filter.matches(id) || was_left_out(id));
-        for (id, result) in manifest.results.iter().filter(|(id, _)| !was_left_out(id)) {
+        let is_kept = |id: &str| !filter.matches(id) || manifest.results.contains_key(id);
+        updated.outcomes.retain(|id, _| is_kept(id));
+        updated.unmeasured.retain(|id| is_kept(id));
+        for (id, result) in &manifest.results {
+            if result.is_left_out() {
+                if !updated.outcomes.contains_key(id) {
+                    updated.outcomes.insert(id.clone(), UNMEASURED.to_owned());
+                    updated.unmeasured.insert(id.clone());
+                }
+                continue;
+            }
+            updated.unmeasured.remove(id);
             let tolerated = !self.varies_among(id, &result.outcome).is_empty();
             updated
                 .outcomes
@@ -176,15 +225,17 @@ impl Baseline {
         Ok(updated)
     }
 
-    /// The text of each snapshot, by its name. It is empty where everything is inherited.
+    /// The text of each snapshot, by its name. What agrees with another baseline stays as it is.
     pub fn snapshots(&self) -> BTreeMap<String, String> {
-        let is_own = |id: &String, outcome: &String| {
-            self.inherited.get(id) != Some(outcome) || self.stored.get(id) == Some(outcome)
-        };
-        folder::snapshots(&self.outcomes, is_own)
+        folder::snapshots(self.outcomes.iter().map(|(id, outcome)| {
+            let stored = self.stored.get(id).map(String::as_str);
+            let is_as_predicted = self.inherited.get(id) == Some(outcome) || outcome == UNMEASURED;
+            let is_own = !is_as_predicted || stored.is_some_and(|line| line != UNMEASURED);
+            (id.as_str(), if is_own { Some(outcome.as_str()) } else { stored })
+        }))
     }
 
-    /// Accepts `manifest`, and stores what differs from the nearest baseline that the project has.
+    /// Accepts `manifest`. Every line is stored, so no change to another baseline can reach it.
     pub fn bless(
         &self,
         project: &Project,
@@ -198,15 +249,13 @@ impl Baseline {
             let filter = manifest.filter()?;
             accepted.outcomes.retain(|id, _| filter.matches(id));
         }
-        let like = parents(platform, arch).find(|place| Folder::of(project, place).is_recorded());
-        let parent = like.as_ref().map(|(name, arch)| Self::snapshots_only(project, name, *arch));
-        accepted.inherited = parent.transpose()?.unwrap_or_default().outcomes;
-        accepted.stored.clear();
-        Folder::of(project, &(platform.name.clone(), arch)).write(
-            &accepted.snapshots(),
-            &accepted.versions,
-            like,
-        )
+        let lines = accepted.outcomes.keys().filter_map(|id| {
+            let is_known = manifest.results.contains_key(id) || self.stored.contains_key(id);
+            let line = accepted.measured(id).or(is_known.then_some(UNMEASURED))?;
+            Some((id.as_str(), Some(line)))
+        });
+        let folder = Folder::of(project, &(platform.name.clone(), arch));
+        folder.write(&folder::snapshots(lines), &accepted.versions)
     }
 
     pub fn is_recorded(project: &Project, platform: &str, arch: Arch) -> bool {
@@ -234,7 +283,7 @@ mod tests {
         (dir, project)
     }
 
-    /// Returns every outcome, and then those that are stored.
+    /// Returns what a run is then expected to give, and what is shown.
     fn bless(
         project: &Project,
         place: &str,
@@ -249,8 +298,16 @@ mod tests {
         let (platform, arch) = (project.platform(name).unwrap(), arch.parse().unwrap());
         let before = Baseline::expected(project, &platform, arch).unwrap();
         before.bless(project, &platform, &serde_json::from_value(run).unwrap()).unwrap();
-        let after = Baseline::load(project, name, arch).unwrap();
-        [after.outcomes, after.stored].map(|outcomes| outcomes.into_values().collect())
+        expected_and_shown(project, &platform, arch)
+    }
+
+    fn expected_and_shown(project: &Project, platform: &Platform, arch: Arch) -> [Vec<String>; 2] {
+        let expected = Baseline::expected(project, platform, arch).unwrap().outcomes;
+        let shown = Baseline::load(project, &platform.name, arch).unwrap().as_run("", arch).results;
+        [
+            expected.into_values().collect(),
+            shown.into_values().map(|result| result.outcome).collect(),
+        ]
     }
 
     #[test]
@@ -277,24 +334,32 @@ mod tests {
     }
 
     #[test]
-    fn a_baseline_that_is_like_another_stores_only_its_differences() {
+    fn what_never_ran_is_predicted_by_the_nearest_baseline_but_shown_as_unmeasured() {
         let (_dir, project) = project();
         bless(&project, "p@x86_64", "*", &[(Y, "y"), (X, "x")]);
         assert_eq!(
-            bless(&project, "p@aarch64", "*", &[(Y, "y"), (X, "arm")]),
-            [&["y", "arm"][..], &["arm"]]
+            bless(&project, "p@aarch64", "*", &[(Y, LEFT_OUT), (X, "arm")]),
+            [["y", "arm"], [UNMEASURED, "arm"]]
         );
         assert_eq!(
-            bless(&project, "p@aarch64", "*", &[(Y, LEFT_OUT), (X, LEFT_OUT)])[0],
-            ["y", "arm"]
+            bless(&project, "q@aarch64", "mpi/p2p/*", &[(X, "q")]),
+            [&[UNMEASURED, "q"][..], &["q"]]
         );
         assert_eq!(
-            bless(&project, "q@aarch64", "*", &[(Y, "q"), (X, "arm")]),
-            [&["q", "arm"][..], &["q"]]
+            bless(&project, "p@aarch64", "*", &[(Y, "y"), (X, LEFT_OUT)]),
+            [["y", "arm"]; 2]
         );
+    }
+
+    #[test]
+    fn a_change_to_one_baseline_never_reaches_another_that_agreed_with_it() {
+        let (_dir, project) = project();
+        bless(&project, "p@x86_64", "*", &[(X, "x")]);
+        bless(&project, "q@x86_64", "*", &[(X, "x")]);
+        bless(&project, "p@x86_64", "*", &[(Y, "new"), (X, "changed")]);
         assert_eq!(
-            bless(&project, "p@aarch64", "*", &[(Y, "y"), (X, "x")]),
-            [&["y", "x"][..], &[]]
+            expected_and_shown(&project, &project.platform("q").unwrap(), Arch::first()),
+            [&["new", "x"][..], &["x"]]
         );
     }
 

@@ -7,15 +7,16 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 use misfire_diagnosis::{Finding, Folder, Job, Locator};
-use misfire_protocol::check::{FOLDER_VARIABLE, QUIET_AFTER};
+use misfire_protocol::check::{FOLDER_VARIABLE, QUIET_AFTER, WATCHDOG_THREAD};
 use wait_timeout::ChildExt;
 
 pub use self::verdict::{Conclusion, tell};
-use crate::host::{interrupt, system};
+use crate::host::interrupt;
+use crate::host::system::{self, Descendant};
 
 const POLL: Duration = Duration::from_millis(50);
 /// Without `--timeout`, a standstill is described after this long, and ended if all are blocked.
@@ -33,6 +34,7 @@ pub fn run(
     let dir = dir.with_context(|| format!("could not make a folder in {}", scratch.display()))?;
     let folder = Folder::prepare(dir.path())?;
     interrupt::catch()?;
+    system::adopt_orphans();
     let mut launcher = Command::new(&command[0])
         .args(&command[1..])
         .env("LD_PRELOAD", preload(checker, dir.path())?)
@@ -47,6 +49,11 @@ pub fn run(
         standstills: BTreeMap::new(),
     };
     let watched = watch.until_over(&mut launcher);
+    // A finding in a world of one may only mean that the launcher and the library do not match.
+    let is_settled = || folder.jobs().is_ok_and(|jobs| jobs.iter().all(|job| job.id() != 0));
+    if matches!(watched, Ok(Some(_))) {
+        holds_within(LAUNCHER_GRACE, is_settled);
+    }
     let jobs = folder.jobs();
     let status = end(&mut launcher, &folder)?;
     let finding = watched?;
@@ -74,17 +81,45 @@ fn preload(checker: &Path, dir: &Path) -> Result<OsString> {
 /// The launcher's own status, if it had ended by itself.
 fn end(launcher: &mut Child, folder: &Folder) -> Result<Option<ExitStatus>> {
     let status = launcher.try_wait()?;
-    if status.is_none() {
-        // Asked first, because it knows what its ranks leave behind.
-        system::ask_to_end(launcher);
-        launcher.wait_timeout(LAUNCHER_GRACE)?;
+    let are_gone = || system::descendants().is_empty();
+    // A launcher that outlives the shell that started it may still be tidying up.
+    if status.is_none() || !holds_within(LAUNCHER_GRACE, are_gone) {
+        // Asked first, because a launcher knows what its ranks leave behind.
+        let others = system::descendants().into_iter().filter(|process| !is_rank(process));
+        others.for_each(|process| process.ask_to_end());
+        holds_within(LAUNCHER_GRACE, are_gone);
     }
     folder.dismiss()?;
-    if launcher.wait_timeout(LAUNCHER_GRACE)?.is_none() {
-        launcher.kill()?;
-        launcher.wait()?;
+    if !holds_within(LAUNCHER_GRACE, are_gone) {
+        system::descendants().iter().for_each(Descendant::kill);
+        holds_within(LAUNCHER_GRACE, are_gone);
     }
+    // It may have left the session.
+    launcher.kill()?;
+    launcher.wait()?;
     Ok(status)
+}
+
+fn is_rank(process: &Descendant) -> bool {
+    process.has_thread(WATCHDOG_THREAD)
+}
+
+fn holds_within(time: Duration, condition: impl Fn() -> bool) -> bool {
+    let start = Instant::now();
+    while !condition() {
+        if start.elapsed() > time {
+            return false;
+        }
+        thread::sleep(POLL / 5);
+    }
+    true
+}
+
+/// Whether a command that ended well, `since` ago, has left a job running in the background.
+fn goes_on_without(status: ExitStatus, since: Duration, jobs: &[Job]) -> bool {
+    let left = system::descendants();
+    let may_be_elsewhere = jobs.iter().any(Job::is_running) || jobs.is_empty() && since < PATIENCE;
+    status.success() && !left.is_empty() && (may_be_elsewhere || left.iter().any(is_rank))
 }
 
 struct Standstill {
@@ -103,10 +138,20 @@ struct Watch<'a> {
 
 impl Watch<'_> {
     fn until_over(&mut self, launcher: &mut Child) -> Result<Option<Finding>> {
-        let mut pause = POLL;
+        let (mut pause, mut ended_at) = (POLL, None);
         loop {
-            let is_over = launcher.wait_timeout(pause)?.is_some();
+            if ended_at.is_some() {
+                thread::sleep(pause);
+            }
+            let status = launcher.wait_timeout(pause)?;
             let start = Instant::now();
+            let is_over = match status {
+                Some(status) => {
+                    let since = ended_at.get_or_insert(start).elapsed();
+                    !goes_on_without(status, since, &self.folder.jobs()?)
+                }
+                None => false,
+            };
             let jobs = self.folder.jobs()?;
             if interrupt::check().is_err() {
                 jobs.iter()

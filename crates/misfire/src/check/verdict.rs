@@ -2,7 +2,7 @@
 
 use std::process::ExitStatus;
 
-use misfire_diagnosis::{Finding, Job};
+use misfire_diagnosis::{Finding, Job, worlds_of_one};
 use misfire_protocol::check::{Stage, Status};
 use serde::Serialize;
 
@@ -12,6 +12,14 @@ use crate::text::{count, plain};
 const FORMAT: u64 = 1;
 pub const PRELOAD_ADVICE: &str = "the program has to link MPI dynamically, and the launcher has to \
     pass LD_PRELOAD and MISFIRE_CHECK on to every rank (Open MPI: -x NAME)";
+
+/// What a clean run says nothing about.
+const BEYOND_SCOPE: [&str; 4] = [
+    "point-to-point messages and their requests",
+    "one-sided transfers",
+    "the sizes of buffers",
+    "freed and uncommitted handles",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -32,6 +40,11 @@ pub struct Conclusion {
     /// Absent if the launcher was ended by misfire or by a signal.
     exit_status: Option<i32>,
     findings: Vec<Finding>,
+    /// Why the result is `not-checked`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<String>,
+    /// The kinds of mistake that were not looked for.
+    not_checked: [&'static str; 4],
     #[serde(skip)]
     ending: String,
 }
@@ -40,28 +53,47 @@ impl Conclusion {
     pub(super) fn new(jobs: &[Job], finding: Option<Finding>, status: Option<ExitStatus>) -> Self {
         let all = || jobs.iter().flat_map(|job| &job.ranks);
         let total = |field: fn(&Status) -> u64| all().map(field).sum();
-        let is_whole = |job: &Job| job.id() != 0 && job.ranks.len() == job.ranks[0].size;
+        let has_failed = !status.is_some_and(|status| status.success());
+        let ending = status
+            .filter(|_| has_failed)
+            .map_or("a rank ended before MPI_Finalize".to_owned(), |status| status.to_string());
+        let unchecked_calls = total(|status| status.unchecked);
+        let split = worlds_of_one(jobs);
+        // What a rank that believes itself alone gets wrong is not the program's mistake.
+        let finding = finding.filter(|_| split.is_none());
+        let cause = split.or_else(|| match () {
+            () if finding.is_some() => None,
+            () if jobs.is_empty() && has_failed => {
+                Some(format!("the job failed ({ending}) before any MPI call was intercepted"))
+            }
+            () if has_failed || !jobs.is_empty() && jobs.iter().all(Job::is_whole) => None,
+            () if unchecked_calls > 0 => {
+                Some("the program uses sessions and never calls MPI_Init".to_owned())
+            }
+            () => Some(format!(
+                "MPI calls were intercepted on {}\n{PRELOAD_ADVICE}",
+                count(all().count(), "rank")
+            )),
+        });
         Conclusion {
             format: FORMAT,
             result: match () {
+                () if cause.is_some() => Verdict::NotChecked,
                 () if finding.is_some() => Verdict::Finding,
-                () if jobs.is_empty() => Verdict::NotChecked,
-                () if !status.is_some_and(|status| status.success()) => Verdict::ProgramFailed,
-                () if !jobs.iter().all(is_whole) => Verdict::NotChecked,
                 // MPICH's launcher can exit 0 after a rank aborts.
-                () if all().any(|status| status.stage != Stage::Finalized) => {
+                () if has_failed || all().any(|status| status.stage != Stage::Finalized) => {
                     Verdict::ProgramFailed
                 }
                 () => Verdict::Clean,
             },
             ranks: all().count(),
             collectives: total(|status| status.checked),
-            unchecked_calls: total(|status| status.unchecked),
+            unchecked_calls,
             exit_status: status.and_then(|status| status.code()),
             findings: Vec::from_iter(finding),
-            ending: status
-                .filter(|status| !status.success())
-                .map_or("a rank ended before MPI_Finalize".to_owned(), |status| status.to_string()),
+            cause,
+            not_checked: BEYOND_SCOPE,
+            ending,
         }
     }
 
@@ -80,29 +112,16 @@ impl Conclusion {
         let collectives = count(self.collectives as usize, "collective");
         let mut lines = match self.result {
             Verdict::Finding => return self.findings.iter().flat_map(Finding::lines).collect(),
-            Verdict::Clean => {
-                vec![format!("{collectives} checked on {ranks}, and nothing is wrong")]
-            }
+            Verdict::Clean => vec![
+                format!("{collectives} checked on {ranks}, with no finding"),
+                format!("  not checked: {}", self.not_checked.join("; ")),
+            ],
             Verdict::ProgramFailed => {
                 vec![format!("no finding, but the program failed ({})", self.ending)]
             }
-            Verdict::NotChecked if self.exit_status != Some(0) => {
-                vec![format!(
-                    "nothing was checked: the job failed ({}) before any MPI call was intercepted",
-                    self.ending
-                )]
-            }
-            Verdict::NotChecked if self.unchecked_calls > 0 => {
-                vec![
-                    "nothing was checked: the program uses sessions and never calls MPI_Init"
-                        .to_owned(),
-                ]
-            }
             Verdict::NotChecked => {
-                vec![
-                    format!("nothing was checked: MPI calls were intercepted on {ranks}"),
-                    format!("  {PRELOAD_ADVICE}"),
-                ]
+                let cause = self.cause.as_deref().unwrap_or_default().replace('\n', "\n  ");
+                format!("nothing was checked: {cause}").lines().map(str::to_owned).collect()
             }
         };
         if self.unchecked_calls > 0 {

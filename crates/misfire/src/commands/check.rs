@@ -42,7 +42,10 @@ impl Check {
         if let Some(report) = &self.report {
             files::ensure_writable(report)?;
             // An earlier run's report must never stand in for one that fails.
-            files::remove(report)?;
+            files::remove(&files::behind_links(report)?)?;
+        }
+        if self.scratch.is_none() {
+            files::temporary()?;
         }
         let setup = Setup::native();
         let kit = Kit::get_or_build(&setup, &Project::of_user()?.logs(setup.arch))?;

@@ -3,18 +3,22 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use misfire::diff::{self, Style, therock};
 use misfire::exit::Exit;
+use misfire::filter::Filter;
 use misfire::imports::Imports;
 use misfire::manifest::RunManifest;
-use misfire::{files, recorded, text};
+use misfire::{files, named, recording, text};
 
 /// Show what differs between two run manifests, or two of ROCm TheRock's manifests
 #[derive(clap::Args)]
 pub struct Diff {
-    /// A file, or a platform for its baseline: `mpich-4`, `mpich-4@aarch64`
+    /// A file, a recorded run, or a platform for its baseline: `mpich-4`, `mpich-4@aarch64`
     #[arg(value_name = "A.json")]
     a: PathBuf,
     #[arg(value_name = "B.json")]
     b: PathBuf,
+    /// Only the scenarios that match; `*` also matches `/`
+    #[arg(long, value_name = "GLOB")]
+    filter: Option<Filter>,
     /// Only the functions that this program or library imports; can be repeated
     #[arg(long, value_name = "BINARY")]
     used_by: Vec<PathBuf>,
@@ -24,7 +28,8 @@ pub struct Diff {
 
 enum Input {
     Run(Box<RunManifest>),
-    Baseline(Box<RunManifest>),
+    /// A baseline or a recorded run. Neither has a whole list of packages.
+    Kept(Box<RunManifest>),
     TheRock(therock::Manifest),
 }
 
@@ -32,25 +37,30 @@ impl Diff {
     pub fn run(self) -> Result<Exit> {
         let labels = [&self.a, &self.b].map(|path| path.display().to_string());
         let inputs = [read(&self.a)?, read(&self.b)?];
-        let has_baseline = inputs.iter().any(|input| matches!(input, Input::Baseline(_)));
+        let lacks_packages = inputs.iter().any(|input| matches!(input, Input::Kept(_)));
         let diff = match inputs {
-            [
-                Input::Run(mut a) | Input::Baseline(mut a),
-                Input::Run(mut b) | Input::Baseline(mut b),
-            ] => {
-                // A baseline keeps no packages, so none is known to differ.
-                if has_baseline {
+            [Input::Run(mut a) | Input::Kept(mut a), Input::Run(mut b) | Input::Kept(mut b)] => {
+                if lacks_packages {
                     a.packages.clear();
                     b.packages.clear();
                 }
                 if !self.used_by.is_empty() {
                     self.keep_used([&mut a, &mut b])?;
                 }
-                diff::Diff::between(&a, &b)
+                if let Some(filter) = &self.filter {
+                    let mut ids = a.results.keys().chain(b.results.keys());
+                    let glob = filter.as_str();
+                    ensure!(
+                        ids.any(|id| filter.matches(id)),
+                        "`{glob}` matches no scenario of either"
+                    );
+                }
+                diff::Diff::within(&a, &b, self.filter.as_ref())
             }
             [Input::TheRock(a), Input::TheRock(b)] => {
                 ensure!(self.used_by.is_empty(), "--used-by needs run manifests, not TheRock's");
-                therock::diff(labels, &a, &b)
+                ensure!(self.filter.is_none(), "--filter needs run manifests, not TheRock's");
+                therock::diff(labels.clone(), &a, &b)
             }
             _ => bail!(
                 "of {}, one is a run manifest and the other is TheRock's",
@@ -58,6 +68,11 @@ impl Diff {
             ),
         };
         text::print(&self.style.render(&diff.title(), std::slice::from_ref(&diff), &diff)?)?;
+        ensure!(
+            !diff.is_vacuous(),
+            "nothing was compared: no scenario ran in both {}",
+            labels.join(" and ")
+        );
         Ok(if diff.is_empty() { Exit::Clean } else { Exit::Differs })
     }
 
@@ -78,15 +93,17 @@ impl Diff {
 }
 
 fn read(path: &Path) -> Result<Input> {
-    if let Some(run) = recorded::baseline_named(path)? {
-        return Ok(Input::Baseline(run.into()));
+    if let Some(run) = named::baseline_named(path)? {
+        return Ok(Input::Kept(run.into()));
     }
     let text = files::read_text(path)?;
     let keys = files::json_keys(&text).unwrap_or_default();
     if keys.contains("format") || !therock::Manifest::KEYS.iter().any(|key| keys.contains(*key)) {
-        return Ok(Input::Run(RunManifest::from_text(&text, path)?.into()));
+        let run = Box::new(recording::as_of_today(RunManifest::from_text(&text, path)?)?);
+        return Ok(if run.recorded.is_some() { Input::Kept(run) } else { Input::Run(run) });
     }
-    let manifest = serde_json::from_str(&text).with_context(|| {
+    let parsed = files::ensure_shallow(&text).and_then(|()| Ok(serde_json::from_str(&text)?));
+    let manifest = parsed.with_context(|| {
         format!("{} is not a TheRock manifest that this misfire reads", path.display())
     })?;
     Ok(Input::TheRock(manifest))

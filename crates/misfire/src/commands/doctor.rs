@@ -12,6 +12,7 @@ use misfire::plan::{Plan, Target};
 use misfire::project::Project;
 use misfire::run::{Runner, Setup};
 use misfire::{emulation, files, sources, text};
+use misfire_protocol::{BUILD_FAILED, WRONG_MPI};
 
 use super::mpi_options::MpiOptions;
 
@@ -88,8 +89,11 @@ impl Doctor {
     fn mpi(&self) -> Result<State> {
         let dir = owner::scratch()?;
         files::write_whole(&dir.path().join("greeting.c"), GREETING)?;
-        let mut greeting: OwnScenario =
-            toml::from_str("name = 'greeting'\nbuild = 'mpicc greeting.c'\nrun = './a.out'")?;
+        let mut greeting: OwnScenario = toml::from_str("name = 'greeting'\nrun = './a.out'")?;
+        // By its path, since a plain `mpicc` would be the one that goes with the launcher.
+        let on_path = which::which("mpicc").ok().filter(|_| !self.mpi.names_an_mpi());
+        let mpicc = on_path.map_or("mpicc".to_owned(), |file| file.display().to_string());
+        greeting.build = Some(text::shell_line([&*mpicc, "greeting.c"]));
         greeting.root = dir.path().to_owned();
         let run = self.on_host("own/*", &[greeting])?;
         let Some(library) = run.libraries.get("mpi") else {
@@ -104,11 +108,12 @@ impl Doctor {
         let advice =
             "mpicc and the launcher are from different MPIs; `which mpicc mpiexec` shows them";
         match result.outcome.as_str() {
-            skipped if skipped.starts_with("skipped") => {
+            BUILD_FAILED if result.ranks[0].messages == ["exit code 127"] => {
                 Ok(Fine(format!("{found}\nthere is no mpicc to try")))
             }
-            "build-failed" => bail!("mpicc cannot build a program\n{}", said[0]),
+            BUILD_FAILED => bail!("mpicc cannot build a program\n{}", said[0]),
             _ if alone => bail!("every rank believes that it is rank 0 of 1\n{advice}"),
+            WRONG_MPI => bail!("{}\n{advice}", result.diagnosis.as_deref().unwrap_or_default()),
             outcome if outcome.starts_with("success") => Ok(Fine(found)),
             outcome => bail!("a program from mpicc gives {outcome}; perhaps {advice}\n{}", said[0]),
         }

@@ -5,6 +5,7 @@ pub mod doctor;
 pub mod init;
 pub mod list;
 mod mpi_options;
+pub mod record;
 pub mod report;
 pub mod repro;
 pub mod run;

@@ -35,6 +35,10 @@ fn abi() -> impl TypedValueParser<Value = Abi> {
 }
 
 impl MpiOptions {
+    pub fn names_an_mpi(&self) -> bool {
+        self.mpi.is_some()
+    }
+
     pub fn apply(&self, plan: &mut Plan) -> Result<()> {
         let is_host = matches!(plan.target, Target::Host { .. });
         // Each launch starts in a folder of its own.

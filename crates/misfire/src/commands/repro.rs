@@ -29,7 +29,8 @@ impl Repro {
         let mut sightings = Vec::new();
         for platform in &platforms {
             let baseline = Baseline::recorded(&project, &platform.name, self.arch)?;
-            sightings.extend(Sighting::new(baseline.versions.get("mpi"), &baseline.allowed(id)));
+            let seen = baseline.measured(id).map(|_| baseline.allowed(id)).unwrap_or_default();
+            sightings.extend(Sighting::new(baseline.versions.get("mpi"), &seen));
         }
         let source = repro::source(scenario, &sightings).with_context(|| {
             let likeliest =

@@ -10,7 +10,7 @@ use misfire::plan::{Plan, Target};
 use misfire::project::Project;
 use misfire::run::{Runner, Setup};
 use misfire::{files, text};
-use misfire_catalog::Verdict;
+use misfire_catalog::{OWN, Verdict};
 
 use super::mpi_options::MpiOptions;
 
@@ -79,11 +79,17 @@ impl Run {
         let misfire::run::Run { manifest, notes, .. } =
             runner.run(&plan, &baseline, self.isolate)?;
         notes.iter().for_each(|note| text::note(&text::plain(note)));
-        let has_run =
-            manifest.results.values().any(|result| result.verdict != Some(Verdict::Skipped));
-        ensure!(has_run || notes.is_empty(), "no scenario could be run");
+        ensure!(manifest.has_run_anything() || notes.is_empty(), "no scenario could be run");
         manifest.write(&self.out)?;
+        for (id, result) in manifest.results.iter().filter(|(id, _)| id.starts_with(OWN)) {
+            if result.verdict != Some(Verdict::Passed) {
+                let why = result.diagnosis.iter().flat_map(|text| text.lines().take(1));
+                let line = [&**id, &result.outcome].into_iter().chain(why);
+                text::print(&(text::plain(&Vec::from_iter(line).join(": ")) + "\n"))?;
+            }
+        }
         text::print(&format!("{}\nwrote {}\n", manifest.summary(), self.out.display()))?;
+        manifest.ensure_one_mpi()?;
 
         let changes = Changes::new(&baseline, &manifest)?;
         if baseline.is_empty() || changes.is_empty() {

@@ -19,6 +19,10 @@ pub fn render(title: &str, diffs: &[Diff]) -> String {
 fn section(diff: &Diff, most: usize) -> String {
     let mut text = format!("## {} against {}\n\n", code(&diff.a.label), code(&diff.b.label));
     text += &format!("**Summary:** {}.\n", diff.headline());
+    let gaps = diff.gaps().into_iter().map(|(sentence, _)| sentence);
+    text.extend(
+        diff.recordings().into_iter().chain(gaps).map(|line| format!("\n{}\n", code(&line))),
+    );
     for (table, rows) in diff.filled_tables() {
         text += &table_text(table, rows, most);
     }

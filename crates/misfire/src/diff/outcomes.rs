@@ -17,6 +17,12 @@ pub struct Judged {
     pub varies_among: BTreeSet<String>,
 }
 
+impl Judged {
+    pub(super) fn is_skipped(&self) -> bool {
+        self.verdict == Some(Verdict::Skipped)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {

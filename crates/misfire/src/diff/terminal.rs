@@ -4,7 +4,7 @@ use super::{Change, Diff, Group, Kind, Row, Table, scenarios_in};
 use crate::text::{count, plain};
 
 const IDS_SHOWN: usize = 5;
-/// Against a filtered run, or one of another API, nearly every scenario is on one side only.
+/// Against a run of another API, nearly every scenario is on one side only.
 const ONE_SIDED_GROUPS_SHOWN: usize = 10;
 
 pub fn render(diffs: &[Diff], all: bool) -> String {
@@ -16,6 +16,11 @@ fn lines(diff: &Diff, all: bool) -> Vec<String> {
     let mut lines = vec![format!("{}: {}", diff.title(), diff.headline())];
     let counts = Vec::from_iter(diff.kinds().map(|(_, heading, _)| heading));
     lines.extend((!counts.is_empty()).then(|| format!("  {}", counts.join(", "))));
+    lines.extend(diff.recordings().iter().map(|sentence| format!("  {sentence}")));
+    for (sentence, ids) in diff.gaps() {
+        lines.push(format!("  {sentence}"));
+        lines.extend(ids.iter().filter(|_| all).map(|id| format!("    {id}")));
+    }
     for (table, rows) in diff.filled_tables() {
         lines.extend(table_lines(table, rows, all));
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Change, Diff, FORMAT, Row, Side, Table, differences};
+use super::{Change, Diff, FORMAT, Row, Side, Table, Unmeasured, differences};
 
 /// The file has no format version, and any value in it can be null.
 #[derive(Debug, Deserialize)]
@@ -100,6 +100,7 @@ pub fn diff([label_a, label_b]: [String; 2], a: &Manifest, b: &Manifest) -> Diff
         b: Side { label: label_b, ..Side::default() },
         shared: None,
         outcomes: Vec::new(),
+        unmeasured: Unmeasured::default(),
         tables: BTreeMap::from([
             (Table::Source, Vec::from_iter(changed("the_rock_commit", commits))),
             (Table::Submodules, submodules),

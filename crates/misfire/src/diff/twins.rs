@@ -1,23 +1,19 @@
 //! Pairs a CUDA run's scenarios with their twins in a HIP run, to answer the porting question.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use misfire_catalog::{Verdict, hipify};
+use misfire_catalog::hipify;
 
-use super::Judged;
-use crate::manifest::{RunManifest, ScenarioResult};
+use crate::manifest::RunManifest;
 
-type Outcomes = BTreeMap<String, Judged>;
-
-/// Each run's outcomes by id, with twins under one name if one run is of CUDA and the other of HIP.
-pub fn outcomes(a: &RunManifest, b: &RunManifest) -> [Outcomes; 2] {
-    match (is_only_of(a, "cuda/", "hip/"), is_only_of(b, "cuda/", "hip/")) {
-        (true, false) if is_only_of(b, "hip/", "cuda/") => paired(a, b),
-        (false, true) if is_only_of(a, "hip/", "cuda/") => {
-            let [cuda, hip] = paired(b, a);
-            [hip, cuda]
-        }
-        _ => [a, b].map(unpaired),
+/// What side A and side B call each scenario that either has.
+pub fn pairs(a: &RunManifest, b: &RunManifest) -> BTreeSet<[String; 2]> {
+    if is_only_of(a, "cuda/", "hip/") && is_only_of(b, "hip/", "cuda/") {
+        paired(a, b)
+    } else if is_only_of(a, "hip/", "cuda/") && is_only_of(b, "cuda/", "hip/") {
+        paired(b, a).into_iter().map(|[cuda, hip]| [hip, cuda]).collect()
+    } else {
+        a.results.keys().chain(b.results.keys()).map(|id| [id.clone(), id.clone()]).collect()
     }
 }
 
@@ -29,29 +25,17 @@ fn is_only_of(run: &RunManifest, api: &str, other: &str) -> bool {
     has_ids(api) && (!has_ids(other) || loaded(api) && !loaded(other))
 }
 
-fn unpaired(run: &RunManifest) -> Outcomes {
-    let judged = |(id, result): (&String, &ScenarioResult)| {
-        let (outcome, varies_among) = (result.outcome.clone(), result.varies_among.clone());
-        (id.clone(), Judged { outcome, verdict: result.judge(id), varies_among })
-    };
-    run.results.iter().map(judged).collect()
-}
-
-fn paired(cuda: &RunManifest, hip: &RunManifest) -> [Outcomes; 2] {
-    let (mut of_cuda, mut of_hip) = (unpaired(cuda), unpaired(hip));
+fn paired(cuda: &RunManifest, hip: &RunManifest) -> BTreeSet<[String; 2]> {
+    let known = misfire_catalog::scenarios().iter().map(|scenario| &scenario.id);
+    let originals = known.chain(cuda.results.keys()).filter(|id| id.starts_with("cuda/"));
+    let originals = BTreeMap::from_iter(originals.map(|id| (hipify(id), id)));
     // What each says about the API that it lacks is only that it lacks it.
-    of_cuda.retain(|id, _| !id.starts_with("hip/"));
-    of_hip.retain(|id, _| !id.starts_with("cuda/"));
-    for id in cuda.results.keys().filter(|id| id.starts_with("cuda/")) {
-        let twin_id = hipify(id);
-        let Some(twin) = of_hip.remove(&twin_id) else { continue };
-        let own = of_cuda.remove(id).expect("it came from the same results");
-        if [&own, &twin].iter().any(|side| side.verdict != Some(Verdict::Skipped)) {
-            let alike = hipify(&own.outcome) == hipify(&twin.outcome);
-            let name = format!("{id} = {twin_id}");
-            of_cuda.insert(name.clone(), if alike { twin.clone() } else { own });
-            of_hip.insert(name, twin);
-        }
-    }
-    [of_cuda, of_hip]
+    let of_cuda = cuda.results.keys().filter(|id| !id.starts_with("hip/"));
+    let of_hip = hip.results.keys().filter(|id| !id.starts_with("cuda/"));
+    let twin = |id: &String| if id.starts_with("cuda/") { hipify(id) } else { id.clone() };
+    let original = |id: &String| originals.get(id).map_or(id.clone(), |id| (*id).clone());
+    of_cuda
+        .map(|id| [id.clone(), twin(id)])
+        .chain(of_hip.map(|id| [original(id), id.clone()]))
+        .collect()
 }

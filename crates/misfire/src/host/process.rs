@@ -11,6 +11,7 @@ use indicatif::ProgressBar;
 use wait_timeout::ChildExt;
 
 use super::{interrupt, system};
+use crate::files;
 use crate::project::shown;
 use crate::text::{plain, without_credentials};
 
@@ -109,7 +110,7 @@ impl Log {
 
 /// A quick command's standard output. Its standard error is the message if it fails.
 pub fn output(command: &mut Command) -> Result<String> {
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let (stdout, stderr) = (files::temporary()?, files::temporary()?);
     let status =
         wait(command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?), QUICK, || Ok(()))?;
     let mut bytes = Vec::new();

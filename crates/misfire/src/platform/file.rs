@@ -16,21 +16,17 @@ use crate::gpu::Vendor;
 use crate::project::Project;
 use crate::text;
 
-const LIBRARIES: [&str; 13] = [
-    "mpi",
-    "cuda-driver",
-    "cuda-runtime",
-    "nvrtc",
-    "cublas",
-    "nccl",
-    "hip-runtime",
-    "hiprtc",
-    "hipblas",
-    "rccl",
-    "opencl",
-    "sycl",
-    "onemkl",
+const LIBRARIES: [(Api, &[&str]); 5] = [
+    (Api::Mpi, &["mpi"]),
+    (Api::Cuda, &["cuda-driver", "cuda-runtime", "nvrtc", "cublas", "nccl"]),
+    (Api::Hip, &["hip-runtime", "hiprtc", "hipblas", "rccl"]),
+    (Api::Opencl, &["opencl"]),
+    (Api::Sycl, &["sycl", "onemkl"]),
 ];
+
+pub fn api_of_library(name: &str) -> Option<Api> {
+    LIBRARIES.iter().find(|(_, names)| names.contains(&name)).map(|(api, _)| *api)
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -138,9 +134,9 @@ impl Platform {
             );
         }
         for (name, pattern) in &self.libraries {
-            let hint = || text::nearest(name, LIBRARIES);
+            let hint = || text::nearest(name, LIBRARIES.iter().flat_map(|(_, names)| *names));
             ensure!(
-                LIBRARIES.contains(&&**name),
+                api_of_library(name).is_some(),
                 "{}\nthere is no library `{name}`{}",
                 at(name),
                 hint()

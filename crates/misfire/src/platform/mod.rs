@@ -12,6 +12,7 @@ use misfire_catalog::Scenario;
 use misfire_protocol::{Api, Library};
 use serde::{Deserialize, Serialize};
 
+pub use self::file::api_of_library;
 use crate::arch::Arch;
 use crate::emulation::Emulation;
 use crate::files;
@@ -47,7 +48,7 @@ pub struct Platform {
     pub advisory: bool,
     #[serde(skip)]
     pub extends: Option<String>,
-    /// The platform from whose baseline this one's stores the differences.
+    /// The platform whose baseline predicts what this one's has not measured.
     #[serde(skip)]
     pub like: Option<String>,
     /// Where it exists, if not everywhere.

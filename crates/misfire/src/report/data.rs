@@ -7,7 +7,7 @@ use misfire_catalog::Verdict;
 use misfire_protocol::Outcome;
 use serde::Serialize;
 
-use crate::manifest::{RunManifest, ScenarioResult, labels};
+use crate::manifest::{RunManifest, ScenarioResult, UNMEASURED, labels};
 use crate::repro::{self, Sighting};
 use crate::text::{self, plain};
 
@@ -53,7 +53,9 @@ struct Cell {
 
 impl Data {
     pub fn of(runs: &[RunManifest]) -> Self {
-        let verdicts = Verdict::ALL.map(|verdict| (verdict.key(), verdict.to_string())).into();
+        let verdicts = Verdict::ALL.map(|verdict| (verdict.key(), verdict.to_string()));
+        let verdicts =
+            [(UNMEASURED.to_owned(), UNMEASURED.to_owned())].into_iter().chain(verdicts).collect();
         let platforms =
             labels(runs).into_iter().zip(runs).map(|(label, run)| column(label, run)).collect();
         let mut data = Data { version: crate::VERSION, verdicts, platforms, ..Data::default() };
@@ -61,7 +63,8 @@ impl Data {
             let scenario = misfire_catalog::find(id);
             let sighting = |run: &RunManifest| {
                 let version = run.libraries.get("mpi").map_or(&run.platform, |mpi| &mpi.version);
-                Sighting::new(Some(version), std::slice::from_ref(&run.results.get(id)?.outcome))
+                let result = run.results.get(id).filter(|result| !result.is_unmeasured())?;
+                Sighting::new(Some(version), std::slice::from_ref(&result.outcome))
             };
             let sightings = Vec::from_iter(runs.iter().filter_map(sighting));
             let source =
@@ -84,14 +87,17 @@ impl Data {
 
     fn cell(&mut self, id: &str, result: &ScenarioResult) -> usize {
         let outcome = Outcome::from_line(&result.outcome);
-        let count = outcome.ranks().len().max(result.ranks.len());
+        let count = outcome.ranks().len().max(result.ranks.len()) * usize::from(result.has_run());
         let rank = |(number, own): (usize, &misfire_protocol::RankOutcome)| {
             let detail = result.ranks.get(number).cloned().unwrap_or_default();
             [own.to_string(), detail.messages.join("\n"), detail.output]
                 .map(|text| self.text(&text))
         };
         let ranks = outcome.ranks().iter().cycle().take(count).enumerate().map(rank).collect();
-        let verdict = result.judge(id).map(Verdict::key).unwrap_or_default();
+        let verdict = match result.is_unmeasured() {
+            true => UNMEASURED.to_owned(),
+            false => result.judge(id).map(Verdict::key).unwrap_or_default(),
+        };
         let diagnosis = self.text(result.diagnosis.as_deref().unwrap_or_default());
         let cell = Cell { outcome: self.text(&result.outcome), verdict, ranks, diagnosis };
         self.results.insert_full(cell).0
@@ -105,6 +111,8 @@ fn column(label: String, run: &RunManifest) -> Column {
     let emulated = if run.emulated == Some(true) { " (emulated)" } else { "" };
     let system = run.system.iter().map(|name| format!("{name}, "));
     let machine = format!("{}{}{emulated}", String::from_iter(system), run.arch);
+    let commit = run.commit.iter().filter(|_| run.recorded.is_some());
+    let origin = run.hardware.iter().cloned().chain(commit.map(|id| format!("commit {id:.12}")));
     let target: &[&str] = match &run.image {
         None if run.platform == "host" => &["--host"],
         Some(image) if *image == run.platform => &["--image", image],
@@ -112,7 +120,12 @@ fn column(label: String, run: &RunManifest) -> Column {
     };
     Column {
         label,
-        facts: libraries.chain(gpus).chain([machine]).map(|fact| plain(&fact)).collect(),
+        facts: libraries
+            .chain(gpus)
+            .chain([machine])
+            .chain(origin)
+            .map(|fact| plain(&fact))
+            .collect(),
         rerun: text::rerun_start(target, &run.arch),
     }
 }

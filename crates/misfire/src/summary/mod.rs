@@ -24,6 +24,7 @@ pub struct Standing {
 impl Standing {
     fn status(&self) -> &'static str {
         match &self.result {
+            Ok((run, changes)) if changes.is_empty() && !run.has_run_anything() => "not run",
             Ok((_, changes)) if changes.is_empty() => "ok",
             _ if self.advisory => "advisory",
             Ok(_) => "CHANGED",

@@ -151,7 +151,7 @@ fn a_diff_between_cuda_and_hip_pairs_the_twins() {
 
 #[test]
 fn what_only_one_file_records_is_no_difference() {
-    let bare = manifest("p", json!({}), json!({}));
+    let bare = with_outcomes("p", [("x".to_owned(), "success")]);
     let mut full = bare.clone();
     for (key, value) in [
         ("settings", json!({"A": "1"})),

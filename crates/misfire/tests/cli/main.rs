@@ -4,6 +4,7 @@ mod diff;
 mod project;
 mod stored;
 mod therock;
+mod unmeasured;
 
 use std::fs;
 

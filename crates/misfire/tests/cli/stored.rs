@@ -53,4 +53,40 @@ fn a_file_past_the_limits_is_refused() {
     assert!(code == 2 && message.contains("limit of 256 MiB"), "{message}");
     let deep = format!("{{\"format\": 1, \"results\": {}", "[".repeat(1 << 20));
     assert_eq!(diff(&deep, &deep, &[]).0, 2);
+    let nested = |levels: usize| {
+        let run = manifest("p", json!({}), json!({"x": {"outcome": "[{\\"}})).to_string();
+        format!(
+            "{{\"unknown\": {}{}, {}",
+            "[".repeat(levels - 1),
+            "]".repeat(levels - 1),
+            &run[1..]
+        )
+    };
+    assert_eq!(diff(nested(128), nested(128), &[]).0, 0);
+    assert!(diff(nested(128), nested(129), &[]).2.contains("limit of 128 levels"));
+}
+
+#[test]
+fn a_file_in_another_encoding_says_how_to_save_it() {
+    let dir = tempfile::tempdir().unwrap();
+    for (file, arguments) in
+        [("a.json", &["diff", "a.json", "a.json"][..]), ("misfire.toml", &["list"])]
+    {
+        fs::write(dir.path().join(file), b"\xff\xfe{\0}\0").unwrap();
+        let output = command_in(dir.path()).args(arguments).assert().code(2).get_output().clone();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(message.contains(file) && message.contains("save it as UTF-8"), "{message}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_file_is_written_through_its_link() {
+    let dir = tempfile::tempdir().unwrap();
+    let (link, file) = (dir.path().join("link"), dir.path().join("file"));
+    std::os::unix::fs::symlink("file", &link).unwrap();
+    for text in ["new", "replaced"] {
+        misfire::files::write_whole(&link, text).unwrap();
+        assert!(link.is_symlink() && fs::read_to_string(&file).unwrap() == text);
+    }
 }

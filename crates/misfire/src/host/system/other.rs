@@ -1,6 +1,6 @@
 //! A system with no users, groups or signals in Unix's sense.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -36,4 +36,8 @@ pub fn free_bytes(_: &Path) -> Option<u64> {
 
 pub fn share_with_everyone(_: &Path) -> anyhow::Result<()> {
     Ok(())
+}
+
+pub fn private_folder(parent: &Path) -> anyhow::Result<PathBuf> {
+    Ok(parent.join("misfire-cache"))
 }

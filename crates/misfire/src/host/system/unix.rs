@@ -1,19 +1,20 @@
 //! What only Unix can answer.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use anyhow::{Context, ensure};
 use rustix::process::{
     Pid, Resource, Signal, geteuid, getrlimit, kill_process, kill_process_group,
 };
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 pub fn group_of(file: &fs::Metadata) -> u32 {
-    std::os::unix::fs::MetadataExt::gid(file)
+    file.gid()
 }
 
 pub fn is_root() -> bool {
@@ -68,4 +69,17 @@ pub fn share_with_everyone(dir: &Path) -> anyhow::Result<()> {
         fs::set_permissions(entry?.path(), fs::Permissions::from_mode(0o755))?;
     }
     Ok(())
+}
+
+/// This user's folder in `parent`, which others share. Programs are run from it, so nobody else may
+/// have made it or be able to write in it.
+pub fn private_folder(parent: &Path) -> anyhow::Result<PathBuf> {
+    let user = geteuid().as_raw();
+    let dir = parent.join(format!("misfire-cache-{user}"));
+    let made = fs::DirBuilder::new().mode(0o700).create(&dir);
+    let found = dir.symlink_metadata().map_err(|error| made.err().unwrap_or(error));
+    let found = found.with_context(|| format!("could not make {}", dir.display()))?;
+    let is_private = found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0;
+    ensure!(is_private, "{} is not yours alone", dir.display());
+    Ok(dir)
 }
