@@ -22,7 +22,10 @@ fn compare(image: &str, platform: &str, command: &str, results: &str) {
 fn hpcc_and_mpi4py_give_the_same_results() {
     let compare =
         |command, results| compare("MISFIRE_TEST_COMPILERS", "openmpi-5", command, results);
-    compare("$with mpiexec -n 4 python3 /programs/objects.py", "grep -v 'misfire check' log");
+    compare(
+        "$with mpiexec -n 4 python3 /programs/objects.py",
+        "grep -v -e 'misfire check' -e '^  not checked' log",
+    );
     compare(
         "cp /programs/hpccinf.txt .; $with mpiexec -n 2 hpcc",
         "grep -x Success=1 hpccoutf.txt && grep -E '^(HPL_Rnorm|PTRANS_resid|MPIFFT_maxErr|.*_Errors=)' hpccoutf.txt",
