@@ -1,0 +1,88 @@
+//! A function as the table writes it: once, for all its forms.
+
+use crate::{Parameter, Role};
+
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub name: &'static str,
+    pub parameters: &'static [Declared],
+    pub has_large_form: bool,
+    pub nonblocking_name: Option<&'static str>,
+    pub persistence: Option<Persistence>,
+}
+
+/// Whether a persistent form takes hints before its request, as a collective's does.
+#[derive(Clone, Copy)]
+pub enum Persistence {
+    Plain,
+    WithInfo,
+}
+
+pub struct Declared {
+    pub name: &'static str,
+    pub role: Role,
+    pub large_role: Role,
+}
+
+impl Declared {
+    pub const fn in_form(&self, is_large: bool) -> Parameter {
+        Parameter { name: self.name, role: if is_large { self.large_role } else { self.role } }
+    }
+}
+
+impl Entry {
+    pub const fn new(name: &'static str, parameters: &'static [Declared]) -> Self {
+        Entry { name, parameters, has_large_form: false, nonblocking_name: None, persistence: None }
+    }
+
+    pub const fn large(self) -> Self {
+        Entry { has_large_form: true, ..self }
+    }
+
+    pub const fn nonblocking(self, name: &'static str) -> Self {
+        Entry { nonblocking_name: Some(name), ..self }
+    }
+
+    pub const fn persistent(self) -> Self {
+        Entry { persistence: Some(Persistence::Plain), ..self }
+    }
+
+    pub const fn persistent_with_info(self) -> Self {
+        Entry { persistence: Some(Persistence::WithInfo), ..self }
+    }
+
+    /// The forms that a collective which moves data has.
+    pub const fn collective(self, nonblocking_name: &'static str) -> Self {
+        self.large().nonblocking(nonblocking_name).persistent_with_info()
+    }
+}
+
+/// Defines `ENTRIES`. Each `+ form` names a method of [`Entry`], and `Role(Int => Count)` gives
+/// a type that is wider in the large-count form.
+macro_rules! functions {
+    ($(
+        $function:ident($($name:ident: $role:ident $(($($of:tt)+))?),*)
+        $(+ $form:ident $(($form_name:ident))?)*;
+    )+) => {
+        pub const ENTRIES: &[$crate::entry::Entry] = {
+            use $crate::entry::{Declared, Entry, role};
+            use $crate::{CType::*, Kind::*};
+            &[$(
+                Entry::new(stringify!($function), &[$(Declared {
+                    name: stringify!($name),
+                    role: role!(plain $role $($($of)+)?),
+                    large_role: role!(large $role $($($of)+)?),
+                }),*])
+                $(.$form($(stringify!($form_name))?))*
+            ),+]
+        };
+    };
+}
+
+macro_rules! role {
+    (plain $role:ident $plain:ident => $large:ident) => { $crate::Role::$role($plain) };
+    (large $role:ident $plain:ident => $large:ident) => { $crate::Role::$role($large) };
+    ($form:ident $role:ident $($of:ident)?) => { $crate::Role::$role $(($of))? };
+}
+
+pub(crate) use {functions, role};

@@ -1,0 +1,23 @@
+//! MPI's functions as data: the name and the role of each parameter, in C order.
+//!
+//! The table has the functions that misfire tests or checks, and can be read at compile time.
+//!
+//! ```
+//! use misfire_functions::{Function, Mode, Role, find};
+//!
+//! const BROADCAST: Function = find("MPI_Ibcast_c").unwrap();
+//! assert_eq!(BROADCAST.mode, Mode::Nonblocking);
+//! assert_eq!(BROADCAST.parameters()[3].role, Role::Root);
+//! ```
+
+#![no_std]
+
+mod entry;
+mod function;
+mod lookup;
+mod role;
+mod table;
+
+pub use function::{Function, Mode, Parameter};
+pub use lookup::find;
+pub use role::{CType, Kind, Role};
