@@ -12,28 +12,45 @@ use crate::{Intent, Scenario};
 /// A fixture may name those that come before it in the table.
 pub type Fixture = (&'static str, &'static str);
 
+/// Makes all of a function's arguments from those that its call site lists.
+pub type Completer = fn(function: &str, listed: Vec<Argument>) -> Vec<Argument>;
+
 pub struct Area {
     api: Api,
     name: &'static str,
     fixtures: &'static [Fixture],
     /// What each script starts with, if the area needs a GPU.
     gpu_prologue: Option<&'static str>,
+    complete_arguments: Completer,
     calls: Vec<Call>,
     stories: Vec<Scenario>,
 }
 
 impl Area {
     pub fn new(api: Api, name: &'static str, fixtures: &'static [Fixture]) -> Self {
-        Area { api, name, fixtures, gpu_prologue: None, calls: Vec::new(), stories: Vec::new() }
+        Area {
+            api,
+            name,
+            fixtures,
+            gpu_prologue: None,
+            complete_arguments: |_, listed| listed,
+            calls: Vec::new(),
+            stories: Vec::new(),
+        }
     }
 
     pub fn on_gpu(self, prologue: &'static str) -> Self {
         Area { gpu_prologue: Some(prologue), ..self }
     }
 
+    /// For an API whose functions are in a table, so that a call need not list every argument.
+    pub fn completing_arguments(self, complete_arguments: Completer) -> Self {
+        Area { complete_arguments, ..self }
+    }
+
     /// Adds a valid call, and the scenarios that follow from its arguments' roles.
-    pub fn call(&mut self, function: &str, arguments: impl Into<Vec<Argument>>) -> &mut Call {
-        self.calls.push(Call::new(function, arguments.into()));
+    pub fn call(&mut self, function: &str, listed: impl Into<Vec<Argument>>) -> &mut Call {
+        self.calls.push(Call::new(function, (self.complete_arguments)(function, listed.into())));
         self.calls.last_mut().expect("just pushed")
     }
 

@@ -17,7 +17,7 @@ pub enum Occasion {
     NoElements,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Argument {
     pub name: String,
     pub value: String,
@@ -30,7 +30,7 @@ pub struct Argument {
 }
 
 /// One scenario's departure from the valid call.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Variant {
     pub fault: String,
     /// Parameters and their new values.

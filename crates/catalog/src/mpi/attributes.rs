@@ -33,12 +33,7 @@ fn attributes(
         |name, action| pointer(name, &format!("MPI_{upper}_NULL_{action}_FN")).without("null");
     area.call(
         &format!("MPI_{class}_create_keyval"),
-        [
-            callback("copy_fn", "COPY"),
-            callback("delete_fn", "DELETE"),
-            out("int", "keyval"),
-            argument("extra_state", "NULL"),
-        ],
+        [callback("copy_fn", "COPY"), callback("delete_fn", "DELETE")],
     );
 
     let mut to_free = array("int", "keyval", &own_key)
@@ -55,37 +50,29 @@ fn attributes(
     }
     area.call(&format!("MPI_{class}_free_keyval"), [to_free]);
 
-    let object = || kind.named(&lower);
     let set = format!("MPI_{class}_set_attr({}, {own_key}, data);", kind.valid);
     let value = argument("attribute_val", "data").legal("null", "NULL", "a null pointer");
-    area.call(&format!("MPI_{class}_set_attr"), [object(), writable_key.clone(), value]);
-    area.call(
-        &format!("MPI_{class}_get_attr"),
-        [object(), readable_key, out("void *", "attribute_val"), out("int", "flag")],
-    )
-    .before(&set)
-    .check(&expect("flag_out && attribute_val_out == data"));
-    area.call(&format!("MPI_{class}_delete_attr"), [object(), writable_key]).before(&set);
+    area.call(&format!("MPI_{class}_set_attr"), [writable_key.clone(), value]);
+    area.call(&format!("MPI_{class}_get_attr"), [readable_key])
+        .before(&set)
+        .check(&expect("flag_out && attribute_val_out == data"));
+    area.call(&format!("MPI_{class}_delete_attr"), [writable_key]).before(&set);
 }
 
 fn names(area: &mut Area, class: &str, kind: &Kind) {
-    let object = || kind.named(&class.to_lowercase());
     let name = pointer("name", "\"plain\"")
         .legal("empty", "\"\"", "the empty string")
         .legal("format", "\"%s%s%s%n\"", "full of printf conversions")
         .legal("non-ascii", "\"größe 大小\"", "not ASCII")
         .legal("overlong", "overlong", "longer than MPI_MAX_OBJECT_NAME, and so is cut");
-    area.call(&format!("MPI_{class}_set_name"), [object(), name]).after(&format!(
+    area.call(&format!("MPI_{class}_set_name"), [name]).after(&format!(
         "int length; TEST(MPI_{class}_get_name({}, text, &length));\n{}",
         kind.valid,
         expect("length < MPI_MAX_OBJECT_NAME")
     ));
     // Since MPI 4.1 a null handle has a name, and before that it was an error.
-    let named = object().without("null");
-    area.call(
-        &format!("MPI_{class}_get_name"),
-        [named, pointer("name", "text"), out("int", "resultlen")],
-    );
+    let named = kind.named(&class.to_lowercase()).without("null");
+    area.call(&format!("MPI_{class}_get_name"), [named]);
 }
 
 fn callbacks(area: &mut Area) {

@@ -16,32 +16,23 @@ fn either_comm(name: &str) -> Argument {
     comm(name).legal("inter", "inter", "an intercommunicator")
 }
 
-fn new_comm() -> Argument {
-    out("MPI_Comm", "newcomm")
-}
-
 fn queries(area: &mut Area) {
-    area.call("MPI_Comm_size", [COMM.abuse(either_comm("comm")), out("int", "size")])
-        .check(&expect("size_out == 2"));
-    area.call("MPI_Comm_rank", [either_comm("comm"), out("int", "rank")])
+    area.call("MPI_Comm_size", [COMM.abuse(either_comm("comm"))]).check(&expect("size_out == 2"));
+    area.call("MPI_Comm_rank", [either_comm("comm")])
         .check(&expect("rank_out == rank"))
         .outside_mpi_lifetime();
-    area.call(
-        "MPI_Comm_compare",
-        [either_comm("comm1"), either_comm("comm2"), out("int", "result")],
-    );
-    area.call("MPI_Comm_test_inter", [either_comm("comm"), out("int", "flag")]);
-    area.call("MPI_Comm_get_info", [comm("comm"), out("MPI_Info", "info_used")]);
-    area.call("MPI_Comm_set_info", [comm("comm"), argument("info", "info")]);
-    area.call("MPI_Comm_get_parent", [out("MPI_Comm", "parent")])
-        .check(&expect("parent_out == MPI_COMM_NULL"));
+    area.call("MPI_Comm_compare", [either_comm("comm1"), either_comm("comm2")]);
+    area.call("MPI_Comm_test_inter", [either_comm("comm")]);
+    area.call("MPI_Comm_get_info", []);
+    area.call("MPI_Comm_set_info", [argument("info", "info")]);
+    area.call("MPI_Comm_get_parent", []).check(&expect("parent_out == MPI_COMM_NULL"));
 }
 
 fn constructors(area: &mut Area) {
-    area.call("MPI_Comm_dup", [either_comm("comm"), new_comm()]);
-    area.call("MPI_Comm_dup_with_info", [either_comm("comm"), hints(), new_comm()]);
-    area.call("MPI_Comm_idup", [either_comm("comm"), new_comm(), request()]);
-    area.call("MPI_Comm_idup_with_info", [comm("comm"), hints(), new_comm(), request()]);
+    area.call("MPI_Comm_dup", [either_comm("comm")]);
+    area.call("MPI_Comm_dup_with_info", [either_comm("comm")]);
+    area.call("MPI_Comm_idup", [either_comm("comm")]);
+    area.call("MPI_Comm_idup_with_info", []);
 
     let members = || {
         GROUP.named("group").legal("empty", "MPI_GROUP_EMPTY", "MPI_GROUP_EMPTY").legal(
@@ -50,7 +41,7 @@ fn constructors(area: &mut Area) {
             "each rank's own",
         )
     };
-    area.call("MPI_Comm_create", [comm("comm"), members(), new_comm()])
+    area.call("MPI_Comm_create", [members()])
         .bad(
             "group=not-a-subset",
             &[("comm", "solo")],
@@ -58,10 +49,7 @@ fn constructors(area: &mut Area) {
             "the group has a member from outside the communicator",
         )
         .alone();
-    area.call(
-        "MPI_Comm_create_group",
-        [intracomm("comm"), members(), exact_tag("tag"), new_comm()],
-    );
+    area.call("MPI_Comm_create_group", [members()]);
 
     let colour = argument("color", "0")
         .bad("-5", "-5", ARG, "negative")
@@ -74,13 +62,13 @@ fn constructors(area: &mut Area) {
             "at both ends of an int's range",
         )
     };
-    area.call("MPI_Comm_split", [either_comm("comm"), colour, key(), new_comm()]);
+    area.call("MPI_Comm_split", [either_comm("comm"), colour, key()]);
     let split_type = choice("split_type", "MPI_COMM_TYPE_SHARED", ARG).legal(
         "MPI_UNDEFINED",
         "MPI_UNDEFINED",
         "MPI_UNDEFINED",
     );
-    area.call("MPI_Comm_split_type", [comm("comm"), split_type, key(), hints(), new_comm()]);
+    area.call("MPI_Comm_split_type", [split_type, key()]);
 
     for function in ["MPI_Comm_free", "MPI_Comm_disconnect"] {
         let handle = COMM.to_free("comm", "MPI_COMM_WORLD").bad_element(
@@ -101,14 +89,10 @@ fn constructors(area: &mut Area) {
 }
 
 fn intercommunicators(area: &mut Area) {
-    area.call("MPI_Comm_remote_size", [intercomm("comm"), out("int", "size")])
-        .check(&expect("size_out == 1"));
-    area.call("MPI_Comm_remote_group", [intercomm("comm"), out("MPI_Group", "group")]);
+    area.call("MPI_Comm_remote_size", []).check(&expect("size_out == 1"));
+    area.call("MPI_Comm_remote_group", []);
     let high = argument("high", "rank").legal("same", "0", "the same on both sides");
-    area.call(
-        "MPI_Intercomm_merge",
-        [intercomm("intercomm"), high, out("MPI_Comm", "newintracomm")],
-    );
+    area.call("MPI_Intercomm_merge", [high]);
     area.call(
         "MPI_Intercomm_create",
         [
@@ -116,12 +100,10 @@ fn intercommunicators(area: &mut Area) {
             argument("local_leader", "0")
                 .bad("-5", "-5", "MPI_ERR_RANK MPI_ERR_ARG", "negative")
                 .bad("size", "1", "MPI_ERR_RANK MPI_ERR_ARG", "one past the last rank"),
-            comm("peer_comm"),
             member("remote_leader", "peer", "MPI_ERR_RANK MPI_ERR_ARG")
                 .bad("self", "rank", "MPI_ERR_RANK MPI_ERR_ARG", "the local leader itself")
                 .alone(),
             exact_tag("tag").alone(),
-            out("MPI_Comm", "newintercomm"),
         ],
     );
 }

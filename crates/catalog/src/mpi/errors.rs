@@ -20,30 +20,23 @@ fn handlers(area: &mut Area) {
     {
         let lower = class.to_lowercase();
         // MPI_FILE_NULL stands for the handler of files that are not open yet.
-        let object =
-            || if class == "File" { argument(&lower, kind.valid) } else { kind.named(&lower) };
+        let object = || Vec::from_iter((class == "File").then(|| argument(&lower, kind.valid)));
         let function = pointer("errhandler_fn", &format!("counting_{lower}_handler"));
-        area.call(
-            &format!("MPI_{class}_create_errhandler"),
-            [function, out("MPI_Errhandler", "errhandler")],
-        );
+        area.call(&format!("MPI_{class}_create_errhandler"), [function]);
         let handler = ERRHANDLER.named("errhandler").valued(&format!("{lower}_handler")).bad(
             "wrong-kind",
             &format!("{other}_handler"),
             ERRHANDLER.error,
             "a handler for another kind of object",
         );
-        area.call(&format!("MPI_{class}_set_errhandler"), [object(), handler]);
-        area.call(
-            &format!("MPI_{class}_get_errhandler"),
-            [object(), out("MPI_Errhandler", "errhandler")],
-        );
+        area.call(&format!("MPI_{class}_set_errhandler"), [object(), vec![handler]].concat());
+        area.call(&format!("MPI_{class}_get_errhandler"), object());
         area.call(
             &format!("MPI_{class}_call_errhandler"),
-            [object(), argument("errorcode", "MPI_ERR_OTHER")],
+            [object(), vec![argument("errorcode", "MPI_ERR_OTHER")]].concat(),
         );
     }
-    area.call("MPI_Errhandler_free", [ERRHANDLER.by_address("errhandler", "comm_handler")]);
+    area.call("MPI_Errhandler_free", []);
     area.story("MPI_Errhandler_free/valid,predefined", Legal, "a predefined handler that a query returned is freed",
         "MPI_Errhandler found; MPI_Comm_get_errhandler(comm, &found); TEST(MPI_Errhandler_free(&found));").harmless();
 }
@@ -55,15 +48,14 @@ fn codes(area: &mut Area) {
             .bad("unknown", "12345678", ARG, "no error code")
             .legal("0", "0", "MPI_SUCCESS")
     };
-    area.call("MPI_Error_class", [code(), out("int", "errorclass")])
-        .check(&expect("errorclass_out == MPI_ERR_TAG"));
-    area.call("MPI_Error_string", [code(), pointer("string", "text"), out("int", "resultlen")]);
+    area.call("MPI_Error_class", [code()]).check(&expect("errorclass_out == MPI_ERR_TAG"));
+    area.call("MPI_Error_string", [code()]);
 
     let own_class = "int own_class; MPI_Add_error_class(&own_class);";
-    area.call("MPI_Add_error_class", [out("int", "errorclass")]);
+    area.call("MPI_Add_error_class", []);
     let class =
         natural("errorclass", "own_class", ARG).bad("unknown", "12345678", ARG, "no error class");
-    area.call("MPI_Add_error_code", [class, out("int", "errorcode")]).before(own_class);
+    area.call("MPI_Add_error_code", [class]).before(own_class);
     let code = natural("errorcode", "own_class", ARG)
         .bad("predefined", "MPI_ERR_TAG", ARG, "one of MPI's own")
         .alone();

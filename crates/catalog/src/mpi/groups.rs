@@ -9,16 +9,13 @@ const BAD_MEMBER: &str = "MPI_ERR_RANK MPI_ERR_ARG";
 
 pub fn add(area: &mut Area) {
     let group = |name| GROUP.named(name).legal("empty", "MPI_GROUP_EMPTY", "MPI_GROUP_EMPTY");
-    let new_group = || out("MPI_Group", "newgroup");
 
-    area.call("MPI_Comm_group", [comm("comm"), out("MPI_Group", "group")]);
-    area.call("MPI_Group_size", [GROUP.abuse(group("group")), out("int", "size")])
-        .check(&expect("size_out == 2"));
-    area.call("MPI_Group_rank", [group("group"), out("int", "rank")])
-        .check(&expect("rank_out == rank"));
-    area.call("MPI_Group_compare", [group("group1"), group("group2"), out("int", "result")]);
+    area.call("MPI_Comm_group", []);
+    area.call("MPI_Group_size", [GROUP.abuse(group("group"))]).check(&expect("size_out == 2"));
+    area.call("MPI_Group_rank", [group("group")]).check(&expect("rank_out == rank"));
+    area.call("MPI_Group_compare", [group("group1"), group("group2")]);
     for function in ["MPI_Group_union", "MPI_Group_intersection", "MPI_Group_difference"] {
-        area.call(function, [group("group1"), group("group2"), new_group()]);
+        area.call(function, [group("group1"), group("group2")]);
     }
     area.call("MPI_Group_free", [GROUP.by_address("group", "own_group")]);
 
@@ -27,18 +24,9 @@ pub fn add(area: &mut Area) {
         "0, MPI_PROC_NULL",
         "an array that holds MPI_PROC_NULL",
     );
-    area.call(
-        "MPI_Group_translate_ranks",
-        [
-            GROUP.named("group1"),
-            length("n", "2"),
-            translated,
-            group("group2"),
-            out_array("int", "ranks2"),
-        ],
-    )
-    .check(&expect("ranks2_out[1] == 1"))
-    .takes_arrays();
+    area.call("MPI_Group_translate_ranks", [length("n", "2"), translated, group("group2")])
+        .check(&expect("ranks2_out[1] == 1"))
+        .takes_arrays();
 
     for kind in ["incl", "excl"] {
         let distinct = ranks("ranks")
@@ -49,11 +37,7 @@ pub fn add(area: &mut Area) {
                 BAD_MEMBER,
                 "an array that holds MPI_PROC_NULL",
             );
-        area.call(
-            &format!("MPI_Group_{kind}"),
-            [GROUP.named("group"), length("n", "2"), distinct, new_group()],
-        )
-        .takes_arrays();
+        area.call(&format!("MPI_Group_{kind}"), [length("n", "2"), distinct]).takes_arrays();
 
         // C wants an array of triples, which has the same layout.
         let ranges = array("int", "ranges", "0, 1, 1")
@@ -69,11 +53,7 @@ pub fn add(area: &mut Area) {
             .legal_element("stride=-1", "1, 0, -1", "a descending range")
             .legal_element("stride=past-last", "0, 1, 5", "a range whose stride skips its end")
             .untyped();
-        area.call(
-            &format!("MPI_Group_range_{kind}"),
-            [GROUP.named("group"), length("n", "1"), ranges, new_group()],
-        )
-        .takes_arrays();
+        area.call(&format!("MPI_Group_range_{kind}"), [length("n", "1"), ranges]).takes_arrays();
     }
 }
 

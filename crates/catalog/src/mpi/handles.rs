@@ -1,5 +1,7 @@
 //! The kinds of handle, and the ways in which one can be wrong.
 
+use misfire_functions::Kind as Object;
+
 use super::roles::array;
 use crate::argument::{Argument, Occasion, argument};
 
@@ -46,6 +48,23 @@ pub const ERRHANDLER: Kind = kind(
 );
 
 impl Kind {
+    /// A message has no fixture, since it takes a send and a probe to make one.
+    pub fn of(object: Object) -> Option<Kind> {
+        Some(match object {
+            Object::Comm => COMM,
+            Object::Datatype => TYPE,
+            Object::Errhandler => ERRHANDLER,
+            Object::File => FILE,
+            Object::Group => GROUP,
+            Object::Info => INFO,
+            Object::Message => return None,
+            Object::Op => OP,
+            Object::Request => REQUEST,
+            Object::Session => SESSION,
+            Object::Win => WIN,
+        })
+    }
+
     /// A handle that is passed by value.
     pub fn named(&self, name: &str) -> Argument {
         argument(name, self.valid).bad("null", self.null, self.error, self.null)
@@ -131,27 +150,4 @@ pub fn comm(name: &str) -> Argument {
 
 pub fn intracomm(name: &str) -> Argument {
     comm(name).bad("inter", "inter", "MPI_ERR_COMM MPI_ERR_TOPOLOGY", "an intercommunicator")
-}
-
-pub fn intercomm(name: &str) -> Argument {
-    comm(name).valued("inter").bad("intra", "comm", "MPI_ERR_COMM", "an intracommunicator")
-}
-
-/// A communicator that must have the topology of the fixture `valid`.
-pub fn topology_comm(valid: &str) -> Argument {
-    comm("comm").valued(valid).bad(
-        "no-topology",
-        "comm",
-        "MPI_ERR_TOPOLOGY",
-        "a communicator without a topology",
-    )
-}
-
-/// Optional hints.
-pub fn hints() -> Argument {
-    argument("info", "MPI_INFO_NULL").legal(
-        "unknown-key",
-        "info",
-        "a hint that the library does not know",
-    )
 }

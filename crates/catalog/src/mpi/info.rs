@@ -8,16 +8,13 @@ use crate::argument::{Argument, argument};
 const BAD_KEY: &str = "MPI_ERR_INFO_KEY";
 
 pub fn add(area: &mut Area) {
-    let info = || INFO.named("info");
-    let readable = || info().legal("MPI_INFO_ENV", "MPI_INFO_ENV", "MPI_INFO_ENV");
+    let readable = || INFO.named("info").legal("MPI_INFO_ENV", "MPI_INFO_ENV", "MPI_INFO_ENV");
     let sought = || key().legal("absent", "\"flavour\"", "a key that is not set");
-    let flag = || out("int", "flag");
 
-    area.call("MPI_Info_create", [out("MPI_Info", "info")]);
-    area.call("MPI_Info_dup", [readable(), out("MPI_Info", "newinfo")]);
+    area.call("MPI_Info_create", []);
+    area.call("MPI_Info_dup", [readable()]);
     area.call("MPI_Info_free", [INFO.to_free("info", "MPI_INFO_ENV")]);
-    area.call("MPI_Info_get_nkeys", [INFO.abuse(readable()), out("int", "nkeys")])
-        .check(&expect("nkeys_out == 1"));
+    area.call("MPI_Info_get_nkeys", [INFO.abuse(readable())]).check(&expect("nkeys_out == 1"));
 
     let value = argument("value", "\"red\"")
         .bad("null", "NULL", "MPI_ERR_INFO_VALUE MPI_ERR_ARG", "a null pointer")
@@ -25,15 +22,11 @@ pub fn add(area: &mut Area) {
         .legal("format", "\"%s%s%s%n\"", "full of printf conversions");
     area.call(
         "MPI_Info_set",
-        [
-            info(),
-            key().legal("spaces", "\"a key = odd\"", "a key with spaces and an equals sign"),
-            value,
-        ],
+        [key().legal("spaces", "\"a key = odd\"", "a key with spaces and an equals sign"), value],
     );
     area.call(
         "MPI_Info_delete",
-        [info(), key().bad("absent", "\"flavour\"", "MPI_ERR_INFO_NOKEY", "a key that is not set")],
+        [key().bad("absent", "\"flavour\"", "MPI_ERR_INFO_NOKEY", "a key that is not set")],
     );
 
     let room = natural("valuelen", "64", ARG).legal(
@@ -41,26 +34,19 @@ pub fn add(area: &mut Area) {
         "2",
         "less than the value needs, which cuts it",
     );
-    area.call("MPI_Info_get", [readable(), sought(), room, pointer("value", "text"), flag()])
+    area.call("MPI_Info_get", [readable(), sought(), room])
         .check(&expect("flag_out && text[0] == 98"));
-    area.call("MPI_Info_get_valuelen", [readable(), sought(), out("int", "valuelen"), flag()])
-        .check(&expect("valuelen_out == 4"));
+    area.call("MPI_Info_get_valuelen", [readable(), sought()]).check(&expect("valuelen_out == 4"));
     let room = array("int", "buflen", "64")
         .bad_element("buflen=-1", "-1", ARG, "negative")
         .legal_element("buflen=0", "0", "zero, which only asks for the length");
-    area.call(
-        "MPI_Info_get_string",
-        [readable(), sought(), room, pointer("value", "text"), flag()],
-    )
-    .check(&expect("buflen_in[0] == 5"));
+    area.call("MPI_Info_get_string", [readable(), sought(), room])
+        .check(&expect("buflen_in[0] == 5"));
 
     let bad_index = "MPI_ERR_ARG MPI_ERR_INFO_KEY";
     let index = natural("n", "0", bad_index).bad("nkeys", "1", bad_index, "one past the last key");
-    area.call("MPI_Info_get_nthkey", [info(), index, pointer("key", "text")]);
-    area.call(
-        "MPI_Info_create_env",
-        [argument("argc", "0"), argument("argv", "NULL"), out("MPI_Info", "info")],
-    );
+    area.call("MPI_Info_get_nthkey", [index]);
+    area.call("MPI_Info_create_env", [argument("argc", "0"), argument("argv", "NULL")]);
 }
 
 fn key() -> Argument {

@@ -30,10 +30,6 @@ fn seekable(file: Argument) -> Argument {
     file.bad("sequential", "sequential", UNSUPPORTED, "open for sequential access")
 }
 
-fn offset() -> Argument {
-    natural("offset", "0", ARG)
-}
-
 fn opening(area: &mut Area) {
     let bad_name = "MPI_ERR_BAD_FILE MPI_ERR_NO_SUCH_FILE MPI_ERR_ARG";
     let name = |valid| {
@@ -94,21 +90,16 @@ fn opening(area: &mut Area) {
     let odd_names = ["spaces", "format", "colon"]
         .into_iter()
         .fold(odd_names, |names, label| names.rejudged(label, Hopeful));
-    area.call(
-        "MPI_File_open",
-        [intracomm("comm"), odd_names, mode, hints(), out("MPI_File", "fh")],
-    )
-    .after("TEST(MPI_File_close(&fh_out));")
-    .bad(
+    area.call("MPI_File_open", [odd_names, mode]).after("TEST(MPI_File_close(&fh_out));").bad(
         "exclusive,exists",
         &[("filename", "existing"), ("amode", "MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_RDWR")],
         "MPI_ERR_FILE_EXISTS",
         "the file must be new, and is not",
     );
-    area.call("MPI_File_close", [FILE.by_address("fh", "file")]);
+    area.call("MPI_File_close", []);
 
     // Deleting is not collective, so each rank has a file of its own.
-    area.call("MPI_File_delete", [name("own_name").bad("absent", "scratch", "MPI_ERR_NO_SUCH_FILE", "a file that does not exist"), hints()]).before(
+    area.call("MPI_File_delete", [name("own_name").bad("absent", "scratch", "MPI_ERR_NO_SUCH_FILE", "a file that does not exist")]).before(
         r#"const char *own_name = rank == 0 ? "to delete 0" : "to delete 1"; MPI_File own;
            MPI_File_open(MPI_COMM_SELF, own_name, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &own); MPI_File_close(&own);"#,
     );
@@ -124,35 +115,23 @@ fn properties(area: &mut Area) {
         );
         area.call(function, [seekable(writable_file()), bytes]);
     }
-    area.call("MPI_File_get_amode", [FILE.abused("fh"), out("int", "amode")]);
-    for (name, result) in [
-        ("size", out("MPI_Offset", "size")),
-        ("group", out("MPI_Group", "group")),
-        ("info", out("MPI_Info", "info_used")),
-        ("atomicity", out("int", "flag")),
-    ] {
-        area.call(&format!("MPI_File_get_{name}"), [file(), result]);
+    area.call("MPI_File_get_amode", [FILE.abused("fh")]);
+    for name in ["size", "group", "info", "atomicity"] {
+        area.call(&format!("MPI_File_get_{name}"), []);
     }
-    area.call("MPI_File_set_info", [file(), argument("info", "info")]);
+    area.call("MPI_File_set_info", [argument("info", "info")]);
     area.call(
         "MPI_File_set_atomicity",
-        [
-            file(),
-            argument("flag", "1").bad(
-                "differs",
-                "rank",
-                "MPI_ERR_NOT_SAME MPI_ERR_ARG",
-                "not the same on all ranks",
-            ),
-        ],
+        [argument("flag", "1").bad(
+            "differs",
+            "rank",
+            "MPI_ERR_NOT_SAME MPI_ERR_ARG",
+            "not the same on all ranks",
+        )],
     );
     // Open MPI refuses while any file has a request pending, as earlier scenarios' files may.
-    area.call("MPI_File_sync", [file()]).always_alone();
-    area.call(
-        "MPI_File_get_type_extent",
-        [file(), basic_type("datatype"), out("MPI_Aint", "extent")],
-    )
-    .check(&expect("extent_out == 4"));
+    area.call("MPI_File_sync", []).always_alone();
+    area.call("MPI_File_get_type_extent", []).check(&expect("extent_out == 4"));
 }
 
 fn views(area: &mut Area) {
@@ -167,7 +146,6 @@ fn views(area: &mut Area) {
     area.call(
         "MPI_File_set_view",
         [
-            file(),
             natural("disp", "0", ARG).bad(
                 "current",
                 "MPI_DISPLACEMENT_CURRENT",
@@ -191,24 +169,17 @@ fn views(area: &mut Area) {
             pointer("datarep", "\"native\"")
                 .bad("unknown", "\"no-such\"", "MPI_ERR_UNSUPPORTED_DATAREP", "unknown")
                 .legal("external32", "\"external32\"", "the portable representation"),
-            hints(),
         ],
     );
-    let types = ["etype", "filetype"].map(|name| out("MPI_Datatype", name));
-    area.call(
-        "MPI_File_get_view",
-        [&[file(), out("MPI_Offset", "disp")], &types[..], &[pointer("datarep", "text")]].concat(),
-    );
+    area.call("MPI_File_get_view", []);
 }
 
 fn transfers(area: &mut Area, verb: &str) {
-    let (handle, buffer) = match verb {
-        "read" => (
-            file().bad("write-only", "write_only", FORBIDDEN, "open for writing only"),
-            receive_buffer("buf"),
-        ),
-        _ => (writable_file(), send_buffer("buf")),
+    let handle = match verb {
+        "read" => file().bad("write-only", "write_only", FORBIDDEN, "open for writing only"),
+        _ => writable_file(),
     };
+    let buffer = if verb == "read" { receive_buffer("buf") } else { send_buffer("buf") };
     let variable = if verb == "read" { "room" } else { "data" };
     // Something to read, since reading at the end of a file touches no argument.
     let filled = if verb == "read" {
@@ -216,17 +187,14 @@ fn transfers(area: &mut Area, verb: &str) {
     } else {
         ""
     };
-    let mut add = |name: String, place: &str, last: Option<Argument>| {
-        let explicit = place.contains("_at");
+    let mut add = |name: String, place: &str| {
         // A sequential file is write-only here, and allows the shared pointer alone.
         let private_pointer = verb == "write" && !matches!(place, "_shared" | "_ordered");
         let handle = if private_pointer { seekable(handle.clone()) } else { handle.clone() };
         // With a null buffer, chance decides which rank of a split collective stalls in Open MPI.
         let is_split = name.ends_with("_begin");
-        let buffer = if is_split { buffer.clone().without("null") } else { buffer.clone() };
-        let rest = [buffer, count("count"), datatype("datatype")];
-        let arguments: Vec<_> =
-            [handle].into_iter().chain(explicit.then(offset)).chain(rest).chain(last).collect();
+        let buffer = is_split.then(|| buffer.clone().without("null"));
+        let arguments: Vec<_> = [handle].into_iter().chain(buffer).collect();
         let call = area
             .call(&format!("MPI_File_{name}"), arguments)
             .before(filled)
@@ -238,27 +206,24 @@ fn transfers(area: &mut Area, verb: &str) {
     };
 
     for place in ["", "_all", "_at", "_at_all", "_shared", "_ordered"] {
-        add(format!("{verb}{place}"), place, Some(status()));
+        add(format!("{verb}{place}"), place);
         if place != "_ordered" {
-            add(format!("i{verb}{place}"), place, Some(request()));
+            add(format!("i{verb}{place}"), place);
         }
     }
-    add(format!("{verb}_c"), "", Some(status()));
-    add(format!("{verb}_at_all_c"), "_at_all", Some(status()));
+    add(format!("{verb}_c"), "");
+    add(format!("{verb}_at_all_c"), "_at_all");
     let split = ["_all", "_at_all", "_ordered"];
     for place in split {
-        add(format!("{verb}{place}_begin"), place, None);
+        add(format!("{verb}{place}_begin"), place);
     }
 
     for place in split {
         let at = if place == "_at_all" { "0, " } else { "" };
         let begin = format!("MPI_File_{verb}{place}_begin(file, {at}{variable}, 1, MPI_INT)");
-        area.call(
-            &format!("MPI_File_{verb}{place}_end"),
-            [file(), argument("buf", variable), status()],
-        )
-        .before(&format!("{filled}\n{begin};"))
-        .bad_unprepared("not-begun", "", "no split collective has begun");
+        area.call(&format!("MPI_File_{verb}{place}_end"), [argument("buf", variable)])
+            .before(&format!("{filled}\n{begin};"))
+            .bad_unprepared("not-begun", "", "no split collective has begun");
         let name = format!("MPI_File_{verb}{place}_begin/twice");
         area.story(
             &name,
@@ -272,10 +237,9 @@ fn transfers(area: &mut Area, verb: &str) {
 
 fn positions(area: &mut Area) {
     for shared in ["", "_shared"] {
-        let handle = || seekable(file());
         area.call(
             &format!("MPI_File_seek{shared}"),
-            [handle(), offset(), choice("whence", "MPI_SEEK_SET", ARG)],
+            [seekable(file()), choice("whence", "MPI_SEEK_SET", ARG)],
         )
         .bad(
             "before-the-start",
@@ -283,11 +247,8 @@ fn positions(area: &mut Area) {
             ARG,
             "a relative move leads to a negative position",
         );
-        area.call(
-            &format!("MPI_File_get_position{shared}"),
-            [handle(), out("MPI_Offset", "offset")],
-        )
-        .check(&expect("offset_out == 0"));
+        area.call(&format!("MPI_File_get_position{shared}"), [seekable(file())])
+            .check(&expect("offset_out == 0"));
     }
-    area.call("MPI_File_get_byte_offset", [file(), offset(), out("MPI_Offset", "disp")]);
+    area.call("MPI_File_get_byte_offset", []);
 }

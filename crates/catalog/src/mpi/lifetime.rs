@@ -1,6 +1,5 @@
 //! Starting, ending and asking about MPI (MPI 4.1, sections 9.1, 9.2 and 11.2).
 
-use super::handles::*;
 use super::roles::*;
 use crate::Intent::{Erroneous, Legal};
 use crate::area::Area;
@@ -14,18 +13,14 @@ pub fn add(area: &mut Area) {
 }
 
 fn inquiries(area: &mut Area) {
-    let string = |name| vec![pointer(name, "text"), out("int", "resultlen")];
-    for (function, arguments) in [
-        ("MPI_Initialized", vec![out("int", "flag")]),
-        ("MPI_Finalized", vec![out("int", "flag")]),
-        ("MPI_Get_version", vec![out("int", "version"), out("int", "subversion")]),
-        ("MPI_Get_library_version", string("version")),
-    ] {
-        area.call(function, arguments).at_any_time();
+    for function in
+        ["MPI_Initialized", "MPI_Finalized", "MPI_Get_version", "MPI_Get_library_version"]
+    {
+        area.call(function, []).at_any_time();
     }
-    area.call("MPI_Get_processor_name", string("name")).outside_mpi_lifetime();
-    area.call("MPI_Query_thread", [out("int", "provided")]);
-    area.call("MPI_Is_thread_main", [out("int", "flag")]).check(&expect("flag_out"));
+    area.call("MPI_Get_processor_name", []).outside_mpi_lifetime();
+    area.call("MPI_Query_thread", []);
+    area.call("MPI_Is_thread_main", []).check(&expect("flag_out"));
 }
 
 fn initialisation(area: &mut Area) {
@@ -117,8 +112,7 @@ fn memory(area: &mut Area) {
         "MPI_ERR_NO_MEM",
         "more than any machine has",
     );
-    area.call("MPI_Alloc_mem", [bytes, hints(), out("void *", "baseptr")])
-        .check("TEST(MPI_Free_mem(baseptr_out));");
+    area.call("MPI_Alloc_mem", [bytes]).check("TEST(MPI_Free_mem(baseptr_out));");
     let base = argument("base", "block")
         .bad("foreign", "data", "MPI_ERR_BASE", "memory that MPI did not allocate")
         .alone();

@@ -19,6 +19,7 @@ mod point_to_point;
 mod requests;
 mod roles;
 mod sessions;
+mod signature;
 mod topology;
 mod truncation;
 
@@ -29,7 +30,8 @@ use crate::area::Area;
 
 pub fn areas() -> Vec<Area> {
     let area = |name, fillers: &[fn(&mut Area)]| {
-        let mut area = Area::new(Api::Mpi, name, fixtures::FIXTURES);
+        let mut area =
+            Area::new(Api::Mpi, name, fixtures::FIXTURES).completing_arguments(signature::complete);
         fillers.iter().for_each(|fill| fill(&mut area));
         area
     };

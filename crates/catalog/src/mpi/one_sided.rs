@@ -22,24 +22,11 @@ pub fn add(area: &mut Area) {
     stories(area);
 }
 
-fn win() -> Argument {
-    WIN.named("win")
-}
-
-fn assertion() -> Argument {
-    argument("assert", "0").bad(
-        "unknown",
-        "1 << 20",
-        "MPI_ERR_ASSERT MPI_ERR_ARG",
-        "a bit that no assertion has",
-    )
-}
-
 fn windows(area: &mut Area) {
     let bytes = || natural("size", "256", "MPI_ERR_SIZE").legal("0", "0", "zero");
     let bad_unit = "MPI_ERR_DISP MPI_ERR_ARG";
     let unit = || natural("disp_unit", "4", bad_unit).bad("0", "0", bad_unit, "zero");
-    let new_win = || out("MPI_Win", "win");
+
     let base = || {
         argument("base", "room").bad(
             "null",
@@ -52,30 +39,22 @@ fn windows(area: &mut Area) {
     for large in ["", "_c"] {
         area.call(
             &format!("MPI_Win_create{large}"),
-            [base(), bytes(), unit(), hints(), intracomm("comm").alone(), new_win()],
+            [base(), bytes(), unit(), intracomm("comm").alone()],
         )
         .legal("size=0,base=null", &[("base", "NULL"), ("size", "0")], "no memory is exposed")
         .ranks_race();
         for name in ["allocate", "allocate_shared"] {
             area.call(
                 &format!("MPI_Win_{name}{large}"),
-                [
-                    bytes(),
-                    unit(),
-                    hints(),
-                    intracomm("comm").alone(),
-                    out("void *", "baseptr"),
-                    new_win(),
-                ],
+                [bytes(), unit(), intracomm("comm").alone()],
             )
             .ranks_race();
         }
     }
-    area.call("MPI_Win_create_dynamic", [hints(), intracomm("comm").alone(), new_win()])
-        .ranks_race();
+    area.call("MPI_Win_create_dynamic", [intracomm("comm").alone()]).ranks_race();
 
     let dynamic = || {
-        win().valued("dynamic_win").bad(
+        WIN.named("win").valued("dynamic_win").bad(
             "not-dynamic",
             "win",
             FLAVOR,
@@ -106,47 +85,27 @@ fn windows(area: &mut Area) {
         "MPI_PROC_NULL",
         "MPI_PROC_NULL, which means the first with memory",
     );
-    area.call(
-        "MPI_Win_shared_query",
-        [
-            win().valued("shared_win"),
-            owner,
-            out("MPI_Aint", "size"),
-            out("int", "disp_unit"),
-            out("void *", "baseptr"),
-        ],
-    )
-    .check(&expect("size_out == 256"));
-    area.call("MPI_Win_get_group", [WIN.abused("win"), out("MPI_Group", "group")]);
-    area.call("MPI_Win_get_info", [win(), out("MPI_Info", "info_used")]);
-    area.call("MPI_Win_set_info", [win(), argument("info", "info")]);
-    area.call("MPI_Win_free", [WIN.by_address("win", "win")])
+    area.call("MPI_Win_shared_query", [WIN.named("win").valued("shared_win"), owner])
+        .check(&expect("size_out == 256"));
+    area.call("MPI_Win_get_group", [WIN.abused("win")]);
+    area.call("MPI_Win_get_info", []);
+    area.call("MPI_Win_set_info", [argument("info", "info")]);
+    area.call("MPI_Win_free", [])
         .bad_after("locked", LOCK, SYNC, "a lock is still held")
         .always_alone();
 }
 
 fn transfers(area: &mut Area) {
-    let local = |buffer: Argument, prefix: &str, datatype: fn(&str) -> Argument| {
-        vec![buffer, count(&format!("{prefix}_count")), datatype(&format!("{prefix}_datatype"))]
-    };
     let offset =
         || natural("target_disp", "0", RANGE).legal("last", "63", "the window's last element");
-    let remote = |datatype: fn(&str) -> Argument| {
-        vec![target("target_rank"), offset(), count("target_count"), datatype("target_datatype")]
-    };
     let predefined_op = || {
         op().bad("user", "user_op", OP.error, "the user's own, which one-sided calls cannot use")
             .legal("MPI_REPLACE", "MPI_REPLACE", "MPI_REPLACE")
     };
     let fetching_op = || predefined_op().legal("MPI_NO_OP", "MPI_NO_OP", "MPI_NO_OP");
-    let origin = |datatype| local(send_buffer("origin_addr"), "origin", datatype);
 
-    let mut add = |function: &str,
-                   arguments: Vec<Argument>,
-                   last: Option<Argument>,
-                   moves_data: bool| {
-        let call = area
-            .call(function, arguments.into_iter().chain([win()]).chain(last).collect::<Vec<_>>());
+    let mut add = |function: &str, listed: &[Argument], moves_data: bool| {
+        let call = area.call(function, [listed, &[offset()]].concat());
         // The first rank to die may hold a lock that the other still needs.
         call.ranks_race().before(LOCK_ALL).after("TEST(MPI_Win_unlock_all(win));");
         call.bad_unprepared("outside-an-epoch", SYNC, "no epoch has been opened");
@@ -154,135 +113,90 @@ fn transfers(area: &mut Area) {
             call.moves_data();
         }
     };
-    for (name, arguments) in [
-        ("Put", [origin(datatype), remote(datatype)].concat()),
-        (
-            "Get",
-            [local(receive_buffer("origin_addr"), "origin", datatype), remote(datatype)].concat(),
-        ),
-        (
-            "Accumulate",
-            [
-                origin(basic_type),
-                remote(basic_type),
-                vec![predefined_op().bad(
-                    "MPI_NO_OP",
-                    "MPI_NO_OP",
-                    OP.error,
-                    "MPI_NO_OP, which only fetching calls take",
-                )],
-            ]
-            .concat(),
-        ),
-        (
-            "Get_accumulate",
-            [
-                origin(basic_type),
-                local(receive_buffer("result_addr"), "result", basic_type),
-                remote(basic_type),
-                vec![fetching_op()],
-            ]
-            .concat(),
-        ),
+    let storing_op = predefined_op().bad(
+        "MPI_NO_OP",
+        "MPI_NO_OP",
+        OP.error,
+        "MPI_NO_OP, which only fetching calls take",
+    );
+    for (name, op) in [
+        ("Put", None),
+        ("Get", None),
+        ("Accumulate", Some(storing_op)),
+        ("Get_accumulate", Some(fetching_op())),
     ] {
-        add(&format!("MPI_{name}"), arguments.clone(), None, true);
-        add(&format!("MPI_{name}_c"), arguments.clone(), None, true);
-        add(&format!("MPI_R{}", name.to_lowercase()), arguments, Some(request()), true);
+        for form in [name.to_owned(), format!("{name}_c"), format!("R{}", name.to_lowercase())] {
+            add(&format!("MPI_{form}"), op.as_slice(), true);
+        }
     }
 
     let single = || basic_type("datatype").bad("derived", "pair", TYPE.error, "a derived datatype");
-    let (origin, result) = (|| send_buffer("origin_addr"), || receive_buffer("result_addr"));
-    add(
-        "MPI_Fetch_and_op",
-        vec![origin(), result(), single(), target("target_rank"), offset(), fetching_op()],
-        None,
-        false,
-    );
+    add("MPI_Fetch_and_op", &[single(), fetching_op()], false);
     let integer = single().bad("float", "MPI_FLOAT", TYPE.error, "a floating-point type");
-    add(
-        "MPI_Compare_and_swap",
-        vec![
-            origin(),
-            send_buffer("compare_addr").valued("inbox"),
-            result(),
-            integer,
-            target("target_rank"),
-            offset(),
-        ],
-        None,
-        false,
-    );
+    add("MPI_Compare_and_swap", &[send_buffer("compare_addr").valued("inbox"), integer], false);
 }
 
 fn active_target(area: &mut Area) {
-    let partners = || GROUP.named("group").valued("peer_group");
+    let partners = || {
+        GROUP.named("group").valued("peer_group").legal(
+            "empty",
+            "MPI_GROUP_EMPTY",
+            "MPI_GROUP_EMPTY",
+        )
+    };
     let (post, start) = ("MPI_Win_post(peer_group, 0, win);", "MPI_Win_start(peer_group, 0, win);");
     let complete = "MPI_Win_complete(win);";
 
-    area.call("MPI_Win_fence", [assertion(), win()]).bad_after(
-        "locked",
-        LOCK,
+    area.call("MPI_Win_fence", []).bad_after("locked", LOCK, SYNC, "a lock is held");
+    area.call("MPI_Win_post", [partners()]).bad_after(
+        "twice",
+        post,
         SYNC,
-        "a lock is held",
+        "an exposure epoch is open already",
     );
-    area.call(
-        "MPI_Win_post",
-        [partners().legal("empty", "MPI_GROUP_EMPTY", "MPI_GROUP_EMPTY"), assertion(), win()],
-    )
-    .bad_after("twice", post, SYNC, "an exposure epoch is open already");
-    area.call(
-        "MPI_Win_start",
-        [partners().legal("empty", "MPI_GROUP_EMPTY", "MPI_GROUP_EMPTY"), assertion(), win()],
-    )
-    .before(post)
-    .bad_after("twice", start, SYNC, "an access epoch is open already");
-    area.call("MPI_Win_complete", [win()]).before(&format!("{post}\n{start}")).bad_unprepared(
+    area.call("MPI_Win_start", [partners()]).before(post).bad_after(
+        "twice",
+        start,
+        SYNC,
+        "an access epoch is open already",
+    );
+    area.call("MPI_Win_complete", []).before(&format!("{post}\n{start}")).bad_unprepared(
         "not-started",
         SYNC,
         "no access epoch is open",
     );
-    for (function, arguments) in
-        [("MPI_Win_wait", vec![win()]), ("MPI_Win_test", vec![win(), out("int", "flag")])]
-    {
-        area.call(function, arguments)
-            .before(&format!("{post}\n{start}\n{complete}"))
-            .bad_unprepared("not-posted", SYNC, "no exposure epoch is open");
+    for function in ["MPI_Win_wait", "MPI_Win_test"] {
+        area.call(function, []).before(&format!("{post}\n{start}\n{complete}")).bad_unprepared(
+            "not-posted",
+            SYNC,
+            "no exposure epoch is open",
+        );
     }
 }
 
 fn passive_target(area: &mut Area) {
-    let holder = || member("rank", "peer", RANK);
     area.call(
         "MPI_Win_lock",
-        [
-            choice("lock_type", "MPI_LOCK_SHARED", "MPI_ERR_LOCKTYPE MPI_ERR_ARG"),
-            holder(),
-            assertion(),
-            win(),
-        ],
+        [choice("lock_type", "MPI_LOCK_SHARED", "MPI_ERR_LOCKTYPE MPI_ERR_ARG")],
     )
     .check(UNLOCK)
     .bad_after("twice", LOCK, SYNC, "the same rank is locked already")
     .bad_after("inside-lock-all", LOCK_ALL, SYNC, "every rank is locked already");
-    area.call("MPI_Win_lock_all", [assertion(), win()])
+    area.call("MPI_Win_lock_all", [])
         .check(UNLOCK_ALL)
         .bad_after("twice", LOCK_ALL, SYNC, "every rank is locked already")
         .bad_after("inside-lock", LOCK, SYNC, "one rank is locked already");
 
-    for (function, arguments, lock) in [
-        ("MPI_Win_unlock", vec![holder(), win()], LOCK),
-        ("MPI_Win_unlock_all", vec![win()], LOCK_ALL),
-        ("MPI_Win_flush", vec![holder(), win()], LOCK),
-        ("MPI_Win_flush_local", vec![holder(), win()], LOCK),
-        ("MPI_Win_flush_all", vec![win()], LOCK_ALL),
-        ("MPI_Win_flush_local_all", vec![win()], LOCK_ALL),
-        ("MPI_Win_sync", vec![win()], LOCK_ALL),
+    for (function, lock) in [
+        ("MPI_Win_unlock", LOCK),
+        ("MPI_Win_unlock_all", LOCK_ALL),
+        ("MPI_Win_flush", LOCK),
+        ("MPI_Win_flush_local", LOCK),
+        ("MPI_Win_flush_all", LOCK_ALL),
+        ("MPI_Win_flush_local_all", LOCK_ALL),
+        ("MPI_Win_sync", LOCK_ALL),
     ] {
-        area.call(function, arguments).before(lock).bad_unprepared(
-            "not-locked",
-            SYNC,
-            "no lock is held",
-        );
+        area.call(function, []).before(lock).bad_unprepared("not-locked", SYNC, "no lock is held");
     }
 }
 

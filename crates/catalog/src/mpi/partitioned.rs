@@ -14,25 +14,11 @@ const BAD_PARTITION: &str = "MPI_ERR_ARG MPI_ERR_OTHER MPI_ERR_REQUEST";
 /// Open MPI sets partitioned communication up in the background, which stalls later collectives in
 /// the same launch, so nothing here shares one.
 pub fn add(area: &mut Area) {
-    for (function, buffer, other_end) in [
-        ("MPI_Psend_init", send_buffer("buf"), "dest"),
-        ("MPI_Precv_init", receive_buffer("buf"), "source"),
-    ] {
-        let partitions = natural("partitions", "2", COUNT);
-        let envelope = [
-            target(other_end),
-            exact_tag("tag"),
-            comm("comm"),
-            hints(),
-            out("MPI_Request", "request"),
-        ];
-        area.call(
-            function,
-            [&[buffer, partitions, count("count"), datatype("datatype")], &envelope[..]].concat(),
-        )
-        // A bad peer is used as an index, and whether that is fatal varies by rank with the heap.
-        .ranks_race()
-        .always_alone();
+    for function in ["MPI_Psend_init", "MPI_Precv_init"] {
+        area.call(function, [natural("partitions", "2", COUNT), count("count")])
+            // A bad peer is used as an index, and whether that is fatal varies by rank with the heap.
+            .ranks_race()
+            .always_alone();
     }
 
     let delivered = format!(
@@ -73,11 +59,7 @@ pub fn add(area: &mut Area) {
         .always_alone();
     area.call(
         "MPI_Parrived",
-        [
-            request("receiving", "sending").without("null"),
-            partition("partition", "0"),
-            out("int", "flag"),
-        ],
+        [request("receiving", "sending").without("null"), partition("partition", "0")],
     )
     .before(STARTED)
     .legal("request=null", &[("request", "MPI_REQUEST_NULL")], "request is MPI_REQUEST_NULL")

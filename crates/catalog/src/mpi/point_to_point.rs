@@ -4,7 +4,7 @@ use super::handles::*;
 use super::roles::*;
 use crate::Intent::{Erroneous, Hopeful, Legal};
 use crate::area::Area;
-use crate::argument::{Argument, Occasion, argument};
+use crate::argument::argument;
 
 /// The barrier makes a ready send legal.
 const RECEIVE_POSTED: &str =
@@ -26,25 +26,6 @@ pub fn add(area: &mut Area) {
     stories(area);
 }
 
-fn send_tag(name: &str) -> Argument {
-    exact_tag(name).legal("ub", "tag_ub", "exactly MPI_TAG_UB")
-}
-
-fn source() -> Argument {
-    member("source", "peer", RANK).legal("MPI_ANY_SOURCE", "MPI_ANY_SOURCE", "a wildcard").legal(
-        "MPI_PROC_NULL",
-        "MPI_PROC_NULL",
-        "MPI_PROC_NULL",
-    )
-}
-
-fn receive_tag(name: &str) -> Argument {
-    tag(name)
-        .legal("MPI_ANY_TAG", "MPI_ANY_TAG", "a wildcard")
-        .on(Occasion::NoData, "1")
-        .on(Occasion::ZeroSize, "1")
-}
-
 fn sends(area: &mut Area, large: &str) {
     for mode in ["", "b", "s", "r"] {
         let blocking = if mode.is_empty() {
@@ -52,26 +33,14 @@ fn sends(area: &mut Area, large: &str) {
         } else {
             format!("{}send", mode.to_uppercase())
         };
-        for (name, last) in [
-            (blocking.clone(), None),
-            (format!("I{mode}send"), Some(request())),
-            (format!("{blocking}_init"), Some(persistent_request())),
-        ] {
+        for name in [blocking.clone(), format!("I{mode}send"), format!("{blocking}_init")] {
             let function = format!("MPI_{name}{large}");
-            let is_model = function == "MPI_Send";
-            let (datatype, comm) = (datatype("datatype"), comm("comm"));
-            let (datatype, comm) =
-                if is_model { (TYPE.abuse(datatype), COMM.abuse(comm)) } else { (datatype, comm) };
-            let arguments = [
-                send_buffer("buf"),
-                count("count"),
-                datatype,
-                target("dest"),
-                send_tag("tag"),
-                comm,
-            ];
+            let abused = match function.as_str() {
+                "MPI_Send" => vec![TYPE.abuse(datatype("datatype")), COMM.abuse(comm("comm"))],
+                _ => vec![],
+            };
             let buffer = if mode == "b" { BUFFER_ATTACHED } else { "" };
-            area.call(&function, arguments.into_iter().chain(last).collect::<Vec<_>>())
+            area.call(&function, abused)
                 .before(&format!("{buffer}\n{RECEIVE_POSTED}"))
                 .check(&format!(
                     "MPI_Wait(&helper, MPI_STATUS_IGNORE);\n{}",
@@ -84,25 +53,14 @@ fn sends(area: &mut Area, large: &str) {
 
 fn receives(area: &mut Area, large: &str) {
     let arrived = expect("room[0] == peer + 1");
-    for (name, last) in
-        [("Recv", status()), ("Irecv", request()), ("Recv_init", persistent_request())]
-    {
-        let arguments = [
-            receive_buffer("buf"),
-            count("count"),
-            datatype("datatype"),
-            source(),
-            receive_tag("tag"),
-            comm("comm"),
-            last,
-        ];
-        area.call(&format!("MPI_{name}{large}"), arguments)
+    for name in ["Recv", "Irecv", "Recv_init"] {
+        area.call(&format!("MPI_{name}{large}"), [])
             .before(MESSAGES_SENT)
             .check(&arrived)
             .moves_data();
     }
 
-    for (name, last) in [("Mrecv", status()), ("Imrecv", request())] {
+    for name in ["Mrecv", "Imrecv"] {
         let message = argument("message", "&matched")
             .declaring("no_message", "MPI_Message no_message = MPI_MESSAGE_NULL;")
             .declaring("no_process", "MPI_Message no_process = MPI_MESSAGE_NO_PROC;")
@@ -114,7 +72,7 @@ fn receives(area: &mut Area, large: &str) {
                 "MPI_MESSAGE_NULL",
             )
             .legal("MPI_MESSAGE_NO_PROC", "&no_process", "MPI_MESSAGE_NO_PROC");
-        area.call(&format!("MPI_{name}{large}"), [receive_buffer("buf"), count("count"), datatype("datatype"), message, last])
+        area.call(&format!("MPI_{name}{large}"), [message])
             .before(&format!("{MESSAGES_SENT}\nMPI_Message matched; MPI_Mprobe(peer, 0, comm, &matched, MPI_STATUS_IGNORE);"))
             .check(&arrived);
     }
@@ -122,65 +80,38 @@ fn receives(area: &mut Area, large: &str) {
 
 fn exchanges(area: &mut Area, large: &str) {
     // MPI_PROC_NULL at one end alone would leave the other end waiting.
-    let dest = || target("dest").without("MPI_PROC_NULL");
-    let source = || source().without("MPI_PROC_NULL");
-    let receive_tag = || tag("recvtag").valued("MPI_ANY_TAG");
+    let envelope = [
+        target("dest").without("MPI_PROC_NULL"),
+        source("source").without("MPI_PROC_NULL"),
+        tag("recvtag").valued("MPI_ANY_TAG"),
+    ];
     let nobody = [("dest", "MPI_PROC_NULL"), ("source", "MPI_PROC_NULL")];
     let arrived = |buffer| expect(&format!("{buffer}[0] == peer + 1"));
 
-    for (name, last) in [("Sendrecv", status()), ("Isendrecv", request())] {
-        let send = [
-            send_buffer("sendbuf"),
-            count("sendcount"),
-            datatype("sendtype"),
-            dest(),
-            send_tag("sendtag"),
-        ];
-        let receive = [
-            receive_buffer("recvbuf"),
-            count("recvcount"),
-            datatype("recvtype"),
-            source(),
-            receive_tag(),
-        ];
-        area.call(
-            &format!("MPI_{name}{large}"),
-            [&send[..], &receive, &[comm("comm"), last.clone()]].concat(),
-        )
-        .ranks_race()
-        .check(&arrived("room"))
-        .moves_data()
-        .legal("ranks=MPI_PROC_NULL", &nobody, "both ends are MPI_PROC_NULL")
-        .bad(
-            "buffers=aliased",
-            &[("recvbuf", "data")],
-            "MPI_ERR_BUFFER",
-            "the two buffers are the same",
-        );
+    for name in ["Sendrecv", "Isendrecv"] {
+        area.call(&format!("MPI_{name}{large}"), envelope.clone())
+            .ranks_race()
+            .check(&arrived("room"))
+            .moves_data()
+            .legal("ranks=MPI_PROC_NULL", &nobody, "both ends are MPI_PROC_NULL")
+            .bad(
+                "buffers=aliased",
+                &[("recvbuf", "data")],
+                "MPI_ERR_BUFFER",
+                "the two buffers are the same",
+            );
 
-        let both =
-            [send_buffer("buf"), count("count"), datatype("datatype"), dest(), send_tag("sendtag")];
-        area.call(
-            &format!("MPI_{name}_replace{large}"),
-            [&both[..], &[source(), receive_tag(), comm("comm"), last]].concat(),
-        )
-        .ranks_race()
-        .check(&arrived("data"))
-        .moves_data()
-        .legal("ranks=MPI_PROC_NULL", &nobody, "both ends are MPI_PROC_NULL");
+        area.call(&format!("MPI_{name}_replace{large}"), envelope.clone())
+            .ranks_race()
+            .check(&arrived("data"))
+            .moves_data()
+            .legal("ranks=MPI_PROC_NULL", &nobody, "both ends are MPI_PROC_NULL");
     }
 }
 
 fn probes(area: &mut Area) {
-    let (flag, message) = (|| out("int", "flag"), || out("MPI_Message", "message"));
-    for (name, results) in [
-        ("MPI_Probe", vec![status()]),
-        ("MPI_Iprobe", vec![flag(), status()]),
-        ("MPI_Mprobe", vec![message(), status()]),
-        ("MPI_Improbe", vec![flag(), message(), status()]),
-    ] {
-        area.call(name, [vec![source(), receive_tag("tag"), comm("comm")], results].concat())
-            .before(MESSAGES_SENT);
+    for function in ["MPI_Probe", "MPI_Iprobe", "MPI_Mprobe", "MPI_Improbe"] {
+        area.call(function, []).before(MESSAGES_SENT);
     }
 }
 
@@ -202,7 +133,7 @@ fn buffering(area: &mut Area) {
             "a buffer is attached already",
         )
         .always_alone();
-    area.call("MPI_Buffer_detach", [out("void *", "buffer_addr"), out("int", "size")])
+    area.call("MPI_Buffer_detach", [])
         .before(BUFFER_ATTACHED)
         .bad_unprepared("none-attached", "MPI_ERR_BUFFER", "no buffer is attached")
         .always_alone();

@@ -20,43 +20,27 @@ fn completion(area: &mut Area) {
             "an inactive persistent request",
         )
     };
-    let flag = || out("int", "flag");
+
     area.call(
         "MPI_Wait",
-        [
-            one()
-                .bad_element(
-                    "request=wrong-kind",
-                    "(MPI_Request)MPI_GROUP_EMPTY",
-                    REQUEST.error,
-                    "a group",
-                )
-                .alone(),
-            status(),
-        ],
+        [one()
+            .bad_element(
+                "request=wrong-kind",
+                "(MPI_Request)MPI_GROUP_EMPTY",
+                REQUEST.error,
+                "a group",
+            )
+            .alone()],
     );
-    area.call("MPI_Test", [one(), flag(), status()]);
+    area.call("MPI_Test", [one()]);
     let by_value = argument("request", "done")
         .legal("null", "MPI_REQUEST_NULL", "MPI_REQUEST_NULL")
         .legal("inactive", "inactive", "an inactive persistent request");
-    area.call("MPI_Request_get_status", [by_value, flag(), status()]);
+    area.call("MPI_Request_get_status", [by_value]);
 
-    let statuses = || {
-        out_array("MPI_Status", "statuses").without("null").legal(
-            "ignore",
-            "MPI_STATUSES_IGNORE",
-            "MPI_STATUSES_IGNORE",
-        )
-    };
-    let some = || vec![out("int", "outcount"), out_array("int", "indices"), statuses()];
-    for (function, results) in [
-        ("MPI_Waitany", vec![out("int", "index"), status()]),
-        ("MPI_Testany", vec![out("int", "index"), flag(), status()]),
-        ("MPI_Waitall", vec![statuses()]),
-        ("MPI_Testall", vec![flag(), statuses()]),
-        ("MPI_Waitsome", some()),
-        ("MPI_Testsome", some()),
-    ] {
+    for function in
+        ["MPI_Waitany", "MPI_Testany", "MPI_Waitall", "MPI_Testall", "MPI_Waitsome", "MPI_Testsome"]
+    {
         let requests = array("MPI_Request", "requests", "done, MPI_REQUEST_NULL")
             .legal_element(
                 "requests=all-null",
@@ -74,8 +58,7 @@ fn completion(area: &mut Area) {
                 REQUEST.error,
                 "an array with a request that was never set",
             );
-        area.call(function, [vec![length("count", "2"), requests], results].concat())
-            .takes_arrays();
+        area.call(function, [length("count", "2"), requests]).takes_arrays();
     }
 }
 
@@ -118,26 +101,17 @@ fn control(area: &mut Area) {
 }
 
 fn statuses(area: &mut Area) {
-    let status = || {
-        argument("status", "&received").bad("ignore", "MPI_STATUS_IGNORE", ARG, "MPI_STATUS_IGNORE")
-    };
-    for (function, count_type) in [
-        ("MPI_Get_count", "int"),
-        ("MPI_Get_count_c", "MPI_Count"),
-        ("MPI_Get_elements", "int"),
-        ("MPI_Get_elements_x", "MPI_Count"),
-    ] {
+    for function in ["MPI_Get_count", "MPI_Get_count_c", "MPI_Get_elements", "MPI_Get_elements_x"] {
         let datatype = basic_type("datatype")
             .legal("zero-size", "empty_type", "a datatype of size zero")
             .legal("partly-filled", "pair", "a datatype that the message only half fills");
-        area.call(function, [status(), datatype, out(count_type, "count")])
-            .check(&expect("count_out == 1"));
+        area.call(function, [datatype]).check(&expect("count_out == 1"));
     }
-    area.call("MPI_Test_cancelled", [status(), out("int", "flag")]);
+    area.call("MPI_Test_cancelled", []);
     for function in ["MPI_Status_set_elements", "MPI_Status_set_elements_x"] {
-        area.call(function, [status(), basic_type("datatype"), natural("count", "1", COUNT)]);
+        area.call(function, [natural("count", "1", COUNT)]);
     }
-    area.call("MPI_Status_set_cancelled", [status(), argument("flag", "1")]);
+    area.call("MPI_Status_set_cancelled", [argument("flag", "1")]);
 }
 
 fn generalised(area: &mut Area) {
@@ -146,12 +120,9 @@ fn generalised(area: &mut Area) {
         pointer("free_fn", "free_nothing"),
         pointer("cancel_fn", "cancel_nothing"),
     ];
-    area.call(
-        "MPI_Grequest_start",
-        [&callbacks[..], &[argument("extra_state", "NULL"), out("MPI_Request", "request")]]
-            .concat(),
-    )
-    .check("MPI_Grequest_complete(request_out); TEST(MPI_Wait(&request_out, MPI_STATUS_IGNORE));");
+    area.call("MPI_Grequest_start", callbacks).check(
+        "MPI_Grequest_complete(request_out); TEST(MPI_Wait(&request_out, MPI_STATUS_IGNORE));",
+    );
     let request = REQUEST.named("request").valued("helper").bad(
         "ordinary",
         "pending",

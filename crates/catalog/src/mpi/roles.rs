@@ -1,11 +1,112 @@
 //! The roles that arguments play, each with the faults that it suggests.
 
-use super::handles::{OP, TYPE, null_pointer_errors};
+use misfire_functions::{CType, Mode, Parameter, Role};
+
+use super::handles::{Kind, OP, TYPE, comm, intracomm, null_pointer_errors};
 use crate::argument::{Argument, Occasion, argument};
 
 pub const ARG: &str = "MPI_ERR_ARG";
 pub const COUNT: &str = "MPI_ERR_COUNT MPI_ERR_ARG";
 pub const RANK: &str = "MPI_ERR_RANK";
+const ROOT: &str = "MPI_ERR_ROOT";
+const TOPOLOGY: &str = "MPI_ERR_TOPOLOGY";
+
+/// The valid value and the faults that follow from a role, unless no value suits every function.
+pub fn default_argument(Parameter { name, role }: Parameter, mode: Mode) -> Option<Argument> {
+    Some(match role {
+        Role::SendBuffer => send_buffer(name),
+        Role::ReceiveBuffer => receive_buffer(name),
+        Role::Count => count(name),
+        Role::Counts(c_type) => counts(c_type, name, 2),
+        Role::Displacements(c_type) => array(c_type.c_name(), name, "0, 1"),
+        Role::ByteDisplacements(c_type) => array(c_type.c_name(), name, "0, 4"),
+        Role::Datatype => datatype(name),
+        Role::Datatypes => datatypes(name, 2),
+        Role::ElementType => basic_type(name),
+        Role::OldType => basic_type(name)
+            .legal("uncommitted", "uncommitted", "not committed")
+            .legal("zero-size", "empty_type", "of size zero"),
+        Role::Op => op(),
+
+        Role::Root => member(name, "0", ROOT).bad(
+            "MPI_ROOT",
+            "MPI_ROOT",
+            ROOT,
+            "MPI_ROOT on an intracommunicator",
+        ),
+        Role::Target => target(name),
+        Role::Source => source(name),
+        Role::Rank => member(name, "peer", RANK),
+        Role::SendTag => exact_tag(name).legal("ub", "tag_ub", "exactly MPI_TAG_UB"),
+        // Receives are sent one int with tag 0, and an empty message with tag 1.
+        Role::ReceiveTag => tag(name)
+            .legal("MPI_ANY_TAG", "MPI_ANY_TAG", "a wildcard")
+            .on(Occasion::NoData, "1")
+            .on(Occasion::ZeroSize, "1"),
+        Role::Tag => exact_tag(name),
+
+        Role::Status => ignorable(out("MPI_Status", name), "MPI_STATUS_IGNORE"),
+        Role::Statuses => ignorable(out_array("MPI_Status", name), "MPI_STATUSES_IGNORE"),
+        Role::GivenStatus => {
+            argument(name, "&received").bad("ignore", "MPI_STATUS_IGNORE", ARG, "MPI_STATUS_IGNORE")
+        }
+        Role::NewRequest => new_request(name, mode),
+        Role::Hints => argument(name, "MPI_INFO_NULL").legal(
+            "unknown-key",
+            "info",
+            "a hint that the library does not know",
+        ),
+        Role::Assertion => argument(name, "0").bad(
+            "unknown",
+            "1 << 20",
+            "MPI_ERR_ASSERT MPI_ERR_ARG",
+            "a bit that no assertion has",
+        ),
+        Role::FileOffset => natural(name, "0", ARG),
+
+        Role::Comm => comm(name),
+        Role::Intracomm => intracomm(name),
+        Role::Intercomm => {
+            comm(name).valued("inter").bad("intra", "comm", "MPI_ERR_COMM", "an intracommunicator")
+        }
+        Role::TopologyComm => topology_comm(name, "graph"),
+        Role::CartComm => {
+            topology_comm(name, "cart").bad("graph", "graph", TOPOLOGY, "a graph communicator")
+        }
+        Role::GraphComm => topology_comm(name, "graph")
+            .bad("inter", "inter", "MPI_ERR_COMM MPI_ERR_TOPOLOGY", "an intercommunicator")
+            .bad("cartesian", "cart", TOPOLOGY, "a Cartesian communicator"),
+        Role::DistGraphComm => topology_comm(name, "dist_graph").bad(
+            "graph",
+            "graph",
+            TOPOLOGY,
+            "a graph that is not distributed",
+        ),
+
+        Role::Handle(object) => Kind::of(object)?.named(name),
+        Role::HandleAddress(object) => {
+            let kind = Kind::of(object)?;
+            kind.by_address(name, kind.valid)
+        }
+        Role::NewHandle(object) => out(object.c_name(), name),
+        Role::NewHandles(object) => out_array(object.c_name(), name),
+        Role::Output(c_type) => out(c_type.c_name(), name),
+        Role::Outputs(c_type) => out_array(c_type.c_name(), name),
+        Role::OutputText => pointer(name, "text"),
+        Role::Flag => argument(name, "0"),
+        Role::ExtraState => argument(name, "NULL"),
+
+        Role::Handles(_)
+        | Role::InOut(_)
+        | Role::Array(_)
+        | Role::Length(_)
+        | Role::Text
+        | Role::Choice
+        | Role::Number(_)
+        | Role::Callback
+        | Role::Address => return None,
+    })
+}
 
 /// A pointer that must not be null.
 pub fn pointer(name: &str, value: &str) -> Argument {
@@ -13,7 +114,7 @@ pub fn pointer(name: &str, value: &str) -> Argument {
 }
 
 /// Where the function stores one value of type `c_type`, in the variable `<name>_out`.
-pub fn out(c_type: &str, name: &str) -> Argument {
+fn out(c_type: &str, name: &str) -> Argument {
     let variable = format!("{name}_out");
     argument(name, &format!("&{variable}"))
         .declaring(&variable, &format!("{c_type} {variable};"))
@@ -21,7 +122,7 @@ pub fn out(c_type: &str, name: &str) -> Argument {
 }
 
 /// Where the function stores a few values.
-pub fn out_array(c_type: &str, name: &str) -> Argument {
+fn out_array(c_type: &str, name: &str) -> Argument {
     let variable = format!("{name}_out");
     pointer(name, &variable).declaring(&variable, &format!("{c_type} {variable}[8];"))
 }
@@ -86,6 +187,38 @@ pub fn datatype(name: &str) -> Argument {
     )
 }
 
+/// A count for each of `peers` ranks.
+pub fn counts(c_type: CType, name: &str, peers: usize) -> Argument {
+    let c_type = c_type.c_name();
+    let ending_in = |last| "1, ".repeat(peers - 1) + last;
+    array(c_type, name, &ending_in("1"))
+        .on(Occasion::NoData, &format!("({c_type} *)zeros"))
+        .bad_element(
+            &format!("{name}=negative"),
+            &ending_in("-1"),
+            "MPI_ERR_COUNT",
+            "an array with a negative count",
+        )
+}
+
+/// A datatype for each of `peers` ranks.
+pub fn datatypes(name: &str, peers: usize) -> Argument {
+    let ending_in = |last| "MPI_INT, ".repeat(peers - 1) + last;
+    array(TYPE.c_type, name, &ending_in("MPI_INT"))
+        .bad_element(
+            &format!("{name}=null-handle"),
+            &ending_in("MPI_DATATYPE_NULL"),
+            TYPE.error,
+            "an array with a null datatype",
+        )
+        .bad_element(
+            &format!("{name}=uncommitted"),
+            &ending_in("uncommitted"),
+            TYPE.error,
+            "an array with an uncommitted datatype",
+        )
+}
+
 pub fn op() -> Argument {
     OP.named("op").valued("MPI_SUM").bad(
         "unfit",
@@ -115,12 +248,11 @@ pub fn target(name: &str) -> Argument {
     )
 }
 
-pub fn root() -> Argument {
-    member("root", "0", "MPI_ERR_ROOT").bad(
-        "MPI_ROOT",
-        "MPI_ROOT",
-        "MPI_ERR_ROOT",
-        "MPI_ROOT on an intracommunicator",
+pub fn source(name: &str) -> Argument {
+    member(name, "peer", RANK).legal("MPI_ANY_SOURCE", "MPI_ANY_SOURCE", "a wildcard").legal(
+        "MPI_PROC_NULL",
+        "MPI_PROC_NULL",
+        "MPI_PROC_NULL",
     )
 }
 
@@ -139,24 +271,27 @@ pub fn exact_tag(name: &str) -> Argument {
 }
 
 /// Open MPI's `MPI_STATUS_IGNORE` is the null pointer, so null is no fault here.
-pub fn status() -> Argument {
-    out("MPI_Status", "status").without("null").legal(
-        "ignore",
-        "MPI_STATUS_IGNORE",
-        "MPI_STATUS_IGNORE",
+fn ignorable(status: Argument, ignore: &str) -> Argument {
+    status.without("null").legal("ignore", ignore, ignore)
+}
+
+/// A fault may only show when the request is completed.
+fn new_request(name: &str, mode: Mode) -> Argument {
+    let wait = format!("TEST(MPI_Wait(&{name}_out, MPI_STATUS_IGNORE));");
+    out("MPI_Request", name).completed_by(&match mode {
+        Mode::Persistent => format!("TEST(MPI_Start(&{name}_out));\nif (!failed) {wait}"),
+        Mode::Blocking | Mode::Nonblocking => wait,
+    })
+}
+
+/// A communicator that must have the topology of the fixture `valid`.
+fn topology_comm(name: &str, valid: &str) -> Argument {
+    comm(name).valued(valid).bad(
+        "no-topology",
+        "comm",
+        TOPOLOGY,
+        "a communicator without a topology",
     )
-}
-
-const WAIT: &str = "TEST(MPI_Wait(&request_out, MPI_STATUS_IGNORE));";
-
-/// The request of a nonblocking call. A fault may only show when it is completed.
-pub fn request() -> Argument {
-    out("MPI_Request", "request").completed_by(WAIT)
-}
-
-pub fn persistent_request() -> Argument {
-    out("MPI_Request", "request")
-        .completed_by(&format!("TEST(MPI_Start(&request_out));\nif (!failed) {WAIT}"))
 }
 
 /// The statement that checks a result.

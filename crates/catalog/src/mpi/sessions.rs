@@ -10,56 +10,37 @@ const WORLD_GROUP: &str =
     r#"MPI_Group members; MPI_Group_from_session_pset(session, "mpi://WORLD", &members);"#;
 
 pub fn add(area: &mut Area) {
-    let session = || SESSION.named("session");
     let handler = || ERRHANDLER.named("errhandler").valued("MPI_ERRORS_RETURN");
 
-    area.call("MPI_Session_init", [hints(), handler(), out("MPI_Session", "session")]);
-    area.call("MPI_Session_finalize", [SESSION.by_address("session", "session")]).always_alone();
-    area.call("MPI_Session_get_info", [session(), out("MPI_Info", "info_used")]);
-    area.call("MPI_Session_get_num_psets", [session(), hints(), out("int", "npset_names")])
-        .check(&expect("npset_names_out > 1"));
+    area.call("MPI_Session_init", [handler()]);
+    area.call("MPI_Session_finalize", []).always_alone();
+    area.call("MPI_Session_get_info", []);
+    area.call("MPI_Session_get_num_psets", []).check(&expect("npset_names_out > 1"));
     let index = natural("n", "0", ARG).bad("too-large", "1000", ARG, "past the last process set");
     let room = array("int", "pset_len", "256").legal_element(
         "pset_len=0",
         "0",
         "zero, which only asks for the length",
     );
-    area.call(
-        "MPI_Session_get_nth_pset",
-        [session(), hints(), index, room, pointer("pset_name", "text")],
-    );
-    area.call("MPI_Session_get_pset_info", [session(), process_set(), out("MPI_Info", "info")]);
+    area.call("MPI_Session_get_nth_pset", [index, room]);
+    area.call("MPI_Session_get_pset_info", [process_set()]);
     area.call(
         "MPI_Group_from_session_pset",
         // For a set that does not exist, the standard has it give MPI_GROUP_NULL.
-        [session(), process_set().rejudged("unknown", Hopeful), out("MPI_Group", "newgroup")],
+        [process_set().rejudged("unknown", Hopeful)],
     );
-    area.call("MPI_Session_get_errhandler", [session(), out("MPI_Errhandler", "errhandler")]);
+    area.call("MPI_Session_get_errhandler", []);
     area.call(
         "MPI_Session_set_errhandler",
-        [
-            session(),
-            handler().bad(
-                "wrong-kind",
-                "comm_handler",
-                ERRHANDLER.error,
-                "a communicator's handler",
-            ),
-        ],
+        [handler().bad("wrong-kind", "comm_handler", ERRHANDLER.error, "a communicator's handler")],
     );
-    area.call("MPI_Session_call_errhandler", [session(), argument("errorcode", "MPI_ERR_OTHER")]);
+    area.call("MPI_Session_call_errhandler", [argument("errorcode", "MPI_ERR_OTHER")]);
 
     // The tag is the launch's and the scenario's own, so that no two constructions can be confused.
     let tag = pointer("stringtag", "scratch");
     area.call(
         "MPI_Comm_create_from_group",
-        [
-            GROUP.named("group").valued("members"),
-            tag,
-            hints(),
-            handler(),
-            out("MPI_Comm", "newcomm"),
-        ],
+        [GROUP.named("group").valued("members"), tag, handler()],
     )
     .before(WORLD_GROUP)
     .check("TEST(MPI_Barrier(newcomm_out));");

@@ -12,23 +12,16 @@ const BAD_SHAPE: &str = "MPI_ERR_DIMS MPI_ERR_ARG MPI_ERR_TOPOLOGY";
 pub fn add(area: &mut Area) {
     area.call(
         "MPI_Topo_test",
-        [
-            comm("comm").valued("cart").legal(
-                "no-topology",
-                "comm",
-                "a communicator without a topology",
-            ),
-            out("int", "status"),
-        ],
+        [comm("comm").valued("cart").legal(
+            "no-topology",
+            "comm",
+            "a communicator without a topology",
+        )],
     );
     grids(area);
     grid_queries(area);
     graphs(area);
     distributed_graphs(area);
-}
-
-fn reorder() -> Argument {
-    argument("reorder", "0")
 }
 
 fn node() -> Argument {
@@ -98,35 +91,24 @@ fn grids(area: &mut Area) {
             )
             .legal_element("dims=smaller", "1", "a grid that leaves a rank out");
         let dimensions = natural("ndims", "1", BAD_SHAPE).on(Occasion::NoElements, "0");
-        vec![intracomm("comm"), dimensions, dims, array("int", "periods", "0")]
+        [dimensions, dims, array("int", "periods", "0")]
     };
-    area.call("MPI_Cart_create", [shape(), vec![reorder(), out("MPI_Comm", "newcomm")]].concat())
-        .takes_arrays();
-    area.call("MPI_Cart_map", [shape(), vec![out("int", "newrank")]].concat()).takes_arrays();
+    area.call("MPI_Cart_create", shape()).takes_arrays();
+    area.call("MPI_Cart_map", shape()).takes_arrays();
 }
 
 fn grid_queries(area: &mut Area) {
-    let grid =
-        || topology_comm("cart").bad("graph", "graph", "MPI_ERR_TOPOLOGY", "a graph communicator");
     let too_small = |argument: Argument| {
         // The standard calls it the arrays' length, and does not say that they have to hold it all.
         argument.bad("0", "0", ARG, "less than the grid's dimensions").rejudged("0", Hopeful)
     };
-    area.call("MPI_Cartdim_get", [grid(), out("int", "ndims")]).check(&expect("ndims_out == 1"));
-    let results = ["dims", "periods", "coords"].map(|name| out_array("int", name));
-    area.call(
-        "MPI_Cart_get",
-        [&[grid(), too_small(capacity("maxdims", "1"))], &results[..]].concat(),
-    );
-    area.call(
-        "MPI_Cart_coords",
-        [grid(), node(), too_small(capacity("maxdims", "1")), out_array("int", "coords")],
-    );
+    area.call("MPI_Cartdim_get", []).check(&expect("ndims_out == 1"));
+    area.call("MPI_Cart_get", [too_small(capacity("maxdims", "1"))]);
+    area.call("MPI_Cart_coords", [node(), too_small(capacity("maxdims", "1"))]);
     let coordinates = array("int", "coords", "1")
         .bad_element("coord=-1", "-1", ARG, "before the start of a grid that does not wrap")
         .bad_element("coord=dims", "2", ARG, "past the end of a grid that does not wrap");
-    area.call("MPI_Cart_rank", [grid(), coordinates, out("int", "rank")])
-        .check(&expect("rank_out == 1"));
+    area.call("MPI_Cart_rank", [coordinates]).check(&expect("rank_out == 1"));
     let direction = natural("direction", "0", BAD_SHAPE).bad(
         "ndims",
         "1",
@@ -135,16 +117,13 @@ fn grid_queries(area: &mut Area) {
     );
     let distance =
         argument("disp", "1").legal("0", "0", "zero").legal("far", "-1000", "far outside the grid");
-    area.call(
-        "MPI_Cart_shift",
-        [grid(), direction, distance, out("int", "rank_source"), out("int", "rank_dest")],
-    );
+    area.call("MPI_Cart_shift", [direction, distance]);
     let kept = array("int", "remain_dims", "1").legal_element(
         "remain_dims=none",
         "0",
         "all false, which leaves no dimensions",
     );
-    area.call("MPI_Cart_sub", [grid(), kept, out("MPI_Comm", "newcomm")]);
+    area.call("MPI_Cart_sub", [kept]);
 }
 
 fn graphs(area: &mut Area) {
@@ -161,37 +140,19 @@ fn graphs(area: &mut Area) {
             .bad_element("edge=-5", "1, -5", BAD_NODE, "an array with a negative node")
             .bad_element("edge=nnodes", "1, 2", BAD_NODE, "an array with a node one past the last")
             .legal_element("edge=loop", "0, 1", "an edge from each node to itself");
-        vec![intracomm("comm"), nodes, index, edges]
+        [nodes, index, edges]
     };
-    area.call("MPI_Graph_create", [shape(), vec![reorder(), out("MPI_Comm", "newcomm")]].concat())
-        .takes_arrays();
-    area.call("MPI_Graph_map", [shape(), vec![out("int", "newrank")]].concat());
+    area.call("MPI_Graph_create", shape()).takes_arrays();
+    area.call("MPI_Graph_map", shape());
 
-    let graph = || {
-        topology_comm("graph")
-            .bad("inter", "inter", "MPI_ERR_COMM MPI_ERR_TOPOLOGY", "an intercommunicator")
-            .bad("cartesian", "cart", "MPI_ERR_TOPOLOGY", "a Cartesian communicator")
-    };
-    area.call("MPI_Graphdims_get", [graph(), out("int", "nnodes"), out("int", "nedges")]);
-    area.call(
-        "MPI_Graph_get",
-        [
-            graph(),
-            capacity("maxindex", "2"),
-            capacity("maxedges", "2"),
-            out_array("int", "index"),
-            out_array("int", "edges"),
-        ],
-    );
-    area.call("MPI_Graph_neighbors_count", [graph(), node(), out("int", "nneighbors")])
+    area.call("MPI_Graphdims_get", []);
+    area.call("MPI_Graph_get", [capacity("maxindex", "2"), capacity("maxedges", "2")]);
+    area.call("MPI_Graph_neighbors_count", [node()])
         .after("SHOW(nneighbors_out);")
         .check(&expect("nneighbors_out == 1"))
         .outside_mpi_lifetime();
-    area.call(
-        "MPI_Graph_neighbors",
-        [graph(), node(), capacity("maxneighbors", "1"), out_array("int", "neighbors")],
-    )
-    .check(&expect("neighbors_out[0] == 1"));
+    area.call("MPI_Graph_neighbors", [node(), capacity("maxneighbors", "1")])
+        .check(&expect("neighbors_out[0] == 1"));
 }
 
 fn nodes(name: &str, element: &str, valid: &str) -> Argument {
@@ -215,7 +176,6 @@ fn weights(name: &str, element: &str) -> Argument {
 }
 
 fn distributed_graphs(area: &mut Area) {
-    let end = || [hints(), reorder(), out("MPI_Comm", "newcomm")];
     let edges = [
         length("n", "1"),
         nodes("sources", "source", "rank"),
@@ -235,7 +195,7 @@ fn distributed_graphs(area: &mut Area) {
             .rejudged("MPI_PROC_NULL", Hopeful),
         weights("weights", "weight").legal("MPI_UNWEIGHTED", "MPI_UNWEIGHTED", "MPI_UNWEIGHTED"),
     ];
-    area.call("MPI_Dist_graph_create", [&[intracomm("comm")], &edges[..], &end()].concat())
+    area.call("MPI_Dist_graph_create", edges)
         .takes_arrays()
         .bad("n=-1-on-rank-0", &[("n", "rank == 0 ? -1 : 1")], ARG, "n is negative on rank 0 only")
         .alone()
@@ -252,59 +212,37 @@ fn distributed_graphs(area: &mut Area) {
         nodes("destinations", "destination", "peer"),
         weights("destweights", "destweight"),
     ];
-    area.call(
-        "MPI_Dist_graph_create_adjacent",
-        [&[intracomm("comm")], &incoming[..], &outgoing, &end()].concat(),
-    )
-    .takes_arrays()
-    .legal(
-        "weights=MPI_UNWEIGHTED",
-        &[("sourceweights", "MPI_UNWEIGHTED"), ("destweights", "MPI_UNWEIGHTED")],
-        "neither side has weights",
-    )
-    .legal(
-        "neighbors=MPI_PROC_NULL",
-        &[("sources", "&nobody"), ("destinations", "&nobody")],
-        "the only neighbour is MPI_PROC_NULL",
-    )
-    // §8.5.4 asks for ranks, and libraries accept this on purpose.
-    .rejudged("MPI_PROC_NULL", Hopeful)
-    .bad(
-        "weights=half-unweighted",
-        &[("sourceweights", "MPI_UNWEIGHTED")],
-        ARG,
-        "only one side has weights",
-    )
-    .bad(
-        "edges=one-sided",
-        &[("sources", "&rank")],
-        BAD_NODE,
-        "the ranks disagree about who points at whom",
-    );
-
-    let graph = || {
-        topology_comm("dist_graph").bad(
-            "graph",
-            "graph",
-            "MPI_ERR_TOPOLOGY",
-            "a graph that is not distributed",
+    area.call("MPI_Dist_graph_create_adjacent", [incoming, outgoing].concat())
+        .takes_arrays()
+        .legal(
+            "weights=MPI_UNWEIGHTED",
+            &[("sourceweights", "MPI_UNWEIGHTED"), ("destweights", "MPI_UNWEIGHTED")],
+            "neither side has weights",
         )
-    };
-    area.call(
-        "MPI_Dist_graph_neighbors_count",
-        [graph(), out("int", "indegree"), out("int", "outdegree"), out("int", "weighted")],
-    );
-    let side = |most, ranks, weights| {
-        [capacity(most, "1"), out_array("int", ranks), out_array("int", weights)]
-    };
+        .legal(
+            "neighbors=MPI_PROC_NULL",
+            &[("sources", "&nobody"), ("destinations", "&nobody")],
+            "the only neighbour is MPI_PROC_NULL",
+        )
+        // §8.5.4 asks for ranks, and libraries accept this on purpose.
+        .rejudged("MPI_PROC_NULL", Hopeful)
+        .bad(
+            "weights=half-unweighted",
+            &[("sourceweights", "MPI_UNWEIGHTED")],
+            ARG,
+            "only one side has weights",
+        )
+        .bad(
+            "edges=one-sided",
+            &[("sources", "&rank")],
+            BAD_NODE,
+            "the ranks disagree about who points at whom",
+        );
+
+    area.call("MPI_Dist_graph_neighbors_count", []);
     area.call(
         "MPI_Dist_graph_neighbors",
-        [
-            &[graph()][..],
-            &side("maxindegree", "sources", "sourceweights"),
-            &side("maxoutdegree", "destinations", "destweights"),
-        ]
-        .concat(),
+        [capacity("maxindegree", "1"), capacity("maxoutdegree", "1")],
     )
     .check(&expect("sources_out[0] == peer"));
 }
