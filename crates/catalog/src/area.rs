@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use misfire_protocol::{Api, Start};
+use misfire_protocol::{Api, MPI_RANKS, Start};
 
 use crate::argument::Argument;
 use crate::call::Call;
@@ -23,7 +23,7 @@ pub struct Area {
     gpu_prologue: Option<&'static str>,
     complete_arguments: Completer,
     calls: Vec<Call>,
-    stories: Vec<Scenario>,
+    scenarios: Vec<Scenario>,
 }
 
 impl Area {
@@ -35,7 +35,7 @@ impl Area {
             gpu_prologue: None,
             complete_arguments: |_, listed| listed,
             calls: Vec::new(),
-            stories: Vec::new(),
+            scenarios: Vec::new(),
         }
     }
 
@@ -55,7 +55,7 @@ impl Area {
     }
 
     /// Adds a scenario that is written out. `name` is `<Function>/<fault>`.
-    pub fn story(
+    pub fn scripted(
         &mut self,
         name: &str,
         intent: Intent,
@@ -74,9 +74,10 @@ impl Area {
         start: Start,
     ) -> &mut Scenario {
         let prologue = self.gpu_prologue.map(|line| format!("{line}\n")).unwrap_or_default();
-        self.stories.push(Scenario {
+        self.scenarios.push(Scenario {
             id: format!("{}/{}/{name}", self.api, self.name),
             api: self.api,
+            ranks: if self.api == Api::Mpi { MPI_RANKS } else { 1 },
             description: description.to_owned(),
             intent,
             // Device runtimes remember earlier errors, so nothing shares a process with them.
@@ -87,14 +88,14 @@ impl Area {
             needs_gpu: self.gpu_prologue.is_some(),
             script: prologue + &with_fixtures(script, self.fixtures),
         });
-        self.stories.last_mut().expect("just pushed")
+        self.scenarios.last_mut().expect("just pushed")
     }
 
     pub fn into_scenarios(mut self) -> Vec<Scenario> {
         for call in std::mem::take(&mut self.calls) {
             call.expand_into(&mut self);
         }
-        self.stories
+        self.scenarios
     }
 }
 
@@ -103,7 +104,7 @@ impl Scenario {
         self.start = Start::Uninitialised;
     }
 
-    /// For a story that leaves no message in flight and changes no global state.
+    /// For a scripted scenario that leaves no message in flight and changes no global state.
     pub(crate) fn harmless(&mut self) {
         self.start = Start::Shared;
     }

@@ -4,14 +4,15 @@
 mod area;
 mod argument;
 mod call;
+mod catalog;
 mod device;
 mod mpi;
 mod twin;
 mod verdict;
 
-use std::sync::LazyLock;
-
 pub use area::names_in;
+use catalog::BUILTIN;
+pub use catalog::{Catalog, DuplicateId};
 use misfire_protocol::{Api, HostFault, Start};
 pub use twin::hipify;
 pub use verdict::{Intent, Verdict};
@@ -21,6 +22,8 @@ pub struct Scenario {
     /// `<api>/<area>/<Function>/<fault>`. It never changes once released.
     pub id: String,
     pub api: Api,
+    /// How many processes run its script.
+    pub ranks: usize,
     pub description: String,
     pub intent: Intent,
     pub start: Start,
@@ -43,32 +46,17 @@ pub fn function_of(id: &str) -> Option<&str> {
     id.split('/').nth(2)
 }
 
-/// What the scenario `id` intends. One that this catalog lacks is judged by its name.
+#[doc(hidden)]
 pub fn intent_of(id: &str) -> Intent {
-    let fault = id.splitn(4, '/').nth(3).unwrap_or_default();
-    let by_name = match fault.split(',').next() {
-        Some("valid") => Intent::Legal,
-        _ if id.starts_with(OWN) => Intent::Legal,
-        _ => Intent::Erroneous(""),
-    };
-    find(id).map_or(by_name, |scenario| scenario.intent)
+    BUILTIN.intent_of(id)
 }
 
-/// All scenarios, sorted by id.
+#[doc(hidden)]
 pub fn scenarios() -> &'static [Scenario] {
-    static ALL: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
-        let mpi = mpi::areas().into_iter().flat_map(area::Area::into_scenarios);
-        let mut all: Vec<Scenario> = mpi.chain(device::scenarios()).collect();
-        all.iter_mut().for_each(|scenario| {
-            scenario.is_mismatch |= mpi::OTHER_MISMATCHES.contains(&&*scenario.id)
-        });
-        all.sort_by(|a, b| a.id.cmp(&b.id));
-        all
-    });
-    &ALL
+    BUILTIN.scenarios()
 }
 
+#[doc(hidden)]
 pub fn find(id: &str) -> Option<&'static Scenario> {
-    let all = scenarios();
-    all.binary_search_by(|scenario| scenario.id.as_str().cmp(id)).ok().map(|index| &all[index])
+    BUILTIN.find(id)
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use misfire_catalog::scenarios;
 use misfire_probe::script;
-use misfire_protocol::Api;
+use misfire_protocol::{Api, MPI_RANKS};
 
 #[test]
 fn ids_are_unique_well_formed_and_safe_to_paste() {
@@ -26,6 +26,14 @@ fn every_script_parses_and_tests_a_call() {
         let statements = script::parse(&scenario.script)
             .unwrap_or_else(|error| panic!("{}: {error}\n{}", scenario.id, scenario.script));
         assert!(script::calls(&statements).iter().any(|call| call.tested), "{}", scenario.id);
+    }
+}
+
+#[test]
+fn only_mpi_scenarios_have_several_ranks() {
+    for scenario in scenarios() {
+        let expected = if scenario.id.starts_with("mpi/") { MPI_RANKS } else { 1 };
+        assert_eq!(scenario.ranks, expected, "{}", scenario.id);
     }
 }
 

@@ -17,7 +17,7 @@ pub fn scenarios() -> impl Iterator<Item = Scenario> {
 /// The first thing that can go wrong, and the only one where the library is not installed.
 fn add_loading(area: &mut Area, library: &str) {
     let description = format!("the dynamic loader is asked for the {library} library");
-    area.story(
+    area.scripted(
         "dlopen/valid",
         Hopeful,
         &description,

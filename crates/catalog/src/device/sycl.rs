@@ -43,7 +43,7 @@ fn area(name: &'static str) -> Area {
 
 fn synchronous() -> Area {
     let mut area = area("sync");
-    area.story(
+    area.scripted(
         "parallel_for/valid",
         Legal,
         "a kernel runs",
@@ -92,16 +92,16 @@ fn synchronous() -> Area {
         ("host_accessor/range-past-the-end", "the range is longer than the buffer",
             format!("{buffer}\nTEST(sycl::host_accessor(whole, sycl::range<1>(2048)));")),
     ] {
-        area.story(name, Erroneous(SYCL_ERROR), description, &script);
+        area.scripted(name, Erroneous(SYCL_ERROR), description, &script);
     }
-    area.story(
+    area.scripted(
         "malloc_device/size=1-PiB",
         Erroneous(""),
         "more memory is asked for than any machine has",
         "void *memory; TEST(memory = sycl::malloc_device(1UL << 50, plain));
          if (!memory) REMARK(\"returned-null\");",
     );
-    area.story(
+    area.scripted(
         "single_task/kernel-writes-to-null",
         Erroneous(""),
         "the kernel stores through a null pointer",
@@ -128,7 +128,7 @@ fn asynchronous() -> Area {
         ] {
             let count =
                 if handler == "logging" { "REMARK_COUNT(\"handled\", handled);" } else { "" };
-            area.story(
+            area.scripted(
                 &format!("{function}/handler={handler}"),
                 Erroneous("std::domain_error"),
                 &format!("a host task throws, on a queue that {what}"),
@@ -137,7 +137,7 @@ fn asynchronous() -> Area {
             );
         }
     }
-    area.story(
+    area.scripted(
         "queue::wait_and_throw/two-errors",
         Erroneous("std::domain_error"),
         "two host tasks throw, the handler rethrows the first, and the queue is waited for twice",
@@ -174,8 +174,8 @@ fn onemkl() -> Area {
     let test = |call: &str| format!("TEST({call}.wait_and_throw());");
     let product = |change| test(&gemm("rethrowing", change));
     let checked = format!("{}\nif (data[11] != 8) REMARK(\"wrong-value\");", product(("", "")));
-    area.story("gemm/valid", Legal, "every argument is valid", &checked);
-    area.story("gemm/valid,m=0", Legal, "m is zero", &product(("m", "0")));
+    area.scripted("gemm/valid", Legal, "every argument is valid", &checked);
+    area.scripted("gemm/valid,m=0", Legal, "m is zero", &product(("m", "0")));
     for (name, label, value, what) in [
         ("transa", "unknown", "oneapi::mkl::transpose(42)", "no operation"),
         ("m", "-1", "-1", "negative"),
@@ -184,20 +184,20 @@ fn onemkl() -> Area {
         ("ldc", "too-small", "1", "less than the number of rows"),
         ("a", "null", "(float *)nullptr", "null"),
     ] {
-        area.story(
+        area.scripted(
             &format!("gemm/{name}={label}"),
             invalid,
             &format!("{name} is {what}"),
             &product((name, value)),
         );
     }
-    area.story(
+    area.scripted(
         "gemv/incx=0",
         invalid,
         "incx is zero",
         &test("blas::gemv(rethrowing, as_is, 2, 2, 1.0f, data, 2, data + 4, 0, 0.0f, data + 8, 1)"),
     );
-    area.story(
+    area.scripted(
         "axpy/valid,n=-1",
         Legal,
         "n is negative, which BLAS takes as nothing to do",
@@ -246,13 +246,13 @@ fn check_macros() -> Area {
         ),
     ];
     for (fault, what, ours, event) in errors {
-        area.story(
+        area.scripted(
             &format!("catch/{fault}"),
             Erroneous(""),
             &format!("{what}, and wait() is inside a catch for sycl::exception"),
             &widespread(&format!("{}.wait()", event.replace("QUEUE", "rethrowing"))),
         );
-        area.story(
+        area.scripted(
             &format!("{ours}/{fault}"),
             Erroneous("reported"),
             &format!("{what}, under misfire's macro"),

@@ -82,7 +82,7 @@ fn callbacks(area: &mut Area) {
         )
     };
     let (keep, ignore) = ("MPI_COMM_NULL_COPY_FN", "MPI_COMM_NULL_DELETE_FN");
-    area.story(
+    area.scripted(
         "MPI_Comm_dup/copy-callback-fails",
         Erroneous(""),
         "an attribute's copy callback returns an error",
@@ -93,19 +93,19 @@ fn callbacks(area: &mut Area) {
         ("MPI_Comm_delete_attr", "comm, key"),
         ("MPI_Comm_set_attr", "comm, key, room"),
     ] {
-        area.story(
+        area.scripted(
             &format!("{function}/delete-callback-fails"),
             Erroneous(""),
             "an attribute's delete callback returns an error",
             &with_key(keep, "failing_delete", &format!("TEST({function}({arguments}));")),
         );
     }
-    area.story(
+    area.scripted(
         "MPI_Comm_free/valid,keyval-freed-first",
         Legal,
         "a key is freed while an attribute still uses it",
         &with_key(keep, ignore, "MPI_Comm_free_keyval(&key); TEST(MPI_Comm_free(&comm));"),
     );
-    area.story("MPI_Comm_set_attr/keyval=freed", Erroneous(BAD_KEY), "keyval is a copy of a key that was freed",
+    area.scripted("MPI_Comm_set_attr/keyval=freed", Erroneous(BAD_KEY), "keyval is a copy of a key that was freed",
         "int stale = comm_key; MPI_Comm_free_keyval(&comm_key); TEST(MPI_Comm_set_attr(comm, stale, data));");
 }

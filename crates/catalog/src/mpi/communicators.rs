@@ -80,7 +80,7 @@ fn constructors(area: &mut Area) {
         // Freeing lets a later communicator reuse the context, with whatever is still in it.
         area.call(function, [handle]).always_alone();
     }
-    area.story(
+    area.scripted(
         "MPI_Comm_dup/rank-0-only",
         Erroneous(""),
         "only rank 0 duplicates the communicator",

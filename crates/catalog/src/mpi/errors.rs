@@ -37,7 +37,7 @@ fn handlers(area: &mut Area) {
         );
     }
     area.call("MPI_Errhandler_free", []);
-    area.story("MPI_Errhandler_free/valid,predefined", Legal, "a predefined handler that a query returned is freed",
+    area.scripted("MPI_Errhandler_free/valid,predefined", Legal, "a predefined handler that a query returned is freed",
         "MPI_Errhandler found; MPI_Comm_get_errhandler(comm, &found); TEST(MPI_Errhandler_free(&found));").harmless();
 }
 
@@ -132,7 +132,7 @@ fn whose_handler(area: &mut Area) {
              calls = calls_on_self(); if (calls) REMARK_COUNT(\"self-handler\", calls);
              calls = calls_elsewhere(); if (calls) REMARK_COUNT(\"own-handler\", calls);"
         );
-        area.story(
+        area.scripted(
             name,
             Erroneous(""),
             &format!("{description}, under the user's handlers"),
@@ -142,28 +142,28 @@ fn whose_handler(area: &mut Area) {
 }
 
 fn fatal_handlers(area: &mut Area) {
-    area.story(
+    area.scripted(
         "MPI_Comm_set_errhandler/abort",
         Erroneous(""),
         "both ranks send a negative count under MPI_ERRORS_ABORT",
         "MPI_Comm_set_errhandler(comm, MPI_ERRORS_ABORT);
          TEST(MPI_Send(data, -1, MPI_INT, peer, 0, comm));",
     );
-    area.story(
+    area.scripted(
         "MPI_Win_allocate/default-handler",
         Erroneous(""),
         "a window does not inherit its communicator's MPI_ERRORS_RETURN",
         "MPI_Win plain; int *memory; MPI_Win_allocate(64, 4, MPI_INFO_NULL, comm, &memory, &plain);
          TEST(MPI_Put(data, -1, MPI_INT, peer, 0, 1, MPI_INT, plain));",
     );
-    area.story(
+    area.scripted(
         "MPI_Comm_set_errhandler/fatal",
         Erroneous(""),
         "both ranks send a negative count under MPI_ERRORS_ARE_FATAL",
         "MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL);
          TEST(MPI_Send(data, -1, MPI_INT, peer, 0, comm));",
     );
-    area.story(
+    area.scripted(
         "MPI_Comm_set_errhandler/fatal-on-rank-0",
         Erroneous(""),
         "both ranks send a negative count, and only rank 0's handler is fatal",
@@ -185,7 +185,7 @@ fn deaths(area: &mut Area) {
         ("MPI_Barrier/rank-0-exits-1", "exits with 1", "exit(1)"),
         ("MPI_Barrier/rank-0-exits-0", "exits with 0 and no MPI_Finalize", "exit(0)"),
     ] {
-        area.story(
+        area.scripted(
             name,
             if name.starts_with("MPI_Abort/") { Hopeful } else { Erroneous("") },
             &format!("rank 0 {what} while rank 1 waits in a barrier"),

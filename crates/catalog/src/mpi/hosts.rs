@@ -26,7 +26,7 @@ pub fn add(area: &mut Area) {
                 if fault == HostFault::None { "" } else { "if (rank == 1) await_host_fault();" };
             // The barrier makes the connection that is about to be lost.
             let script = format!("MPI_Barrier(comm);\n{pause}\nTEST({function}({arguments}));");
-            area.story(&format!("{function}/{name}"), intent, description, &script).host_fault =
+            area.scripted(&format!("{function}/{name}"), intent, description, &script).host_fault =
                 Some(fault);
         }
     }

@@ -225,7 +225,7 @@ fn transfers(area: &mut Area, verb: &str) {
             .before(&format!("{filled}\n{begin};"))
             .bad_unprepared("not-begun", "", "no split collective has begun");
         let name = format!("MPI_File_{verb}{place}_begin/twice");
-        area.story(
+        area.scripted(
             &name,
             Erroneous(""),
             "a split collective is in progress already",

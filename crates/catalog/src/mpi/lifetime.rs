@@ -30,15 +30,15 @@ fn initialisation(area: &mut Area) {
     };
     let any = Erroneous("");
 
-    area.story("MPI_Init/valid", Legal, "every argument is valid", init).uninitialised();
-    area.story("MPI_Init/twice", any, "MPI is initialised already", init);
-    area.story(
+    area.scripted("MPI_Init/valid", Legal, "every argument is valid", init).uninitialised();
+    area.scripted("MPI_Init/twice", any, "MPI is initialised already", init);
+    area.scripted(
         "MPI_Init/after-finalize",
         any,
         "MPI has been finalised",
         &format!("MPI_Finalize();\n{init}"),
     );
-    area.story(
+    area.scripted(
         "MPI_Init_thread/twice",
         any,
         "MPI is initialised already",
@@ -61,7 +61,7 @@ fn initialisation(area: &mut Area) {
             "NULL",
         ),
     ] {
-        area.story(
+        area.scripted(
             &format!("MPI_Init_thread/{fault}"),
             intent,
             description,
@@ -74,8 +74,9 @@ fn initialisation(area: &mut Area) {
 fn finalisation(area: &mut Area) {
     let finalize = "TEST(MPI_Finalize());";
     let any = Erroneous("");
-    area.story("MPI_Finalize/valid", Legal, "every rank finalises", finalize);
-    area.story("MPI_Finalize/before-init", any, "called before MPI_Init", finalize).uninitialised();
+    area.scripted("MPI_Finalize/valid", Legal, "every rank finalises", finalize);
+    area.scripted("MPI_Finalize/before-init", any, "called before MPI_Init", finalize)
+        .uninitialised();
     for (fault, description, before) in [
         ("twice", "MPI has been finalised already", "MPI_Finalize();"),
         (
@@ -90,14 +91,14 @@ fn finalisation(area: &mut Area) {
         ),
         ("file-open", "a file is still open", "MPI_File_sync(file);"),
     ] {
-        area.story(
+        area.scripted(
             &format!("MPI_Finalize/{fault}"),
             any,
             description,
             &format!("{before}\n{finalize}"),
         );
     }
-    area.story(
+    area.scripted(
         "MPI_Finalize/rank-1-still-in-barrier",
         any,
         "rank 0 finalises while rank 1 enters a barrier",

@@ -24,11 +24,18 @@ mod topology;
 mod truncation;
 
 use misfire_protocol::Api;
-pub use mismatches::OTHER_MISMATCHES;
 
+use crate::Scenario;
 use crate::area::Area;
 
-pub fn areas() -> Vec<Area> {
+pub fn scenarios() -> impl Iterator<Item = Scenario> {
+    areas().into_iter().flat_map(Area::into_scenarios).map(|mut scenario| {
+        scenario.is_mismatch |= mismatches::OTHER_MISMATCHES.contains(&&*scenario.id);
+        scenario
+    })
+}
+
+fn areas() -> Vec<Area> {
     let area = |name, fillers: &[fn(&mut Area)]| {
         let mut area =
             Area::new(Api::Mpi, name, fixtures::FIXTURES).completing_arguments(signature::complete);

@@ -19,7 +19,7 @@ pub fn add(area: &mut Area) {
     transfers(area);
     active_target(area);
     passive_target(area);
-    stories(area);
+    scripted(area);
 }
 
 fn windows(area: &mut Area) {
@@ -200,7 +200,7 @@ fn passive_target(area: &mut Area) {
     }
 }
 
-fn stories(area: &mut Area) {
+fn scripted(area: &mut Area) {
     let put = "TEST(MPI_Put(data, 1, MPI_INT, peer, 0, 1, MPI_INT, win));";
     for (name, description, script) in [
         ("MPI_Put/after-closing-fence", "the last fence promised that no epoch follows", format!("MPI_Win_fence(MPI_MODE_NOSUCCEED, win);\n{put}")),
@@ -211,9 +211,9 @@ fn stories(area: &mut Area) {
         ("MPI_Win_unlock/after-lock-all", "one rank is unlocked after all were locked", format!("{LOCK_ALL}\nTEST(MPI_Win_unlock(peer, win));")),
         ("MPI_Win_unlock_all/after-lock", "all ranks are unlocked after one was locked", format!("{LOCK}\nTEST(MPI_Win_unlock_all(win));")),
     ] {
-        area.story(name, Erroneous(SYNC), description, &script).harmless();
+        area.scripted(name, Erroneous(SYNC), description, &script).harmless();
     }
-    area.story(
+    area.scripted(
         "MPI_Win_fence/rank-0-only",
         Erroneous(SYNC),
         "only rank 0 opens and closes a fence epoch",
@@ -221,7 +221,7 @@ fn stories(area: &mut Area) {
             "if (rank == 0) {{ TEST(MPI_Win_fence(0, win));\n{put}\nTEST(MPI_Win_fence(0, win)); }}"
         ),
     );
-    area.story(
+    area.scripted(
         "MPI_Put/valid,fence",
         Legal,
         "a value is put between two fences",
@@ -265,6 +265,6 @@ fn stories(area: &mut Area) {
              int overrun; overrun = nonzero_bytes((char *)&room[16], 192);
              REMARK_COUNT(\"bytes-past-buffer\", overrun);"
         );
-        area.story(name, Erroneous(RANGE), description, &script).harmless();
+        area.scripted(name, Erroneous(RANGE), description, &script).harmless();
     }
 }

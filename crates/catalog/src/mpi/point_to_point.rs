@@ -23,7 +23,7 @@ pub fn add(area: &mut Area) {
     }
     probes(area);
     buffering(area);
-    stories(area);
+    scripted(area);
 }
 
 fn sends(area: &mut Area, large: &str) {
@@ -140,19 +140,19 @@ fn buffering(area: &mut Area) {
 
     let oversized = "char big[1 << 20]; TEST(MPI_Bsend(big, 1 << 20, MPI_BYTE, peer, 0, comm));";
     let no_room = Erroneous("MPI_ERR_BUFFER");
-    area.story(
+    area.scripted(
         "MPI_Bsend/no-buffer",
         no_room,
         "a large message is sent with no buffer attached",
         oversized,
     );
-    area.story(
+    area.scripted(
         "MPI_Bsend/buffer-too-small",
         no_room,
         "the message does not fit the attached buffer",
         &format!("{BUFFER_ATTACHED}\n{oversized}"),
     );
-    area.story(
+    area.scripted(
         "MPI_Bsend/no-buffer,small",
         no_room,
         "one int is sent with no buffer attached",
@@ -160,10 +160,10 @@ fn buffering(area: &mut Area) {
     );
 }
 
-fn stories(area: &mut Area) {
+fn scripted(area: &mut Area) {
     let any = Erroneous("");
     // §3.5 calls these unsafe, not erroneous: they work where the library buffers the message.
-    area.story(
+    area.scripted(
         "MPI_Send/head-to-head,small",
         Hopeful,
         "both ranks send one int before they receive",
@@ -171,27 +171,27 @@ fn stories(area: &mut Area) {
          MPI_Recv(room, 1, MPI_INT, peer, 0, comm, MPI_STATUS_IGNORE);",
     )
     .harmless();
-    area.story(
+    area.scripted(
         "MPI_Send/head-to-head,large",
         Hopeful,
         "both ranks send a megabyte before they receive",
         "char big[1 << 20]; TEST(MPI_Send(big, 1 << 20, MPI_BYTE, peer, 0, comm));
          MPI_Recv(big, 1 << 20, MPI_BYTE, peer, 0, comm, MPI_STATUS_IGNORE);",
     );
-    area.story(
+    area.scripted(
         "MPI_Ssend/to-self",
         any,
         "a rank sends synchronously to itself with no receive posted",
         "TEST(MPI_Ssend(data, 1, MPI_INT, rank, 0, comm));",
     );
-    area.story(
+    area.scripted(
         "MPI_Send/count=-1-on-rank-0",
         Erroneous("MPI_ERR_COUNT"),
         "rank 0's send is refused while rank 1 waits for it",
         "if (rank == 0) TEST(MPI_Send(data, -1, MPI_INT, 1, 0, comm));
          else TEST(MPI_Recv(room, 1, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE));",
     );
-    area.story(
+    area.scripted(
         "MPI_Rsend/no-receive-posted",
         any,
         "a ready send starts before its receive",
@@ -200,7 +200,7 @@ fn stories(area: &mut Area) {
          if (rank == 1) TEST(MPI_Recv(room, 1, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE));",
     )
     .harmless();
-    area.story(
+    area.scripted(
         "MPI_Recv/datatype-differs",
         Erroneous("MPI_ERR_TYPE"),
         "an int is sent and a float is received",
@@ -208,7 +208,7 @@ fn stories(area: &mut Area) {
          else TEST(MPI_Recv(room, 1, MPI_FLOAT, 0, 0, comm, MPI_STATUS_IGNORE));",
     )
     .harmless();
-    area.story(
+    area.scripted(
         "MPI_Recv/partial-element",
         Erroneous("MPI_ERR_TYPE"),
         "three bytes are sent and an int is received",
@@ -216,7 +216,7 @@ fn stories(area: &mut Area) {
          else TEST(MPI_Recv(room, 1, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE));",
     )
     .harmless();
-    area.story(
+    area.scripted(
         "MPI_Isend/valid,datatype-freed-in-flight",
         Legal,
         "the datatype is freed before the send completes",
@@ -228,7 +228,7 @@ fn stories(area: &mut Area) {
         ),
     )
     .harmless();
-    area.story(
+    area.scripted(
         "MPI_Irecv/valid,comm-freed-in-flight",
         Legal,
         "the communicator is freed before the receive completes",

@@ -68,7 +68,7 @@ fn control(area: &mut Area) {
         area.call(function, [REQUEST.by_address("request", valid)]);
         let script = format!("{barrier}\nTEST({function}(&helper));");
         let name = format!("{function}/request=collective");
-        area.story(
+        area.scripted(
             &name,
             crate::Intent::Erroneous(REQUEST.error),
             "the request is a nonblocking collective's",

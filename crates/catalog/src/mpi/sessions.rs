@@ -45,10 +45,10 @@ pub fn add(area: &mut Area) {
     .before(WORLD_GROUP)
     .check("TEST(MPI_Barrier(newcomm_out));");
 
-    area.story("MPI_Session_init/valid,without-MPI_Init", Legal, "a session is the only initialisation",
+    area.scripted("MPI_Session_init/valid,without-MPI_Init", Legal, "a session is the only initialisation",
         &format!("{WORLD_GROUP}\nMPI_Comm made; TEST(MPI_Comm_create_from_group(members, scratch, MPI_INFO_NULL, MPI_ERRORS_RETURN, &made));
                   if (!failed) TEST(MPI_Barrier(made));")).uninitialised();
-    area.story("MPI_Comm_rank/world-in-a-session", Erroneous(COMM.error), "MPI_COMM_WORLD is used with a session but no MPI_Init",
+    area.scripted("MPI_Comm_rank/world-in-a-session", Erroneous(COMM.error), "MPI_COMM_WORLD is used with a session but no MPI_Init",
         "int number; MPI_Session_get_num_psets(session, MPI_INFO_NULL, &number); TEST(MPI_Comm_rank(MPI_COMM_WORLD, &number));").uninitialised();
 }
 

@@ -54,14 +54,14 @@ pub fn add(area: &mut Area) {
             );
             let description = format!("{sent} bytes arrive where there is room for {room}");
             let name = format!("{function}/truncated,{label}");
-            let story = area.story(
+            let scenario = area.scripted(
                 &name,
                 Erroneous("MPI_ERR_TRUNCATE MPI_ERR_IN_STATUS"),
                 &description,
                 &script,
             );
             if label == "eager" {
-                story.harmless();
+                scenario.harmless();
             }
         }
     }

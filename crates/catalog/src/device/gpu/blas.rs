@@ -17,7 +17,7 @@ pub fn without_gpu() -> Area {
     area.call("cublasCreate_v2", [created]).needs_support();
     let name_of =
         |code| format!("text = cublasGetStatusName({code}); REMARK_TEXT(\"{code}\", text);\n");
-    area.story(
+    area.scripted(
         "cublasGetStatusName/valid",
         Legal,
         "the names of the codes from 1 to 16",
@@ -35,7 +35,7 @@ pub fn without_gpu() -> Area {
         ),
     ] {
         let script = format!("float one = 1; TEST({function}_v2(NULL{arguments}));");
-        area.story(
+        area.scripted(
             &format!("{function}/handle=null"),
             Erroneous(NO_HANDLE),
             "handle is null",
@@ -47,7 +47,12 @@ pub fn without_gpu() -> Area {
         ("incx=0", "1, 4, room, 0, room, 1", "incx is zero"),
     ] {
         let script = format!("TEST(cublasSetVector({arguments}));");
-        area.story(&format!("cublasSetVector/{fault}"), Erroneous(INVALID), description, &script);
+        area.scripted(
+            &format!("cublasSetVector/{fault}"),
+            Erroneous(INVALID),
+            description,
+            &script,
+        );
     }
     area
 }

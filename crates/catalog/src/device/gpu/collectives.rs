@@ -13,7 +13,7 @@ pub fn twinned() -> Area {
     area.call("ncclGetVersion", [required("version", "&number", INVALID)]);
     let text_of =
         |code| format!("text = ncclGetErrorString({code}); REMARK_TEXT(\"{code}\", text);\n");
-    area.story(
+    area.scripted(
         "ncclGetErrorString/valid",
         Legal,
         "the descriptions of the codes from 1 to 8",
@@ -27,11 +27,16 @@ pub fn twinned() -> Area {
         ("ncclCommGetAsyncError", "NULL, (void *)room"),
     ] {
         let script = format!("TEST({function}({arguments}));");
-        area.story(&format!("{function}/comm=null"), Erroneous(INVALID), "comm is null", &script);
+        area.scripted(
+            &format!("{function}/comm=null"),
+            Erroneous(INVALID),
+            "comm is null",
+            &script,
+        );
     }
     for function in ["ncclCommDestroy", "ncclCommAbort"] {
         let script = format!("TEST({function}(NULL));");
-        area.story(
+        area.scripted(
             &format!("{function}/valid,comm=null"),
             Legal,
             "there is nothing to end",
@@ -44,7 +49,7 @@ pub fn twinned() -> Area {
         "ncclInvalidUsage",
         "no group was started",
     );
-    area.story(
+    area.scripted(
         "ncclGroupEnd/after-a-failed-call",
         Erroneous(INVALID),
         "a call inside the group has failed",
@@ -57,7 +62,12 @@ pub fn twinned() -> Area {
         [("comm=null", "NULL", "1", "comm is null"), ("ndev=-1", "&comm", "-1", "ndev is negative")]
     {
         let script = format!("ncclComm_t comm; TEST(ncclCommInitAll({comms}, {count}, NULL));");
-        area.story(&format!("ncclCommInitAll/{fault}"), Erroneous(INVALID), description, &script);
+        area.scripted(
+            &format!("ncclCommInitAll/{fault}"),
+            Erroneous(INVALID),
+            description,
+            &script,
+        );
     }
     area
 }

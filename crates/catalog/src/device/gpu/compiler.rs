@@ -35,13 +35,13 @@ pub fn twinned() -> Area {
     area.call("nvrtcVersion", [major, argument("minor", "room")]);
     let name_of =
         |code| format!("text = nvrtcGetErrorString({code}); REMARK_TEXT(\"{code}\", text);\n");
-    area.story(
+    area.scripted(
         "nvrtcGetErrorString/valid",
         Legal,
         "the names of the codes from 1 to 11",
         &format!("TEST(nvrtcGetErrorString(0));\n{}", String::from_iter((1..=11).map(name_of))),
     );
-    area.story(
+    area.scripted(
         "nvrtcGetErrorString/result=unknown",
         Erroneous(""),
         "the code is one that the library does not have",
@@ -122,7 +122,7 @@ fn compiling(area: &mut Area) {
         ),
     ] {
         let script = with_target(&format!("{}\nTEST({COMPILE});", create(source)));
-        area.story(&format!("nvrtcCompileProgram/{fault}"), intent, description, &script);
+        area.scripted(&format!("nvrtcCompileProgram/{fault}"), intent, description, &script);
     }
 }
 
@@ -134,13 +134,13 @@ fn results(area: &mut Area) {
     let output =
         required("output", "output", BAD_INPUT).declaring("output", "char output[1 << 16];");
     area.call("nvrtcGetPTX", [program(), output]).before(&compiled);
-    area.story(
+    area.scripted(
         "nvrtcGetPTXSize/before-compiling",
         Erroneous(""),
         "the program has not been compiled",
         &format!("{}\nsize_t size; TEST(nvrtcGetPTXSize(program, &size));", create(KERNEL)),
     );
-    area.story(
+    area.scripted(
         "nvrtcGetProgramLogSize/after-a-syntax-error",
         Erroneous(BAD_SOURCE),
         "the log is asked for after compiling has failed",
@@ -168,7 +168,7 @@ fn results(area: &mut Area) {
         [program(), expression, required("lowered", "&text", BAD_INPUT)],
     )
     .before(&with_target(&format!("{named}\n{COMPILE};")));
-    area.story(
+    area.scripted(
         "nvrtcGetLoweredName/before-compiling",
         Erroneous("NVRTC_ERROR_NO_LOWERED_NAMES_BEFORE_COMPILATION"),
         "the program has not been compiled",
@@ -178,13 +178,13 @@ fn results(area: &mut Area) {
 
 pub fn cuda_only() -> Area {
     let mut area = area("nvrtc");
-    area.story(
+    area.scripted(
         "compile_ptx/valid",
         Hopeful,
         "a Rust program compiles a kernel through cudarc",
         &format!("TEST(nvrtc_safe_compile_ptx({KERNEL}));"),
     );
-    area.story(
+    area.scripted(
         "nvrtcCompileProgram/architecture=sm_70",
         Hopeful,
         "the target is Volta, which newer releases have dropped",

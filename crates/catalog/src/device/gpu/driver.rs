@@ -15,7 +15,7 @@ pub fn twinned() -> Area {
     let mut area = area("driver");
     area.call("cuInit", [argument("flags", "0").bad("42", "42", INVALID, "not zero")])
         .needs_support();
-    area.story(
+    area.scripted(
         "cuInit/twice",
         Hopeful,
         "called a second time, whatever the first returned",
@@ -33,9 +33,9 @@ pub fn twinned() -> Area {
         ("cuModuleLoadData", "CUmodule image; TEST(cuModuleLoadData(&image, room));"),
     ] {
         let name = format!("{function}/before-init");
-        area.story(&name, Erroneous(NOT_INITIALISED), "called before cuInit", script);
+        area.scripted(&name, Erroneous(NOT_INITIALISED), "called before cuInit", script);
     }
-    area.story(
+    area.scripted(
         "cuDeviceGet/init-unchecked",
         Hopeful,
         "called after cuInit, whatever that returned",
@@ -48,7 +48,7 @@ pub fn twinned() -> Area {
 pub fn cuda_only() -> Area {
     let mut area = area("driver");
     add_loading(&mut area, "cuda-driver");
-    area.story(
+    area.scripted(
         "CudaContext::new/valid",
         Hopeful,
         "a Rust program opens device 0 through cudarc",
@@ -60,12 +60,12 @@ pub fn cuda_only() -> Area {
         ("cuMemAlloc", "CUdeviceptr address; TEST(cuMemAlloc_v2(&address, 16));"),
     ] {
         let name = format!("{function}/before-init");
-        area.story(&name, Erroneous(NOT_INITIALISED), "called before cuInit", script);
+        area.scripted(&name, Erroneous(NOT_INITIALISED), "called before cuInit", script);
     }
     for (family, codes) in CODE_FAMILIES {
         let name_of =
             |code| format!("cuGetErrorName({code}, &text); REMARK_TEXT(\"{code}\", text);\n");
-        area.story(
+        area.scripted(
             &format!("cuGetErrorName/valid,codes={family}"),
             Legal,
             &format!("the names of the codes about {family}"),

@@ -83,7 +83,7 @@ fn launches(area: &mut Area) {
         BAD_SHAPE,
         "each extent of the block is allowed, but not their product",
     );
-    area.story(
+    area.scripted(
         "cuLaunchKernel/after-a-bad-configuration",
         Erroneous(BAD_SHAPE),
         "a refused launch is followed by a synchronisation and a good launch",
@@ -110,7 +110,7 @@ fn faults(area: &mut Area) {
         ("write_misaligned", "cudaErrorMisalignedAddress", "stores an int at an odd address"),
         ("fail_assertion", "cudaErrorAssert", "fails an assertion"),
     ] {
-        area.story(
+        area.scripted(
             &format!("cudaDeviceSynchronize/kernel={}", kernel.replace('_', "-")),
             Erroneous(errors),
             &format!("a kernel {what}, and the device is synchronised twice"),
@@ -131,7 +131,7 @@ fn faults(area: &mut Area) {
     ];
     for (function, call) in observers {
         // The pause lets the kernel fault first, so that the call is not a race with it.
-        area.story(
+        area.scripted(
             &format!("{function}/first-after-an-illegal-address"),
             Erroneous(ILLEGAL_ADDRESS),
             "the first call after a kernel has stored through a null pointer",
@@ -139,7 +139,7 @@ fn faults(area: &mut Area) {
         );
     }
     for (function, call) in observers.into_iter().skip(4) {
-        area.story(
+        area.scripted(
             &format!("{function}/after-an-illegal-address-was-cleared"),
             Erroneous(ILLEGAL_ADDRESS),
             "the error has been reported and read, which clears one that is not sticky",

@@ -33,7 +33,7 @@ fn allocating(area: &mut Area) {
     );
     let flags = argument("flags", "0").bad("unknown", "1 << 20", INVALID, "no flag");
     area.call("cudaHostAlloc", [result(), argument("size", "256"), flags]);
-    area.story(
+    area.scripted(
         "cudaMalloc/after-running-out",
         Erroneous(NO_MEMORY),
         "a small request follows one that was too large, and then the last error is read",

@@ -30,13 +30,13 @@ pub fn twinned() -> Area {
     area.call("cudaMalloc", [argument("ptr", "&pointer"), argument("size", "16")]).needs_support();
     area.call("cudaSetDevice", [argument("device", "0")]).needs_support();
     area.call("cudaFree", [argument("ptr", "NULL")]).needs_support();
-    area.story(
+    area.scripted(
         "cudaMalloc/twice",
         Hopeful,
         "the same allocation is tried a second time",
         &"TEST(cudaMalloc(&pointer, 16));\n".repeat(2),
     );
-    area.story(
+    area.scripted(
         "cudaGetDeviceCount/result-unchecked",
         Hopeful,
         "a program looks only at the count, which it had set to -1",
@@ -51,14 +51,14 @@ pub fn twinned() -> Area {
 fn last_error(area: &mut Area) {
     for (function, what) in [("cudaGetLastError", "read"), ("cudaPeekAtLastError", "peeked at")] {
         area.call(function, []).needs_support();
-        area.story(
+        area.scripted(
             &format!("{function}/twice-after-an-error"),
             Erroneous(""),
             &format!("the last error is {what} twice after a bad device was selected"),
             &format!("TEST(cudaSetDevice(-1)); TEST({function}()); TEST({function}());"),
         );
     }
-    area.story(
+    area.scripted(
         "cudaGetLastError/after-a-later-success",
         Erroneous(INVALID),
         "a call that needs no device succeeds between the error and its reading",
@@ -71,7 +71,7 @@ fn names(area: &mut Area) {
     for (family, codes) in CODE_FAMILIES {
         let name_of =
             |code| format!("text = cudaGetErrorName({code}); REMARK_TEXT(\"{code}\", text);\n");
-        area.story(
+        area.scripted(
             &format!("cudaGetErrorName/valid,codes={family}"),
             Legal,
             &format!("the names of the codes about {family}"),
@@ -82,7 +82,7 @@ fn names(area: &mut Area) {
         );
     }
     for function in ["cudaGetErrorName", "cudaGetErrorString"] {
-        area.story(
+        area.scripted(
             &format!("{function}/valid,error=unknown"),
             Legal,
             "the code is one that the library does not have",
@@ -93,7 +93,7 @@ fn names(area: &mut Area) {
 
 pub fn cuda_only() -> Area {
     let mut area = area("runtime");
-    area.story(
+    area.scripted(
         "device::get_count/valid",
         Hopeful,
         "a Rust program counts the devices through cudarc",
@@ -120,13 +120,13 @@ pub fn on_gpu() -> Area {
         [required("value", "&number", INVALID), attribute, device()],
     )
     .check(&expect("number > 0"));
-    area.story(
+    area.scripted(
         "cudaDeviceEnablePeerAccess/peer=self",
         Erroneous(BAD_DEVICE),
         "the peer is the current device",
         "TEST(cudaDeviceEnablePeerAccess(0, 0));",
     );
-    area.story(
+    area.scripted(
         "cudaGetLastError/after-two-errors",
         Erroneous(""),
         "two different calls fail before the last error is read",

@@ -66,7 +66,7 @@ fn capture(area: &mut Area) {
     for (function, arguments) in
         [("cudaStreamSynchronize", "stream"), ("cudaMalloc", "&pointer, 256")]
     {
-        area.story(
+        area.scripted(
             &format!("{function}/while-capturing"),
             Erroneous(unsupported),
             "called during a capture, which is then ended",

@@ -37,7 +37,7 @@ fn user_events(area: &mut Area) {
         "the status is already set",
     );
     query(area, "clGetEventInfo", [event()], "CL_EVENT_COMMAND_EXECUTION_STATUS");
-    area.story(
+    area.scripted(
         "clSetEventCallback/callback=null",
         Erroneous(INVALID),
         "the callback is null",
@@ -149,6 +149,6 @@ fn late_errors(area: &mut Area) {
             format!("{pending}\nTEST(clFinish(queue));"),
         ),
     ] {
-        area.story(name, Erroneous(FAILED_EARLIER), description, &script);
+        area.scripted(name, Erroneous(FAILED_EARLIER), description, &script);
     }
 }

@@ -43,7 +43,7 @@ fn creating(area: &mut Area) {
     );
     area.call("clCreateKernel", [program, name, errcode()]);
     query(area, "clGetKernelInfo", [handle("kernel", BAD_KERNEL)], "CL_KERNEL_FUNCTION_NAME");
-    area.story(
+    area.scripted(
         "clGetKernelArgInfo/not-kept",
         Erroneous("CL_KERNEL_ARG_INFO_NOT_AVAILABLE"),
         "the program was built without -cl-kernel-arg-info",
@@ -89,7 +89,7 @@ fn arguments(area: &mut Area) {
         ("sampler=null", "3, 8, room", "CL_INVALID_SAMPLER", "a sampler is given a null handle"),
     ] {
         let script = format!("{several}\nTEST(clSetKernelArg(custom, {arguments}));");
-        area.story(&format!("clSetKernelArg/{fault}"), Erroneous(errors), description, &script);
+        area.scripted(&format!("clSetKernelArg/{fault}"), Erroneous(errors), description, &script);
     }
 }
 
@@ -158,7 +158,7 @@ fn work_sizes(area: &mut Area) {
              if (!failed) TEST(clFinish(queue));",
             custom_kernel(source)
         );
-        area.story(
+        area.scripted(
             &format!("clEnqueueNDRangeKernel/{fault}"),
             Erroneous(errors),
             description,
@@ -211,6 +211,6 @@ fn faults(area: &mut Area) {
             custom_kernel(source)
         );
         let intent = if fault.starts_with("valid") { Legal } else { Erroneous("") };
-        area.story(&format!("clEnqueueNDRangeKernel/{fault}"), intent, description, &script);
+        area.scripted(&format!("clEnqueueNDRangeKernel/{fault}"), intent, description, &script);
     }
 }

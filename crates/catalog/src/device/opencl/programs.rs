@@ -19,7 +19,7 @@ pub fn add(area: &mut Area) {
     query(area, "clGetProgramInfo", [handle("program", BAD_PROGRAM)], "CL_PROGRAM_SOURCE");
     let object = [argument("program", "program"), handle("device", "CL_INVALID_DEVICE")];
     query(area, "clGetProgramBuildInfo", object, "CL_PROGRAM_BUILD_STATUS");
-    area.story(
+    area.scripted(
         "clGetProgramInfo/kernel-names-before-building",
         Erroneous("CL_INVALID_PROGRAM_EXECUTABLE"),
         "the kernels' names are asked of a program that is not built",
@@ -60,13 +60,13 @@ fn creating(area: &mut Area) {
          char bytes[length]; void *binary = bytes;
          clGetProgramInfo(built, CL_PROGRAM_BINARIES, 8, &binary, NULL);",
     );
-    area.story(
+    area.scripted(
         "clCreateProgramWithIL/il=garbage",
         Erroneous("CL_INVALID_VALUE CL_INVALID_OPERATION"),
         "the intermediate code is a block of zeros",
         "TEST(clCreateProgramWithIL(context, room, 64, &errcode));",
     );
-    area.story(
+    area.scripted(
         "clCreateProgramWithBuiltInKernels/names=unknown",
         Erroneous(INVALID),
         "the device has no such kernel",
