@@ -9,10 +9,10 @@ use std::process::ExitCode;
 
 use anyhow::{Error, Result};
 use libtest_mimic::{Arguments, Trial};
-use misfire::arch::Arch;
-use misfire::baseline::area_of;
-use misfire::project::Project;
-use misfire::recorded::Recorded;
+use misfire::inputs::baseline::area_of;
+use misfire::inputs::project::Project;
+use misfire::model::arch::Arch;
+use misfire::workflow::latest::LatestRun;
 
 fn main() -> ExitCode {
     let names = env::var("MISFIRE_PLATFORMS").unwrap_or_default();
@@ -27,7 +27,7 @@ fn main() -> ExitCode {
 fn trials(platform: &str) -> Result<Vec<Trial>> {
     let project = Project::locate();
     let arch: Arch = env::var("MISFIRE_ARCH")?.parse().map_err(Error::msg)?;
-    let run = Recorded::load(&project, &project.platform(platform)?, arch)?;
+    let run = LatestRun::load(&project, &project.platform(platform)?, arch)?;
     let (recorded, current) = (run.baseline.snapshots(), run.accepted()?.snapshots());
 
     // An area in which nothing ran has no test, unless that is itself a change.

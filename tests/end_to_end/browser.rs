@@ -6,8 +6,8 @@ use std::process::{Child, ChildStdout, Stdio};
 use std::{env, fs};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use misfire::engine::read_only_mount;
-use misfire::project::checkout;
+use misfire::build::engine::read_only_mount;
+use misfire::machine::sources::checkout;
 use serde_json::{Value, json};
 
 use crate::sandbox::*;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
-use misfire::manifest::{RunManifest, ScenarioResult};
+use misfire::model::manifest::{RunManifest, ScenarioResult};
 use serde_json::{Value, json};
 
 use crate::in_image::with_compilers;

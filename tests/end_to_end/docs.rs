@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use misfire::project::checkout;
+use misfire::machine::sources::checkout;
 
 use crate::sandbox::*;
 
@@ -24,7 +24,7 @@ const NEEDS_MORE: [&str; 12] = [
 ];
 
 fn shown_commands() -> Vec<String> {
-    let mut pages = misfire::files::list(&checkout().join("docs"), "md").unwrap();
+    let mut pages = misfire::util::files::list(&checkout().join("docs"), "md").unwrap();
     pages.splice(0..0, ["README.md", "CONTRIBUTING.md"].map(|page| checkout().join(page)));
     let texts = Vec::from_iter(pages.iter().map(|page| fs::read_to_string(page).unwrap()));
     let blocks = texts.iter().flat_map(|text| text.split("```sh\n").skip(1));

@@ -57,7 +57,8 @@ fn the_printed_command_reruns_just_the_changed_scenario() {
     assert_says(&printed, "was    hang\n    now    MPI_ERR_RANK");
 
     sandbox.xtask(&["bless"]).exits(0);
-    let original = fs::read_to_string(misfire::project::checkout().join(&snapshot)).unwrap();
+    let original =
+        fs::read_to_string(misfire::machine::sources::checkout().join(&snapshot)).unwrap();
     assert_eq!(fs::read_to_string(sandbox.path(&snapshot)).unwrap(), original);
 }
 
@@ -124,7 +125,10 @@ fn the_summary_and_junit_show_a_change_and_a_platform_that_did_not_run() {
     let hostile = "</testcase>&\u{1b}\u{ffff}|`";
     let sandbox = tampered(|run| run["results"][OFF_BY_ONE]["outcome"] = hostile.into());
     let nogpu = "manifests/platforms/nogpu.toml";
-    sandbox.write(nogpu, &fs::read_to_string(misfire::project::checkout().join(nogpu)).unwrap());
+    sandbox.write(
+        nogpu,
+        &fs::read_to_string(misfire::machine::sources::checkout().join(nogpu)).unwrap(),
+    );
     assert_says(&sandbox.xtask(&["verify"]).exits(2), "/index.html");
     let read = |file| fs::read_to_string(sandbox.run_manifest("").with_file_name(file)).unwrap();
 

@@ -52,7 +52,7 @@ fn an_image_keeps_neither_the_proxy_nor_the_ca_bundle() {
          packages.apt = ['hello']\n",
     );
     let bundle =
-        misfire::host::network::ca_bundle().map(|path| std::fs::read_to_string(path).unwrap());
+        misfire::machine::network::ca_bundle().map(|path| std::fs::read_to_string(path).unwrap());
     sandbox.write("ca.crt", &format!("{}\n# {needle}\n", bundle.unwrap_or_default()));
     sandbox
         .misfire(&["run", "--platform", &name, "--filter", "*/dlopen/*", "--out", "run.json"])

@@ -4,8 +4,9 @@ use std::env;
 use std::path::Path;
 use std::process::Command;
 
-use misfire::engine::read_only_mount;
-use misfire::project::{Project, checkout};
+use misfire::build::engine::read_only_mount;
+use misfire::inputs::project::Project;
+use misfire::machine::sources::checkout;
 
 use crate::sandbox::*;
 

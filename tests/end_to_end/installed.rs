@@ -76,7 +76,7 @@ mod full_tier {
              cargo install --debug --locked --git file://$origin misfire --root .
              rm -rf $(dirname $origin) \"${{CARGO_HOME:-$HOME/.cargo}}\"/git/*/{name}-*"
         );
-        sandbox.shell(&script).env("CHECKOUT", misfire::project::checkout()).exits(0);
+        sandbox.shell(&script).env("CHECKOUT", misfire::machine::sources::checkout()).exits(0);
         let cache = tempfile::tempdir().unwrap();
         do_the_main_job(&sandbox, &format!("export MISFIRE_CACHE={}", cache.path().display()));
     }

@@ -44,8 +44,8 @@ mod full_tier {
     use std::env;
     use std::process::Stdio;
 
-    use misfire::engine::read_only_mount;
-    use misfire::host::owner;
+    use misfire::build::engine::read_only_mount;
+    use misfire::machine::owner;
 
     use super::*;
 
@@ -84,7 +84,7 @@ mod full_tier {
         let first = node("one", script).output().unwrap();
         drop(second.stdin.take());
         second.wait().unwrap();
-        owner::remove_containers(&engine, &owner::ID).unwrap();
+        misfire::build::leftovers::remove_containers(&engine, &owner::ID).unwrap();
         String::from_utf8([first.stderr, first.stdout].concat()).unwrap()
     }
 

@@ -4,7 +4,7 @@ use std::process::{Child, Command, Output, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
-use misfire::host::process::output;
+use misfire::machine::process::output;
 
 use crate::sandbox::*;
 
@@ -75,7 +75,9 @@ impl Running {
     /// Until a rank is at work in a marked container.
     #[track_caller]
     pub fn until_ranks_run(command: &mut Command) -> Self {
-        Self::until(command, || marked_processes(&mark()).iter().any(|line| line.contains("keep")))
+        Self::until(command, || {
+            marked_processes(&mark()).iter().any(|line| line.contains("monitor"))
+        })
     }
 
     pub fn signal(self, name: &str) -> Self {

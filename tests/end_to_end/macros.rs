@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use misfire::project::checkout;
+use misfire::machine::sources::checkout;
 
 use crate::in_image::*;
 use crate::sandbox::*;

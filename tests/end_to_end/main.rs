@@ -16,6 +16,7 @@ mod in_image;
 mod installed;
 mod launchers;
 mod leftovers;
+mod library;
 mod macros;
 mod own_programs;
 mod own_stacks;

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use misfire::project::checkout;
+use misfire::machine::sources::checkout;
 
 use crate::in_image::with_compilers;
 use crate::sandbox::*;

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use misfire::arch::Arch;
+use misfire::model::arch::Arch;
 
 use crate::in_image::with_compilers;
 use crate::sandbox::*;

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use misfire::baseline::Baseline;
-use misfire::project::{Project, checkout};
-use misfire::repro::{self, Sighting};
+use misfire::inputs::baseline::Baseline;
+use misfire::inputs::project::Project;
+use misfire::machine::sources::checkout;
+use misfire::results::repro::{self, Sighting};
 use misfire_catalog::{Intent, Scenario};
 use misfire_protocol::{Fatal, Outcome, RankOutcome, Returned};
 use rand::rngs::SmallRng;

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::{env, fs};
 
-use misfire::engine::Engine;
-use misfire::project::{PROJECT_VARIABLE, checkout};
+use misfire::build::engine::Engine;
+use misfire::inputs::project::PROJECT_VARIABLE;
+use misfire::machine::sources::checkout;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -19,7 +20,7 @@ pub fn provided(variable: &str) -> PathBuf {
 /// The engine that the programs under test choose.
 pub fn engine() -> Engine {
     let podman = env::var("MISFIRE_ENGINE").is_ok_and(|name| name == "podman");
-    Engine::find(podman.then_some(misfire::engine::Kind::Podman)).unwrap()
+    Engine::find(podman.then_some(misfire::build::engine::Kind::Podman)).unwrap()
 }
 
 /// What the default tier's run left for a platform.

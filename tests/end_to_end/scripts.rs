@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use misfire::project::checkout;
+use misfire::machine::sources::checkout;
 
 use crate::in_image::*;
 use crate::sandbox::*;
@@ -31,7 +31,7 @@ fn compile(platform: &str, api: &str, headers: &str, flags: &str, absent: &[&str
     for line in fs::read_to_string(constants).unwrap().lines().filter(|line| is_present(line)) {
         source += &format!("_Static_assert({}, \"\");\n", line.replace(' ', " == "));
     }
-    let filter: misfire::filter::Filter = format!("{api}/*").parse().unwrap();
+    let filter: misfire::model::filter::Filter = format!("{api}/*").parse().unwrap();
     let mut scenarios = filter.scenarios().unwrap();
     scenarios.retain(|scenario| is_present(&scenario.id));
     for (number, scenario) in scenarios.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! The places where scenarios can run: each engine, someone's image and the bare host.
 
-use misfire::engine::{Engine, Kind};
+use misfire::build::engine::{Engine, Kind};
 
 use crate::sandbox::*;
 
@@ -23,7 +23,7 @@ fn with_no_engine_and_no_consent_the_command_to_run_is_given() {
     let sandbox = Sandbox::with(&["nogpu"]);
     // A package manager that could not run, were it asked to.
     sandbox.write("bin/apt-get", "");
-    misfire::host::system::share_with_everyone(&sandbox.path("bin")).unwrap();
+    misfire::machine::system::share_with_everyone(&sandbox.path("bin")).unwrap();
     let mut ci = sandbox.xtask(&["ci"]);
     let printed = ci.env("PATH", sandbox.path("bin")).env_remove("MISFIRE_ENGINE").exits(2);
     assert_says(&printed, "pass --yes");

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use misfire::manifest::RunManifest;
+use misfire::model::manifest::RunManifest;
 use walkdir::WalkDir;
 
 const LARGEST_ENTRY: u64 = 256 << 20;

@@ -1,12 +1,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, ensure};
-use misfire::bless;
-use misfire::exit::Exit;
-use misfire::manifest::RunManifest;
-use misfire::project::Project;
-use misfire::recorded::Recorded;
-use misfire::selection::{Leg, Selection};
+use misfire::inputs::project::Project;
+use misfire::machine::exit::Exit;
+use misfire::model::manifest::RunManifest;
+use misfire::workflow::bless;
+use misfire::workflow::latest::LatestRun;
+use misfire::workflow::selection::{Leg, Selection};
 
 use crate::artifacts;
 
@@ -43,7 +43,7 @@ fn usable_runs(project: &Project, path: &Path) -> Result<Vec<(RunManifest, Leg)>
             (project.platform(&run.platform)?, run.arch.parse().map_err(Error::msg)?);
         let advice = || format!("check out the commit that {} ran on", platform.name);
         Ok((
-            Recorded::of(project, &platform, arch, run).with_context(advice)?.manifest,
+            LatestRun::of(project, &platform, arch, run).with_context(advice)?.manifest,
             Leg { platform, arch },
         ))
     };

@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use misfire::diff::{Format, Style};
-use misfire::exit::Exit;
-use misfire::project::Project;
-use misfire::revisions::Revision;
-use misfire::{files, text};
+use misfire::inputs::project::Project;
+use misfire::machine::exit::Exit;
+use misfire::results::diff::{Format, Style};
+use misfire::results::revisions::Revision;
+use misfire::util::{files, text};
 
 use crate::github;
 

@@ -1,14 +1,16 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use misfire::exit::Exit;
-use misfire::host::process::{Log, SLOW};
-use misfire::kit::{self, KEY_FILE, Kit};
-use misfire::project::{Project, SNAPSHOTS, shown};
-use misfire::run::Setup;
-use misfire::sources::{BUNDLED_KIT, BUNDLED_PROJECT};
-use misfire::toolchain::{ABIS, Toolchain};
-use misfire::{progress, text};
+use misfire::build::kit::{self, KEY_FILE, Kit};
+use misfire::build::setup::Setup;
+use misfire::build::toolchain::{ABIS, Toolchain};
+use misfire::inputs::project::{Project, SNAPSHOTS};
+use misfire::machine::exit::Exit;
+use misfire::machine::process::{Log, SLOW};
+use misfire::machine::progress;
+use misfire::machine::sources::{BUNDLED_KIT, BUNDLED_PROJECT};
+use misfire::util::files::shown;
+use misfire::util::text;
 use xshell::cmd;
 
 use crate::nextest::shell;

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use misfire::host::process::{Log, QUICK, SLOW};
-use misfire::toolchain::{ABIS, Toolchain};
-use misfire::{kit, progress};
+use misfire::build::kit;
+use misfire::build::toolchain::{ABIS, Toolchain};
+use misfire::machine::process::{Log, QUICK, SLOW};
+use misfire::machine::progress;
 
 use crate::nextest::shell;
 
@@ -46,7 +47,7 @@ pub fn build(toolchain: &Toolchain, logs: &Path) -> Result<PathBuf> {
         for name in ["cuda", "hip", "opencl"] {
             shell.copy_file(built.join(name), &dir)?;
         }
-        misfire::host::system::share_with_everyone(&dir)
+        misfire::machine::system::share_with_everyone(&dir)
     })?;
     Ok(dir)
 }

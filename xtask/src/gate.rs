@@ -2,13 +2,15 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use misfire::exit::{self, Exit};
-use misfire::manifest::RunManifest;
-use misfire::project::Project;
-use misfire::recorded::{self, Recorded};
-use misfire::selection::Leg;
-use misfire::verify::{self, NO_SECOND_JUDGE};
-use misfire::{files, kit, summary, text};
+use misfire::build::kit;
+use misfire::inputs::project::Project;
+use misfire::machine::exit::{self, Exit};
+use misfire::model::manifest::RunManifest;
+use misfire::results::summary;
+use misfire::util::{files, text};
+use misfire::workflow::latest::{self, LatestRun};
+use misfire::workflow::selection::Leg;
+use misfire::workflow::verify::{self, NO_SECOND_JUDGE};
 use serde::Deserialize;
 
 use crate::matrix::Job;
@@ -121,7 +123,7 @@ fn merge(
             "{} ran only some of its scenarios",
             job.name
         );
-        let checked = Recorded::of(project, &leg.platform, leg.arch, run);
+        let checked = LatestRun::of(project, &leg.platform, leg.arch, run);
         Ok(checked
             .with_context(|| format!("{} left a run manifest that cannot be used", job.name))?
             .manifest)
@@ -139,10 +141,14 @@ fn merge(
     }
     whole.partition = None;
     whole.fingerprint =
-        Some(recorded::plan(project, &leg.platform, whole.filter()?)?.fingerprint(&kit::key()?)?);
+        Some(latest::plan(project, &leg.platform, whole.filter()?)?.fingerprint(&kit::key()?)?);
     Ok(whole)
 }
 
 fn usual_filter(project: &Project) -> Result<String> {
-    Ok(misfire::config::Config::load(project)?.filter.unwrap_or_default().as_str().to_owned())
+    Ok(misfire::inputs::config::Config::load(project)?
+        .filter
+        .unwrap_or_default()
+        .as_str()
+        .to_owned())
 }

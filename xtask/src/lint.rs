@@ -1,11 +1,11 @@
 use std::process::Command;
 
 use anyhow::Result;
-use misfire::exit::Exit;
-use misfire::kit;
-use misfire::project::Project;
-use misfire::run::Setup;
-use misfire::toolchain::{ABIS, Rust, Toolchain};
+use misfire::build::kit;
+use misfire::build::setup::Setup;
+use misfire::build::toolchain::{ABIS, Rust, Toolchain};
+use misfire::inputs::project::Project;
+use misfire::machine::exit::Exit;
 use xshell::cmd;
 
 use crate::nextest::shell;

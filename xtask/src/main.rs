@@ -18,15 +18,15 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use misfire::exit::Exit;
-use misfire::project::Project;
-use misfire::selection::Selection;
+use misfire::inputs::project::Project;
+use misfire::machine::exit::Exit;
+use misfire::workflow::selection::Selection;
 
 /// This repository's chores.
 #[derive(Parser)]
-#[command(bin_name = "cargo xtask", after_help = misfire::exit::HELP)]
+#[command(bin_name = "cargo xtask", after_help = misfire::machine::exit::HELP)]
 enum Command {
-    Ci(misfire::ci::Ci),
+    Ci(misfire::workflow::ci::Ci),
     /// Check the run manifests that `ci` left against the snapshots, without running anything
     Verify(Selection),
     Bless(bless::Bless),
@@ -43,7 +43,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let project = &Project::locate();
-    misfire::exit::finish(match Command::parse() {
+    misfire::machine::exit::finish(match Command::parse() {
         Command::Ci(ci) => ci.run(project, &nextest::judge(project)),
         Command::Verify(selection) => verify(project, &selection),
         Command::Bless(bless) => bless.run(project),
@@ -62,5 +62,5 @@ fn main() -> ExitCode {
 fn verify(project: &Project, selection: &Selection) -> Result<Exit> {
     let attempts = selection.legs(project)?.into_iter().map(|leg| (leg, None)).collect();
     let _lock = project.lock()?;
-    misfire::verify::conclude(project, attempts, &nextest::judge(project))
+    misfire::workflow::verify::conclude(project, attempts, &nextest::judge(project))
 }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use misfire::arch::Arch;
-use misfire::exit::Exit;
-use misfire::host::process::{Log, SLOW};
-use misfire::progress;
-use misfire::project::{self, PROJECT_VARIABLE, Project};
+use misfire::inputs::project::{PROJECT_VARIABLE, Project};
+use misfire::machine::exit::Exit;
+use misfire::machine::process::{Log, SLOW};
+use misfire::machine::{cache, progress, sources};
+use misfire::model::arch::Arch;
 use xshell::{Cmd, Shell, cmd};
 
 const VERSION_TO_FETCH: &str = "0.9.143";
@@ -18,7 +18,7 @@ pub const TESTS_FAILED: i32 = 100;
 /// A shell in the checkout.
 pub fn shell() -> Result<Shell> {
     let shell = Shell::new()?;
-    shell.change_dir(project::checkout());
+    shell.change_dir(sources::checkout());
     Ok(shell)
 }
 
@@ -64,7 +64,7 @@ fn program(shell: &Shell, project: &Project, arch: Arch) -> Result<PathBuf> {
     {
         return Ok("cargo".into());
     }
-    let root = project::cache()?.join(format!("nextest-{VERSION_TO_FETCH}"));
+    let root = cache::folder()?.join(format!("nextest-{VERSION_TO_FETCH}"));
     let program = root.join("bin/cargo-nextest");
     if !program.exists() {
         // Unoptimised, it compiles in a fraction of the time and runs tests just as well.

@@ -1,12 +1,13 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result};
-use misfire::engine::{arch_options, read_only_mount};
-use misfire::exit::Exit;
-use misfire::image::Images;
-use misfire::project::Project;
-use misfire::run::{Setup, ready_engine};
-use misfire::text;
+use misfire::build::engine::{arch_options, read_only_mount};
+use misfire::build::image::Images;
+use misfire::build::setup::Setup;
+use misfire::execute::runner::ready_engine;
+use misfire::inputs::project::Project;
+use misfire::machine::exit::Exit;
+use misfire::util::text;
 
 use crate::dist;
 

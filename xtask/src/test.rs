@@ -1,15 +1,15 @@
 use std::process::Command;
 
 use anyhow::Result;
-use misfire::arch::Arch;
-use misfire::ci::Ci;
-use misfire::emulation;
-use misfire::exit::Exit;
-use misfire::platform::Tier;
-use misfire::project::Project;
-use misfire::run::Setup;
-use misfire::selection::Selection;
-use misfire::toolchain::Toolchain;
+use misfire::build::emulation;
+use misfire::build::setup::Setup;
+use misfire::build::toolchain::Toolchain;
+use misfire::inputs::platform::Tier;
+use misfire::inputs::project::Project;
+use misfire::machine::exit::Exit;
+use misfire::model::arch::Arch;
+use misfire::workflow::ci::Ci;
+use misfire::workflow::selection::Selection;
 use xshell::cmd;
 
 use crate::nextest;
@@ -79,8 +79,12 @@ impl Test {
             .env("MISFIRE_TEST_MPI", toolchain.mpi_prefix("openmpi"))
             .env("MISFIRE_TEST_MPICH", toolchain.mpi_prefix("mpich"))
             .envs(self.setup.means.engine.map(|engine| ("MISFIRE_ENGINE", engine.name())));
+        // nextest does not run doctests.
+        let doctests = cmd!(shell, "cargo test --locked --quiet --workspace --doc");
+        let docs_hold = !self.nextest_arguments.is_empty() || doctests.quiet().run().is_ok();
         Ok(match Command::from(tests).status()?.code() {
-            Some(0) => ci,
+            Some(0) if docs_hold => ci,
+            Some(0) => Exit::Differs,
             Some(nextest::TESTS_FAILED) => Exit::Differs,
             _ => Exit::Failed,
         })

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use misfire::engine::Engine;
-use misfire::image::Images;
-use misfire::platform::Packages;
-use misfire::run::Setup;
+use misfire::build::engine::Engine;
+use misfire::build::image::Images;
+use misfire::build::setup::Setup;
+use misfire::inputs::platform::Packages;
 
 /// The default tier's base, so that the MPIs are the ones whose outcomes were recorded.
 const BASE: &str = "debian:trixie-slim";

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use misfire_protocol::check::{Call, Context, Site, Stage, Status, Turn};
+use misfire_protocol::check::{Call, CollectiveId, Context, Site, Stage, Status};
 
 use crate::{Finding, Group, Kind};
 
@@ -74,7 +74,7 @@ impl Job {
 
     /// Whether the finding is one for which no rank has to be stopped and asked where it is.
     pub(crate) fn is_fully_located(&self) -> bool {
-        self.disputed_turn().is_some() && !self.awaits_latecomers()
+        self.disputed_collective().is_some() && !self.awaits_latecomers()
     }
 
     pub(crate) fn status(&self, rank: usize) -> Option<&Status> {
@@ -88,16 +88,16 @@ impl Job {
         self.ranks.iter().flat_map(|status| &status.contexts).find(|context| context.id == id)
     }
 
-    pub(crate) fn members(&self, turn: Turn) -> Vec<usize> {
-        self.context(turn.context)
+    pub(crate) fn members(&self, collective: CollectiveId) -> Vec<usize> {
+        self.context(collective.context)
             .iter()
             .flat_map(|context| context.members.clone())
             .flatten()
             .collect()
     }
 
-    pub(crate) fn name(&self, turn: Turn, locate: Locate) -> Option<String> {
-        let context = self.context(turn.context)?;
+    pub(crate) fn name(&self, collective: CollectiveId, locate: Locate) -> Option<String> {
+        let context = self.context(collective.context)?;
         let origin = context
             .made_at
             .as_ref()
@@ -106,12 +106,15 @@ impl Job {
         Some(format!("{}{}", context.name, origin.unwrap_or_default()))
     }
 
-    /// The members that are known not to have come to `turn`.
-    pub(crate) fn absent(&self, turn: Turn) -> Vec<usize> {
+    /// The members that are known not to have come to `collective`.
+    pub(crate) fn absent(&self, collective: CollectiveId) -> Vec<usize> {
         let is_behind = |status: &Status| {
-            status.entered.iter().any(|(id, count)| *id == turn.context && *count < turn.number)
+            status
+                .entered
+                .iter()
+                .any(|(id, count)| *id == collective.context && *count < collective.number)
         };
-        self.members(turn)
+        self.members(collective)
             .into_iter()
             .filter(|rank| self.status(*rank).is_some_and(is_behind))
             .collect()
@@ -124,11 +127,11 @@ impl Job {
         };
         let halted_at = || status.halted_at.as_ref().and_then(locate);
         let on = |call: &Call| {
-            let name = self.context(call.turn.context).map_or("?", |context| &context.name);
+            let name = self.context(call.collective.context).map_or("?", |context| &context.name);
             format!("{} on {name}", spelt(call))
         };
         let Some(inside) =
-            status.inside.iter().max_by_key(|inside| (inside.held, inside.turn.is_some()))
+            status.inside.iter().max_by_key(|inside| (inside.held, inside.collective.is_some()))
         else {
             return match (status.stage, status.calls.iter().find(|call| call.open)) {
                 (Stage::Finalized, _) => ("past MPI_Finalize".to_owned(), None),
@@ -141,7 +144,7 @@ impl Job {
                 _ => ("outside MPI".to_owned(), halted_at()),
             };
         };
-        let call = inside.turn.and_then(|turn| call_at(status, turn));
+        let call = inside.collective.and_then(|collective| call_at(status, collective));
         let location = call
             .and_then(|call| call.site.as_ref())
             .or(inside.site.as_ref())
@@ -170,8 +173,8 @@ pub fn worlds_of_one(jobs: &[Job]) -> Option<String> {
     })
 }
 
-pub(crate) fn call_at(status: &Status, turn: Turn) -> Option<&Call> {
-    status.calls.iter().find(|call| call.turn == turn)
+pub(crate) fn call_at(status: &Status, collective: CollectiveId) -> Option<&Call> {
+    status.calls.iter().find(|call| call.collective == collective)
 }
 
 /// `MPI_Bcast(root=0, data=4 x MPI_INT)`.

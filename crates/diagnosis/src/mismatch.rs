@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use misfire_protocol::check::{Call, FINALIZE, Problem, Turn};
+use misfire_protocol::check::{Call, CollectiveId, FINALIZE, Problem};
 
 use crate::finding::ranks;
 use crate::job::{call_at, grouped, spelt};
@@ -10,37 +10,46 @@ use crate::{Finding, Job, Kind, Locate};
 
 impl Job {
     /// The earliest, since a later one may only follow from it.
-    pub(crate) fn disputed_turn(&self) -> Option<Turn> {
+    pub(crate) fn disputed_collective(&self) -> Option<CollectiveId> {
         let mut disputed = BTreeSet::from_iter(
-            self.ranks.iter().filter_map(|status| Some(status.trouble.as_ref()?.turn)),
+            self.ranks.iter().filter_map(|status| Some(status.trouble.as_ref()?.collective)),
         );
         // Ranks that are blocked in other calls never read the digests that would tell them.
         let mut hashes = BTreeMap::new();
-        for call in
-            self.ranks.iter().flat_map(|status| &status.calls).filter(|call| call.turn.is_ordered())
+        for call in self
+            .ranks
+            .iter()
+            .flat_map(|status| &status.calls)
+            .filter(|call| call.collective.is_ordered())
         {
-            if *hashes.entry(call.turn).or_insert(call.hash) != call.hash {
-                disputed.insert(call.turn);
+            if *hashes.entry(call.collective).or_insert(call.hash) != call.hash {
+                disputed.insert(call.collective);
             }
         }
-        disputed.into_iter().min_by_key(|turn| turn.number)
+        disputed.into_iter().min_by_key(|collective| collective.number)
     }
 
-    fn calls_at(&self, turn: Turn) -> Vec<(usize, &Call)> {
-        self.ranks.iter().filter_map(|status| Some((status.rank, call_at(status, turn)?))).collect()
+    fn calls_at(&self, collective: CollectiveId) -> Vec<(usize, &Call)> {
+        self.ranks
+            .iter()
+            .filter_map(|status| Some((status.rank, call_at(status, collective)?)))
+            .collect()
     }
 
     pub(crate) fn awaits_latecomers(&self) -> bool {
-        self.disputed_turn()
-            .is_some_and(|turn| self.calls_at(turn).len() < self.members(turn).len())
+        self.disputed_collective().is_some_and(|collective| {
+            self.calls_at(collective).len() < self.members(collective).len()
+        })
     }
 
     pub(crate) fn mismatch(&self, locate: Locate) -> Option<Finding> {
-        let turn = self.disputed_turn()?;
-        let calls = self.calls_at(turn);
+        let collective = self.disputed_collective()?;
+        let calls = self.calls_at(collective);
         let problem = |rank: usize| {
             let trouble = self.status(rank)?.trouble.as_ref();
-            trouble.filter(|trouble| trouble.turn == turn).map(|trouble| &trouble.problem)
+            trouble
+                .filter(|trouble| trouble.collective == collective)
+                .map(|trouble| &trouble.problem)
         };
         let problems = Vec::from_iter(
             calls.iter().filter_map(|(rank, call)| Some((*rank, *call, problem(*rank)?))),
@@ -48,7 +57,7 @@ impl Job {
         let (kind, summary) =
             own_fault(&problems).unwrap_or_else(|| disagreement(&calls, &problems));
 
-        let absent = self.absent(turn);
+        let absent = self.absent(collective);
         let deed = |(rank, call): &(usize, &Call)| {
             let reason = match problem(*rank) {
                 Some(Problem::Invalid(reason)) => format!(": {reason}"),
@@ -60,8 +69,8 @@ impl Job {
         Some(Finding {
             kind,
             summary,
-            communicator: self.name(turn, locate),
-            number: turn.is_ordered().then_some(turn.number),
+            communicator: self.name(collective, locate),
+            number: collective.is_ordered().then_some(collective.number),
             groups: grouped(calls.iter().map(deed).chain(elsewhere)),
             never_arrived: absent,
         })

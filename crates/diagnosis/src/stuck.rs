@@ -1,12 +1,12 @@
 //! Findings about ranks that wait: deadlocks that can be proven, and hangs that cannot.
 //!
 //! Statuses are of different moments, so a proof rests only on what stays true. A rank that is held
-//! at one turn and has not entered another stays so until its peers come, and a rank that is
+//! at one collective and has not entered another stays so until its peers come, and a rank that is
 //! finalizing enters nothing more.
 
 use std::collections::BTreeMap;
 
-use misfire_protocol::check::{FINALIZE, Stage, Status, Turn};
+use misfire_protocol::check::{CollectiveId, FINALIZE, Stage, Status};
 
 use crate::finding::ranks;
 use crate::job::{call_at, grouped};
@@ -24,7 +24,10 @@ impl Job {
     pub fn is_all_blocked(&self) -> bool {
         let is_blocked = |status: &Status| {
             let is_working = status.inside.iter().any(|inside| {
-                !inside.held && inside.turn.is_some_and(|turn| self.absent(turn).is_empty())
+                !inside.held
+                    && inside
+                        .collective
+                        .is_some_and(|collective| self.absent(collective).is_empty())
             });
             !status.inside.is_empty()
                 && !is_working
@@ -35,15 +38,15 @@ impl Job {
         self.running().all(is_blocked)
     }
 
-    /// Each turn that a rank has entered and not finished, with such a rank and its function.
-    fn open_turns(&self) -> BTreeMap<Turn, &str> {
+    /// Each collective that a rank has entered and not finished, with such a rank and its function.
+    fn open_collectives(&self) -> BTreeMap<CollectiveId, &str> {
         let open = self.ranks.iter().flat_map(|status| &status.calls).filter(|call| call.open);
-        open.map(|call| (call.turn, call.function.as_str())).collect()
+        open.map(|call| (call.collective, call.function.as_str())).collect()
     }
 
     /// The ranks that wait, directly or not, on ranks that wait on them.
-    fn circle(&self, trusts: impl Fn(&Status) -> bool) -> BTreeMap<usize, Turn> {
-        let held_at = |status: &Status| status.inside.iter().find(|inside| inside.held)?.turn;
+    fn circle(&self, trusts: impl Fn(&Status) -> bool) -> BTreeMap<usize, CollectiveId> {
+        let held_at = |status: &Status| status.inside.iter().find(|inside| inside.held)?.collective;
         let mut held = BTreeMap::from_iter(
             self.ranks
                 .iter()
@@ -51,16 +54,15 @@ impl Job {
                 .filter_map(|status| Some((status.rank, held_at(status)?))),
         );
         let mut absent = BTreeMap::new();
-        for turn in held.values() {
-            absent.entry(*turn).or_insert_with(|| self.absent(*turn));
+        for collective in held.values() {
+            absent.entry(*collective).or_insert_with(|| self.absent(*collective));
         }
         loop {
-            let stuck =
-                BTreeMap::from_iter(absent.iter().map(|(turn, ranks)| {
-                    (*turn, ranks.iter().any(|rank| held.contains_key(rank)))
-                }));
+            let stuck = BTreeMap::from_iter(absent.iter().map(|(collective, ranks)| {
+                (*collective, ranks.iter().any(|rank| held.contains_key(rank)))
+            }));
             let before = held.len();
-            held.retain(|_, turn| stuck[turn]);
+            held.retain(|_, collective| stuck[collective]);
             if held.len() == before {
                 return held;
             }
@@ -72,30 +74,44 @@ impl Job {
             self.status(*rank)
                 .is_some_and(|status| matches!(status.stage, Stage::Finalizing | Stage::Finalized))
         };
-        // A rank that is finalizing may be about to take its last turn on the world.
-        let skipped =
-            self.open_turns().into_iter().filter(|(_, function)| *function != FINALIZE).find_map(
-                |(turn, function)| {
-                    let gone = Vec::from_iter(self.absent(turn).into_iter().filter(is_final));
-                    (!gone.is_empty()).then(|| {
-                        (turn, format!("{} skipped {function} and called {FINALIZE}", ranks(&gone)))
-                    })
-                },
-            );
+        // A rank that is finalizing may be about to enter its last collective on the world.
+        let skipped = self
+            .open_collectives()
+            .into_iter()
+            .filter(|(_, function)| *function != FINALIZE)
+            .find_map(|(collective, function)| {
+                let gone = Vec::from_iter(self.absent(collective).into_iter().filter(is_final));
+                (!gone.is_empty()).then(|| {
+                    (
+                        collective,
+                        format!("{} skipped {function} and called {FINALIZE}", ranks(&gone)),
+                    )
+                })
+            });
         match skipped {
-            Some((turn, summary)) => {
-                Some(self.waiting(Kind::Skipped, summary, Some(turn), self.members(turn), locate))
-            }
+            Some((collective, summary)) => Some(self.waiting(
+                Kind::Skipped,
+                summary,
+                Some(collective),
+                self.members(collective),
+                locate,
+            )),
             None => self.order(self.circle(|status| !status.threaded), locate),
         }
     }
 
-    fn order(&self, circle: BTreeMap<usize, Turn>, locate: Locate) -> Option<Finding> {
-        let turn = *circle.values().next()?;
+    fn order(&self, circle: BTreeMap<usize, CollectiveId>, locate: Locate) -> Option<Finding> {
+        let collective = *circle.values().next()?;
         let summary =
             "the ranks wait for each other, in collectives that they call in a different order"
                 .to_owned();
-        Some(self.waiting(Kind::Order, summary, Some(turn), circle.into_keys().collect(), locate))
+        Some(self.waiting(
+            Kind::Order,
+            summary,
+            Some(collective),
+            circle.into_keys().collect(),
+            locate,
+        ))
     }
 
     /// Where every rank is, for a job that has stood still for too long.
@@ -103,35 +119,36 @@ impl Job {
         if let Some(finding) = self.order(self.circle(|_| true), locate) {
             return finding;
         }
-        let mut awaited = Vec::from_iter(self.open_turns());
-        awaited.sort_by_key(|(turn, function)| (*function == FINALIZE, turn.number));
-        let awaited = awaited.into_iter().find(|(turn, _)| !self.not_seen_at(*turn).is_empty());
+        let mut awaited = Vec::from_iter(self.open_collectives());
+        awaited.sort_by_key(|(collective, function)| (*function == FINALIZE, collective.number));
+        let awaited =
+            awaited.into_iter().find(|(collective, _)| !self.not_seen_at(*collective).is_empty());
         let summary = match awaited {
-            Some((turn, function)) => format!(
+            Some((collective, function)) => format!(
                 "the job hangs: {} never arrived at {function}",
-                ranks(&self.not_seen_at(turn))
+                ranks(&self.not_seen_at(collective))
             ),
             None => "the job hangs".to_owned(),
         };
         self.waiting(
             Kind::Hang,
             summary,
-            awaited.map(|(turn, _)| turn),
+            awaited.map(|(collective, _)| collective),
             (0..self.ranks[0].size).collect(),
             locate,
         )
     }
 
     /// Also the members that have no count for its context, such as a group that is yet to meet.
-    fn not_seen_at(&self, turn: Turn) -> Vec<usize> {
+    fn not_seen_at(&self, collective: CollectiveId) -> Vec<usize> {
         let has_come = |status: &Status| {
-            call_at(status, turn).is_some()
+            call_at(status, collective).is_some()
                 || status
                     .entered
                     .iter()
-                    .any(|(id, count)| *id == turn.context && *count >= turn.number)
+                    .any(|(id, count)| *id == collective.context && *count >= collective.number)
         };
-        self.members(turn)
+        self.members(collective)
             .into_iter()
             .filter(|rank| !self.status(*rank).is_some_and(has_come))
             .collect()
@@ -141,17 +158,21 @@ impl Job {
         &self,
         kind: Kind,
         summary: String,
-        turn: Option<Turn>,
+        collective: Option<CollectiveId>,
         shown: Vec<usize>,
         locate: Locate,
     ) -> Finding {
         Finding {
             kind,
             summary,
-            communicator: turn.and_then(|turn| self.name(turn, locate)),
-            number: turn.filter(|turn| turn.is_ordered()).map(|turn| turn.number),
+            communicator: collective.and_then(|collective| self.name(collective, locate)),
+            number: collective
+                .filter(|collective| collective.is_ordered())
+                .map(|collective| collective.number),
             groups: grouped(shown.into_iter().map(|rank| (rank, self.whereabouts(rank, locate)))),
-            never_arrived: turn.map(|turn| self.not_seen_at(turn)).unwrap_or_default(),
+            never_arrived: collective
+                .map(|collective| self.not_seen_at(collective))
+                .unwrap_or_default(),
         }
     }
 }
@@ -162,19 +183,20 @@ mod tests {
 
     use super::*;
 
-    /// A rank of two that is held at the first turn of `context`, with these counts for 7 and 8.
+    /// A rank of two that is held at the first collective of `context`, with these counts for 7 and 8.
     fn held(rank: usize, context: u64, entered: &[(u64, u64)]) -> Status {
-        let (turn, function) = (Turn { context, number: 1 }, "MPI_Barrier".to_owned());
+        let (collective, function) =
+            (CollectiveId { context, number: 1 }, "MPI_Barrier".to_owned());
         Status {
             rank,
             size: 2,
             inside: vec![Inside {
                 function: function.clone(),
                 site: None,
-                turn: Some(turn),
+                collective: Some(collective),
                 held: true,
             }],
-            calls: vec![Call { turn, function, open: true, ..Call::default() }],
+            calls: vec![Call { collective, function, open: true, ..Call::default() }],
             contexts: vec![Context {
                 id: context,
                 name: format!("c{context}"),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use misfire::diff::Diff;
-use misfire::manifest::RunManifest;
+use misfire::model::manifest::RunManifest;
+use misfire::results::diff::Diff;
 use proptest::collection::{btree_map, btree_set};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -6,7 +6,7 @@ use std::{ptr, thread};
 use anyhow::{Context, Result, ensure};
 use libloading::os::unix::Library as Process;
 use misfire_probe::{Function, Lookup, Runtime, Status, mapped_file};
-use misfire_protocol::{Library, MPI_RANKS};
+use misfire_protocol::Library;
 use mpi::ffi;
 
 use crate::names::{CONSTANTS, ERROR_CLASSES, HELPERS, NEWER_CONSTANTS, TYPE_SIZES};
@@ -26,7 +26,7 @@ impl Runtime for Mpi {
         Ok(vec![("mpi".to_owned(), Library { path, version })])
     }
 
-    fn initialise(&mut self) -> Result<()> {
+    fn initialise(&mut self, ranks: usize) -> Result<()> {
         let mut size = 0;
         // SAFETY: valid calls in a valid order, before any scenario has run.
         unsafe {
@@ -39,8 +39,8 @@ impl Runtime for Mpi {
             ensure!(ffi::MPI_Comm_dup(ffi::RSMPI_COMM_WORLD, comm) == 0, "MPI_Comm_dup failed");
         }
         ensure!(
-            size as usize == MPI_RANKS,
-            "a rank believes that it is one of {size}, not of {MPI_RANKS}: the launcher and the \
+            size as usize == ranks,
+            "a rank believes that it is one of {size}, not of {ranks}: the launcher and the \
              library do not belong together"
         );
         Ok(())

@@ -10,6 +10,8 @@ use std::{env, thread};
 
 use anyhow::{Context, Result, anyhow};
 use misfire_protocol::{Api, Event, LAUNCH_DIR_VARIABLE, LaunchFiles, RANK_VARIABLE, Task};
+use procfs_core::FromRead;
+use procfs_core::process::{MMapPath, MemoryMaps};
 
 use crate::{Runtime, run_script};
 
@@ -46,7 +48,7 @@ fn perform(
     log: &mut dyn FnMut(Event),
 ) -> Result<()> {
     if task.initialise {
-        runtime.initialise()?;
+        runtime.initialise(task.ranks)?;
     }
     if task.identify {
         for (name, library) in runtime.identify()? {
@@ -86,15 +88,17 @@ fn wait_to_be_killed() -> ! {
 
 /// The file that the code at `address` was loaded from, with links resolved.
 pub fn mapped_file(address: *const c_void) -> Result<String> {
-    let mapping = mappings()?.into_iter().find(|(range, _)| range.contains(&address.addr()));
+    let mapping =
+        mappings()?.into_iter().find(|(range, _)| range.contains(&(address.addr() as u64)));
     Ok(mapping.context("the address is in no mapped file")?.1.display().to_string())
 }
 
-fn mappings() -> Result<Vec<(Range<usize>, PathBuf)>> {
-    let parse = |line: &str| {
-        let (start, end) = line.split_once(' ')?.0.split_once('-')?;
-        let range = usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?;
-        Some((range, PathBuf::from(&line[line.find('/')?..])))
-    };
-    Ok(String::from_utf8_lossy(&fs::read("/proc/self/maps")?).lines().filter_map(parse).collect())
+fn mappings() -> Result<Vec<(Range<u64>, PathBuf)>> {
+    // By its whole path, the only one under which qemu shows the emulated program's.
+    let maps = MemoryMaps::from_file("/proc/self/maps")?.into_iter();
+    let files = maps.filter_map(|map| match map.pathname {
+        MMapPath::Path(file) => Some((map.address.0..map.address.1, file)),
+        _ => None,
+    });
+    Ok(files.collect())
 }

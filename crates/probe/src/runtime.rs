@@ -38,7 +38,8 @@ pub trait Runtime {
         None
     }
 
-    fn initialise(&mut self) -> Result<()> {
+    /// Fails unless the library finds that many ranks.
+    fn initialise(&mut self, _ranks: usize) -> Result<()> {
         Ok(())
     }
 
@@ -77,22 +78,17 @@ pub fn c_library_function(name: &str) -> Option<Function> {
 }
 
 impl Function {
-    pub const MAX_ARGUMENTS: usize = 16;
+    pub const MAX_ARGUMENTS: usize = misfire_trampoline::MOST_ARGUMENTS;
 
     /// # Safety
     ///
     /// Scenarios make erroneous calls on purpose, so this can do anything to the process. Only
     /// call it in a process that exists to be lost.
     pub unsafe fn call(self, arguments: [i64; Self::MAX_ARGUMENTS]) -> i64 {
-        type W = i64;
-        type Widest = unsafe extern "C" fn(W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W) -> W;
-        let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = arguments;
         clear_stack();
-        // SAFETY: on x86_64 and aarch64 Linux each integer or pointer argument takes one 8-byte
-        // register or stack slot, and the caller cleans up, so surplus arguments are harmless.
+        // SAFETY: the address is a C function's, and the caller accepts whatever it does.
         unsafe {
-            let function = std::mem::transmute::<*const c_void, Widest>(self.address);
-            function(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
+            misfire_trampoline::call(self.address, &arguments.map(|word| word as usize)) as i64
         }
     }
 }

@@ -84,13 +84,16 @@ pub struct Context {
 
 /// The `number`th collective on a context.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Turn {
+pub struct CollectiveId {
     pub context: u64,
     pub number: u64,
 }
 
-impl Turn {
-    /// Ranks that meet for a single call, as in `MPI_Comm_create_group`, do not count their turns.
+#[doc(hidden)]
+pub type Turn = CollectiveId;
+
+impl CollectiveId {
+    /// Ranks that meet for a single call, as in `MPI_Comm_create_group`, give it no number.
     pub fn is_ordered(self) -> bool {
         self.number > 0
     }
@@ -98,7 +101,7 @@ impl Turn {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Call {
-    pub turn: Turn,
+    pub collective: CollectiveId,
     pub function: String,
     pub arguments: Vec<Argument>,
     /// Of the function and the exact arguments.
@@ -123,8 +126,8 @@ pub struct Argument {
 pub struct Inside {
     pub function: String,
     pub site: Option<Site>,
-    pub turn: Option<Turn>,
-    /// Whether it cannot return before the other ranks take that turn.
+    pub collective: Option<CollectiveId>,
+    /// Whether it cannot return before the other ranks enter that collective.
     pub held: bool,
 }
 
@@ -138,7 +141,7 @@ pub enum Site {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trouble {
-    pub turn: Turn,
+    pub collective: CollectiveId,
     pub problem: Problem,
 }
 

@@ -45,6 +45,7 @@ impl LaunchFiles {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
     pub api: Api,
+    pub ranks: usize,
     /// Report the libraries and their versions first.
     pub identify: bool,
     /// Initialise the library before the first script.
@@ -107,10 +108,10 @@ pub enum Event {
     Met,
     /// misfire itself went wrong.
     Fault(String),
-    /// From the rank's keeper: the rank is gone.
+    /// From the rank's monitor: the rank is gone.
     Died(Death),
-    /// From the rank's keeper: the launcher has ended the job.
+    /// From the rank's monitor: the launcher has ended the job.
     Dismissed,
-    /// From the keeper of a rank that may be on another host, where the agent cannot look.
+    /// From the monitor of a rank that may be on another host, where the agent cannot look.
     Pulse(Usage),
 }

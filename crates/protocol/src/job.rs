@@ -62,6 +62,7 @@ pub struct Case {
     pub api: Api,
     pub script: String,
     pub start: Start,
+    pub ranks: usize,
     /// Whether the script is a correct program.
     pub legal: bool,
     /// Whether to record a death as the whole job's. See [`Outcome::job_wide`].

@@ -26,5 +26,5 @@ pub use program::{
 };
 pub use stack::{Abi, HOSTS, PEER_SOCKET, Stack};
 
-/// How many ranks every MPI scenario runs on.
+/// How many ranks an MPI scenario runs on, unless it says otherwise.
 pub const MPI_RANKS: usize = 2;

@@ -6,7 +6,9 @@ use super::*;
 
 /// Each command runs a build of `source`, which is right until it is given an argument.
 fn check_bindings(platform: &str, source: &str, build: &str, commands: &[&str]) {
-    let text = fs::read_to_string(misfire::project::checkout().join("tests/programs").join(source));
+    let text = fs::read_to_string(
+        misfire::machine::sources::checkout().join("tests/programs").join(source),
+    );
     let line = text.unwrap().lines().position(|line| line.ends_with("blamed")).unwrap() + 1;
     let both = |command| ["", "wrong"].map(|how| format!("check -- mpiexec -n 2 {command} {how}"));
     let jobs = Vec::from_iter(commands.iter().flat_map(both));

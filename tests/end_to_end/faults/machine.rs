@@ -2,8 +2,8 @@
 
 use std::{env, fs};
 
-use misfire::engine::read_only_mount;
-use misfire::host::process::output;
+use misfire::build::engine::read_only_mount;
+use misfire::machine::process::output;
 use serde_json::{Value, json};
 
 use super::*;
@@ -41,7 +41,7 @@ fn losing_the_engine_is_an_error_that_names_it() {
         real.trim()
     );
     sandbox.write(format!("bin/{name}"), &stand_in);
-    misfire::host::system::share_with_everyone(&sandbox.path("bin")).unwrap();
+    misfire::machine::system::share_with_everyone(&sandbox.path("bin")).unwrap();
     let path = format!("{}:{}", sandbox.path("bin").display(), env::var("PATH").unwrap());
     let running = Running::until_ranks_run(sandbox.xtask(&LONG_RUN).env("PATH", path));
     sandbox.shell("touch gone; kill -s KILL $(cat client)").exits(0);

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::process::Stdio;
 
-use misfire::host::process::output;
+use misfire::machine::process::output;
 
 use super::*;
 
@@ -14,7 +14,7 @@ fn killing_misfire_ends_its_ranks_on_the_host_and_removes_their_files() {
     let sandbox = Sandbox::with(&[]);
     let scratch = tempfile::tempdir().unwrap();
     let mark = format!("TMPDIR={}", scratch.path().display());
-    let ranks_run = || marked_processes(&mark).iter().any(|line| line.contains("keep"));
+    let ranks_run = || marked_processes(&mark).iter().any(|line| line.contains("monitor"));
     Running::until(sandbox.run_on_host("mpi/init/*").env("TMPDIR", scratch.path()), ranks_run)
         .kill();
 
@@ -64,9 +64,11 @@ fn an_interrupted_build_leaves_no_container_and_no_layer() {
         let _connection = mirror.accept().unwrap();
         let log =
             fs::read_to_string(sandbox.run_manifest("").with_file_name("logs/unbuilt.build.log"));
-        let owners =
-            misfire::files::list(&misfire::project::cache().unwrap().join("misfire-runs"), "lock")
-                .unwrap();
+        let owners = misfire::util::files::list(
+            &misfire::machine::cache::folder().unwrap().join("misfire-runs"),
+            "lock",
+        )
+        .unwrap();
         let inputs = |lock: &std::path::PathBuf| {
             fs::read_dir(lock.with_extension("")).into_iter().flatten().flatten()
         };

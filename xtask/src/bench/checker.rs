@@ -1,11 +1,11 @@
 //! Times collectives with and without the checker, in one job on each default MPI.
 
 use anyhow::Result;
-use misfire::engine::{Engine, read_only_mount};
-use misfire::host::process;
-use misfire::project::Project;
-use misfire::run::Setup;
-use misfire::text;
+use misfire::build::engine::{Engine, read_only_mount};
+use misfire::build::setup::Setup;
+use misfire::inputs::project::Project;
+use misfire::machine::process;
+use misfire::util::text;
 
 use crate::dist;
 use crate::workbench::COMPILERS;

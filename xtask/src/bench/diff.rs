@@ -5,12 +5,12 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use misfire::arch::Arch;
-use misfire::baseline::Baseline;
-use misfire::exit::Exit;
-use misfire::manifest::ScenarioResult;
-use misfire::project::Project;
-use misfire::text;
+use misfire::inputs::baseline::Baseline;
+use misfire::inputs::project::Project;
+use misfire::machine::exit::Exit;
+use misfire::model::arch::Arch;
+use misfire::model::manifest::ScenarioResult;
+use misfire::util::text;
 use misfire_protocol::RankDetail;
 use xshell::cmd;
 

@@ -1,14 +1,15 @@
 //! Times shared launches against one launch a scenario, and checks that their outcomes agree.
 
 use anyhow::Result;
-use misfire::baseline::Baseline;
-use misfire::diff::differences;
-use misfire::exit::Exit;
-use misfire::filter::Filter;
-use misfire::plan::{Plan, Target};
-use misfire::project::Project;
-use misfire::run::{Run, Runner, Setup};
-use misfire::text;
+use misfire::build::setup::Setup;
+use misfire::execute::plan::{Plan, Target};
+use misfire::execute::runner::{Run, Runner};
+use misfire::inputs::baseline::Baseline;
+use misfire::inputs::project::Project;
+use misfire::machine::exit::Exit;
+use misfire::model::filter::Filter;
+use misfire::results::diff::differences;
+use misfire::util::text;
 
 #[derive(clap::Args)]
 pub struct Launches {

@@ -3,7 +3,7 @@ mod diff;
 mod launches;
 
 use anyhow::Result;
-use misfire::exit::Exit;
+use misfire::machine::exit::Exit;
 
 /// Measure speed, each figure beside what it is compared with
 #[derive(clap::Args)]

@@ -3,10 +3,11 @@ mod plan;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use misfire::exit::Exit;
-use misfire::gpu::Vendor;
-use misfire::project::Project;
-use misfire::{files, git, text};
+use misfire::inputs::project::Project;
+use misfire::machine::exit::Exit;
+use misfire::machine::git;
+use misfire::model::gpu::Vendor;
+use misfire::util::{files, text};
 use serde_json::Value;
 
 pub use self::plan::Job;

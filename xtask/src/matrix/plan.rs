@@ -1,11 +1,11 @@
 //! Which jobs an event calls for.
 
 use anyhow::Result;
-use misfire::arch::Arch;
-use misfire::baseline::Baseline;
-use misfire::gpu::Vendor;
-use misfire::platform::{Platform, Tier};
-use misfire::project::{PLATFORMS, Project, SNAPSHOTS};
+use misfire::inputs::baseline::Baseline;
+use misfire::inputs::platform::{Platform, Tier};
+use misfire::inputs::project::{PLATFORMS, Project, SNAPSHOTS};
+use misfire::model::arch::Arch;
+use misfire::model::gpu::Vendor;
 use serde::{Deserialize, Serialize};
 
 #[derive(Default)]
@@ -39,7 +39,7 @@ fn reach(path: &str) -> Reach<'_> {
     let baseline = under(SNAPSHOTS).and_then(|rest| rest.split('/').nth(1));
     let is_prose = under("docs").is_some() || path.ends_with(".md") || path.starts_with("LICENSE");
     match file.or(baseline) {
-        Some(name) => Reach::Platform(name.trim_end_matches(misfire::gpu::SUFFIX)),
+        Some(name) => Reach::Platform(name.trim_end_matches(misfire::model::gpu::SUFFIX)),
         None if is_prose || path == "manifests/images.lock" => Reach::Nothing,
         None => Reach::Everything,
     }

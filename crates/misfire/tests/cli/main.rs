@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 /// In `dir`, and never in the project that `cargo xtask test` names, which `clean` would empty.
 fn command_in(dir: &std::path::Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_misfire"));
-    command.current_dir(dir).env_remove(misfire::project::PROJECT_VARIABLE);
+    command.current_dir(dir).env_remove(misfire::inputs::project::PROJECT_VARIABLE);
     command
 }
 

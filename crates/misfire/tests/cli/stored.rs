@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use misfire::baseline::Baseline;
-use misfire::manifest::RunManifest;
-use misfire::project::Project;
+use misfire::inputs::baseline::Baseline;
+use misfire::inputs::project::Project;
+use misfire::model::manifest::RunManifest;
 
 use super::*;
 
@@ -31,7 +31,10 @@ fn a_format_1_platform_file_and_its_baselines_open_whole() {
     assert!(run.results.iter().map(|(id, result)| (id, &result.outcome)).eq(&base.outcomes));
     assert_eq!(base.versions["mpi"], run.libraries["mpi"].version);
     assert_eq!(other.allowed(ID), ["MPI_ERR_RANK"]);
-    assert_eq!(misfire::diff::differences(&base.outcomes, &other.outcomes, String::clone).len(), 1);
+    assert_eq!(
+        misfire::results::diff::differences(&base.outcomes, &other.outcomes, String::clone).len(),
+        1
+    );
 }
 
 #[test]
@@ -86,7 +89,7 @@ fn a_file_is_written_through_its_link() {
     let (link, file) = (dir.path().join("link"), dir.path().join("file"));
     std::os::unix::fs::symlink("file", &link).unwrap();
     for text in ["new", "replaced"] {
-        misfire::files::write_whole(&link, text).unwrap();
+        misfire::util::files::write_whole(&link, text).unwrap();
         assert!(link.is_symlink() && fs::read_to_string(&file).unwrap() == text);
     }
 }

@@ -39,7 +39,7 @@ fn a_run_is_compared_within_its_filter_and_its_shard() {
     let run_of = |is_in: &dyn Fn(&str) -> bool| {
         run(&Vec::from_iter(ids.iter().filter(|id| is_in(id)).map(|id| (&**id, "success"))))
     };
-    let shard: misfire::filter::Partition = "1/2".parse().unwrap();
+    let shard: misfire::model::filter::Partition = "1/2".parse().unwrap();
     for (key, value, mut part) in [
         ("filter", "*/1*", run_of(&|id| id.contains("/1"))),
         ("partition", "1/2", run_of(&|id| shard.holds(id))),
@@ -74,7 +74,7 @@ fn a_recorded_run_goes_by_its_name_and_loses_what_has_changed_since() {
         misfire(&["record", "run.json", "--name=far"]).1.contains("which hardware and scripts")
     );
 
-    let current = misfire::manifest::script_key(misfire_catalog::find(SEND).unwrap());
+    let current = misfire::model::manifest::script_key(misfire_catalog::find(SEND).unwrap());
     mine["results"][SEND]["script"] = current.into();
     mine["results"][RECEIVE]["script"] = "an earlier one".into();
     mine["libraries"] = json!({"mpi": {"path": "/home/someone/libmpi.so", "version": "V 1"}});

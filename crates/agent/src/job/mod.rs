@@ -1,0 +1,6 @@
+//! Carries out what the host asks: which launches, and in what order.
+
+pub mod inventory;
+pub mod own;
+pub mod schedule;
+pub mod serve;

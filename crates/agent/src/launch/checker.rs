@@ -1,0 +1,69 @@
+//! Supervises the collective checker during one launch.
+
+use std::env;
+use std::ffi::OsString;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use misfire_diagnosis::{Finding, Folder, Job, Locator, worlds_of_one};
+use misfire_protocol::check::{CHECKER_FILE, FOLDER_VARIABLE, Site};
+use tempfile::TempDir;
+
+use crate::launch::running::scratch;
+use crate::stack::programs::Programs;
+
+pub struct Checker {
+    pub environment: Vec<(&'static str, OsString)>,
+    pub finding: Option<Finding>,
+    folder: Folder,
+    locator: Option<Locator>,
+    standstill: Option<Instant>,
+    _dir: TempDir,
+}
+
+impl Checker {
+    pub fn new(programs: &Programs, locator: Option<Locator>) -> Result<Self> {
+        let dir = scratch(programs, "misfire-check-")?;
+        // Through a link, because the loader would split the kit's path at a space.
+        let link = dir.path().join(CHECKER_FILE);
+        std::os::unix::fs::symlink(env::current_exe()?.with_file_name(CHECKER_FILE), &link)?;
+        let environment = vec![("LD_PRELOAD", link.into()), (FOLDER_VARIABLE, dir.path().into())];
+        let folder = Folder::prepare(dir.path())?;
+        Ok(Checker { environment, finding: None, folder, locator, standstill: None, _dir: dir })
+    }
+
+    /// A standstill of `timeout` is a finding too.
+    pub fn has_finding(&mut self, timeout: Duration) -> Result<bool> {
+        let Some(job) = self.folder.jobs()?.pop() else { return Ok(false) };
+        self.standstill = job.standstill().map(|_| self.standstill.unwrap_or_else(Instant::now));
+        let has_timed_out = self.standstill.is_some_and(|since| since.elapsed() >= timeout);
+        if has_timed_out || job.finding(&|_| None).is_some() {
+            self.finding =
+                self.folder.investigate(job.id(), has_timed_out, &|site| self.locate(site))?;
+        }
+        Ok(self.finding.is_some())
+    }
+
+    /// The last look, once every rank has exited with success.
+    pub fn conclude(&mut self) -> Result<()> {
+        let locate = |site: &Site| self.locate(site);
+        let jobs = self.folder.jobs()?;
+        self.finding =
+            jobs.iter().find_map(|job| job.finding(&locate).or_else(|| job.desertion(&locate)));
+        Ok(())
+    }
+
+    /// Why a program that ran to its end was not checked, if it was not.
+    pub fn blind_spot(&self) -> Result<Option<String>> {
+        let jobs = self.folder.jobs()?;
+        let none = || "`check` is set, but the checker intercepted no MPI call".to_owned();
+        let some = || "`check` is set, but not every rank called MPI_Init under it".to_owned();
+        Ok(worlds_of_one(&jobs)
+            .or(jobs.is_empty().then(none))
+            .or((!jobs.iter().all(Job::is_whole)).then(some)))
+    }
+
+    fn locate(&self, site: &Site) -> Option<String> {
+        self.locator.as_ref()?.locate(site)
+    }
+}

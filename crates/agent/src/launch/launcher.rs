@@ -1,0 +1,165 @@
+//! Runs scripts in launches, and turns what the ranks wrote into observations.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use misfire_protocol::{Api, Case, HostFault, MPI_RANKS, Observation, RankDetail, Start, Task};
+
+use crate::launch::checker::Checker;
+use crate::launch::classify::classify;
+use crate::launch::peer::{Peer, Sabotage};
+use crate::launch::running::Launch;
+use crate::launch::watch::Watch;
+use crate::rank::trace::Trace;
+use crate::stack::programs::{Programs, Ranks};
+use crate::sys::processes;
+
+/// A process sleeps while its driver wakes the card and loads code onto it.
+const GPU_SLOWNESS: u32 = 8;
+/// The checker, and not a stalled rank, decides when its launch is over.
+const CHECKER_SLOWNESS: u32 = 50;
+/// A rank spins while a message crosses a network, or a file crosses a shared file system.
+const NETWORK_SLOWNESS: u32 = 5;
+/// Scripts do no work, so under the checker a standstill this long is a hang.
+const STANDSTILL: Duration = Duration::from_secs(1);
+
+pub struct Launcher {
+    pub programs: Programs,
+    pub slowness: u32,
+    pub peer: Option<Peer>,
+    launches: AtomicUsize,
+    cancelled: AtomicBool,
+}
+
+/// What goes on beside the ranks.
+enum Company<'a> {
+    None,
+    Checker(&'a mut Checker),
+    Sabotage(HostFault),
+}
+
+impl Launcher {
+    pub fn new(programs: Programs, slowness: u32, peer: Option<Peer>) -> Self {
+        let (launches, cancelled) = Default::default();
+        Launcher { programs, slowness, peer, launches, cancelled }
+    }
+
+    pub fn launches(&self) -> usize {
+        self.launches.load(Relaxed)
+    }
+
+    /// Makes every launch, running or yet to come, clean up and fail.
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    pub fn ensure_wanted(&self) -> Result<()> {
+        ensure!(!self.cancelled.load(Relaxed), "cancelled");
+        Ok(())
+    }
+
+    /// Counts a launch that is about to start, and gives it a second host that nothing has harmed.
+    pub fn prepare(&self, ranks: &Ranks) -> Result<()> {
+        self.ensure_wanted()?;
+        self.launches.fetch_add(1, Relaxed);
+        self.peer.iter().filter(|_| ranks.is_mpi).try_for_each(Peer::renew)
+    }
+
+    /// Loads the API's libraries in processes of their own, so that asking changes no scenario.
+    pub fn identify(&self, api: Api) -> Result<Trace> {
+        let ranks = if api == Api::Mpi { MPI_RANKS } else { 1 };
+        let task = Task { api, ranks, identify: true, initialise: true, scripts: Vec::new() };
+        Ok(self.launch(&task, 1, Company::None)?.0.swap_remove(0))
+    }
+
+    /// Runs `cases` in one launch. Only the first is sure to have a result: the launch stops at
+    /// the first case that a rank does not survive.
+    pub fn run(&self, cases: &[&Case], patience_factor: u32) -> Result<Vec<Observation>> {
+        let task = Task {
+            api: cases[0].api,
+            ranks: cases[0].ranks,
+            identify: false,
+            initialise: cases[0].start != Start::Uninitialised,
+            scripts: cases.iter().map(|case| case.script.clone()).collect(),
+        };
+        let start = Instant::now();
+        let slowness = if cases[0].needs_gpu { GPU_SLOWNESS } else { 1 };
+        let company = cases[0].host_fault.map_or(Company::None, Company::Sabotage);
+        let (traces, outputs) = self.launch(&task, patience_factor * slowness, company)?;
+        let completed = traces.iter().map(Trace::scripts_met).min().unwrap_or_default();
+        let count = cases.len().min(completed + 1);
+        eprintln!("{:5} ms for {count:3} from {}", start.elapsed().as_millis(), cases[0].id);
+        let observe = |index: usize| {
+            let detail = |(trace, output): (&Trace, &String)| RankDetail {
+                messages: trace.scripts.get(index).map(|s| s.messages.clone()).unwrap_or_default(),
+                output: if index == completed { output.clone() } else { String::new() },
+            };
+            let outcome = classify(&traces, index).with_context(|| cases[index].id.clone())?;
+            let outcome = if cases[index].ranks_race { outcome.job_wide() } else { outcome };
+            let details = traces.iter().zip(&outputs).map(detail).collect();
+            Ok(Observation { details, ..Observation::of(outcome) })
+        };
+        (0..count).map(observe).collect()
+    }
+
+    /// What the collective checker finds in `case`.
+    pub fn diagnose(&self, case: &Case) -> Result<Option<String>> {
+        let scripts = vec![case.script.clone()];
+        let task =
+            Task { api: case.api, ranks: case.ranks, identify: false, initialise: true, scripts };
+        // Every call comes from the interpreter, so a location would say nothing.
+        let mut checker = Checker::new(&self.programs, None)?;
+        let launched = self.launch(&task, CHECKER_SLOWNESS, Company::Checker(&mut checker));
+        launched.with_context(|| format!("{} under the checker", case.id))?;
+        Ok(checker.finding.map(|finding| finding.to_string()))
+    }
+
+    /// Returns each rank's trace and the end of its output.
+    fn launch(
+        &self,
+        task: &Task,
+        factor: u32,
+        mut company: Company,
+    ) -> Result<(Vec<Trace>, Vec<String>)> {
+        let is_mpi = task.api == Api::Mpi;
+        let ranks = Ranks {
+            count: task.ranks,
+            command_line: self.programs.probe(task),
+            is_mpi,
+            is_program: false,
+            environment: match &company {
+                Company::Checker(checker) => checker.environment.clone(),
+                _ => Vec::new(),
+            },
+        };
+        self.prepare(&ranks)?;
+        let mut launch = Launch::start(&self.programs, &ranks, Some(task), None)?;
+        let factor = factor * if launch.is_remote { NETWORK_SLOWNESS } else { 1 };
+        let mut sabotage = Sabotage::default();
+        let watched = Watch { task, factor, slowness: self.slowness }.until_settled(
+            &mut launch,
+            &mut |launch| {
+                self.ensure_wanted()?;
+                match (&mut company, &self.peer) {
+                    (Company::Checker(checker), _)
+                        if launch.ranks.iter().all(|rank| rank.trace.ready) =>
+                    {
+                        checker.has_finding(STANDSTILL * self.slowness)
+                    }
+                    (Company::Sabotage(fault), Some(peer)) => {
+                        sabotage.strike_when_ready(peer, *fault, launch).map(|()| false)
+                    }
+                    _ => Ok(false),
+                }
+            },
+        );
+        // The SYCL probe is not the interpreter, and does not list its own files.
+        if task.identify && task.api == Api::Sycl {
+            let trace = &mut launch.ranks[0].trace;
+            trace.mapped = trace.pid.map(processes::mapped_files).unwrap_or_default();
+        }
+        let outputs = launch.end(watched)?;
+        Ok((launch.ranks.into_iter().map(|rank| rank.trace).collect(), outputs))
+    }
+}

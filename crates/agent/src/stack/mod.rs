@@ -1,0 +1,8 @@
+//! Finds the libraries under test, and the commands that start their ranks.
+
+pub mod loaded;
+pub mod mpi;
+pub mod packages;
+pub mod programs;
+pub mod search;
+pub mod sycl;

@@ -1,0 +1,4 @@
+//! Processes, and the pipe to the host.
+
+pub mod host;
+pub mod processes;

@@ -1,0 +1,173 @@
+//! The collective calls on files (MPI 4.1, chapter 14).
+
+use std::collections::BTreeMap;
+use std::ffi::c_int;
+use std::sync::{Arc, Mutex};
+
+use misfire_functions::Role;
+use misfire_protocol::check::Problem;
+
+use super::{Done, checked, communicator, require_intra, require_output};
+use crate::agree::agreement;
+use crate::base::locked;
+use crate::interpose::abi::Handle;
+use crate::interpose::argument::Argument;
+use crate::interpose::invocation::Invocation;
+use crate::model::buffer::Amount;
+use crate::model::claim::{Claim, Value};
+use crate::model::context::Kind;
+use crate::model::record::Record;
+use crate::model::validity::{Checked, require};
+use crate::status::report;
+
+/// By bit, the same in both ABIs.
+const MODES: [&str; 9] = [
+    "CREATE",
+    "RDONLY",
+    "WRONLY",
+    "RDWR",
+    "DELETE_ON_CLOSE",
+    "UNIQUE_OPEN",
+    "EXCL",
+    "APPEND",
+    "SEQUENTIAL",
+];
+const WHENCES: [(c_int, &str); 3] =
+    [(600, "MPI_SEEK_SET"), (602, "MPI_SEEK_CUR"), (604, "MPI_SEEK_END")];
+
+/// The split collective that each file is in the middle of.
+static BEGUN: Mutex<BTreeMap<Handle, Arc<Record>>> = Mutex::new(BTreeMap::new());
+
+fn on_file(call: &Invocation, fh: Argument, describe: impl FnOnce(&mut Claim) -> Checked) -> Done {
+    checked(call, (Kind::File, fh.handle()), |_, claim| describe(claim))
+}
+
+pub fn open(call: &Invocation, [comm, filename, amode, fh]: [Argument; 4]) -> c_int {
+    report::update(|status| status.waits_on_outside = true);
+    let done = checked(call, communicator(comm), |context, claim| {
+        // Names may differ, as long as they lead to the same file.
+        claim.show("filename", Value::Text(filename.text().ok_or("the file name is null")?));
+        let set = MODES.iter().zip(0..).filter(|(_, bit)| amode.int() >> bit & 1 == 1);
+        let modes = Vec::from_iter(set.map(|(name, _)| *name));
+        claim.same("amode", Value::Text(modes.join("|")));
+        let has = |names: &[&str]| modes.iter().filter(|mode| names.contains(mode)).count();
+        require!(
+            has(&["RDONLY", "WRONLY", "RDWR"]) == 1,
+            "the amode needs exactly one of RDONLY, WRONLY and RDWR"
+        );
+        require!(
+            has(&["RDONLY"]) == 0 || has(&["CREATE", "EXCL"]) == 0,
+            "the amode has RDONLY with CREATE or EXCL"
+        );
+        require!(has(&["RDWR", "SEQUENTIAL"]) < 2, "the amode has RDWR with SEQUENTIAL");
+        require_intra(context).and(require_output(fh))
+    });
+    done.adopt(Kind::File, || fh.handle_at())
+}
+
+pub fn close(call: &Invocation, [fh]: [Argument; 1]) -> c_int {
+    require_ended(Some(fh.handle_at()), "the file is closed before its end call");
+    super::dispose(call, Kind::File, fh.handle_at())
+}
+
+/// Stops the job if a split collective is under way on `file`, or without one on any.
+pub fn require_ended(file: Option<Handle>, how: &str) {
+    let begun = locked(&BEGUN)
+        .iter()
+        .find(|(other, _)| file.is_none_or(|file| file == **other))
+        .map(|(_, record)| record.clone());
+    if let Some(record) = begun {
+        agreement::stop(&record, Problem::Unfinished(how.to_owned()));
+    }
+}
+
+pub fn plain(call: &Invocation, [fh]: [Argument; 1]) -> c_int {
+    on_file(call, fh, |_| Ok(())).0
+}
+
+pub fn resize(call: &Invocation, [fh, size]: [Argument; 2]) -> c_int {
+    let size = size.number();
+    on_file(call, fh, |claim| {
+        claim.same("size", Value::Number(size));
+        require!(size >= 0, "the size is {size}");
+        Ok(())
+    })
+    .0
+}
+
+pub fn set_view(call: &Invocation, [fh, etype, filetype, datarep]: [Argument; 4]) -> c_int {
+    on_file(call, fh, |claim| {
+        let datarep = datarep.text().ok_or("the datarep is null")?;
+        let etype = Amount::new("elementary ", 1, etype.handle())?;
+        Amount::new("file ", 1, filetype.handle())?;
+        let native_extent =
+            etype.datatype.filter(|_| datarep == "native").map(|known| known.layout.extent);
+        claim.same("datarep", Value::Text(datarep));
+        native_extent
+            .into_iter()
+            .for_each(|extent| claim.same("etype extent", Value::Number(extent)));
+        Ok(())
+    })
+    .0
+}
+
+pub fn set_atomicity(call: &Invocation, [fh, flag]: [Argument; 2]) -> c_int {
+    on_file(call, fh, |claim| {
+        claim.same("atomicity", Value::flag(flag.int() != 0));
+        Ok(())
+    })
+    .0
+}
+
+pub fn seek_shared(call: &Invocation, [fh, offset, whence]: [Argument; 3]) -> c_int {
+    on_file(call, fh, |claim| {
+        let known = WHENCES.iter().find(|(value, _)| *value == whence.int());
+        claim.same("offset", Value::Number(offset.number()));
+        claim.same("whence", Value::Word(known.ok_or(format!("whence is {}", whence.int()))?.1));
+        Ok(())
+    })
+    .0
+}
+
+/// Each rank may move any amount.
+fn move_data(call: &Invocation, [fh, buf, count, datatype]: [Argument; 4]) -> Done {
+    on_file(call, fh, |claim| {
+        if let Some(begun) = locked(&BEGUN).get(&fh.handle()) {
+            return Err(format!("{} has not been ended", begun.function.name));
+        }
+        let offset =
+            call.argument_that(|role| role == Role::FileOffset).map_or(0, Argument::number);
+        require!(offset >= 0, "the offset is {offset}");
+        let amount = Amount::of("", count, datatype)?;
+        amount.span("", buf.address(), 1)?;
+        claim.show("data", Value::Amount(amount));
+        Ok(())
+    })
+}
+
+pub fn transfer(call: &Invocation, arguments: [Argument; 4]) -> c_int {
+    move_data(call, arguments).0
+}
+
+pub fn begin(call: &Invocation, arguments @ [fh, ..]: [Argument; 4]) -> c_int {
+    let Done(code, record) = move_data(call, arguments);
+    if let Some(record) = record {
+        record.locate();
+        locked(&BEGUN).insert(fh.handle(), record);
+    }
+    code
+}
+
+pub fn end(call: &Invocation, [fh]: [Argument; 1]) -> c_int {
+    on_file(call, fh, |_| {
+        let begun =
+            locked(&BEGUN).remove(&fh.handle()).ok_or("no split collective has been begun")?;
+        let name = begun.function.name;
+        require!(
+            name.split("_begin").next() == call.function.name.strip_suffix("_end"),
+            "what was begun is {name}"
+        );
+        Ok(())
+    })
+    .0
+}

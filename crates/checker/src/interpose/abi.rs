@@ -1,0 +1,155 @@
+//! The constants of Open MPI's ABI and of MPICH's. Choosing at run time lets one build serve both.
+
+use std::ffi::c_int;
+use std::sync::LazyLock;
+
+use crate::base::failure::give_up;
+use crate::interpose::library;
+
+/// A pointer in Open MPI, and for all but files an `int` in MPICH.
+///
+/// Outside this folder one can only come from the ABI, the library or the program's own call. So
+/// passing it to the library does nothing that the program was not about to do.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct Handle(pub(super) usize);
+
+impl Handle {
+    /// Whether it is `null`, or a variable that was never set.
+    pub fn is_unset_or(self, null: Handle) -> bool {
+        self.0 == 0 || self == null
+    }
+}
+
+/// Room for either ABI's `MPI_Status`.
+pub type Status = [u64; 4];
+
+pub const SUCCESS: c_int = 0;
+pub const UNDEFINED: c_int = -32766;
+pub const THREAD_MULTIPLE: c_int = 3;
+/// In the order of MPICH's handles.
+pub const OPS: [&str; 14] = [
+    "MPI_MAX",
+    "MPI_MIN",
+    "MPI_SUM",
+    "MPI_PROD",
+    "MPI_LAND",
+    "MPI_BAND",
+    "MPI_LOR",
+    "MPI_BOR",
+    "MPI_LXOR",
+    "MPI_BXOR",
+    "MPI_MINLOC",
+    "MPI_MAXLOC",
+    "MPI_REPLACE",
+    "MPI_NO_OP",
+];
+
+pub struct Abi {
+    pub(super) handle_size: usize,
+    pub world: Handle,
+    pub comm_self: Handle,
+    pub comm_null: Handle,
+    pub group_null: Handle,
+    pub datatype_null: Handle,
+    pub op_null: Handle,
+    pub request_null: Handle,
+    pub win_null: Handle,
+    pub file_null: Handle,
+    pub byte: Handle,
+    pub errors_are_fatal: Handle,
+    pub ops: [Handle; OPS.len()],
+    pub in_place: usize,
+    pub any_source: c_int,
+    pub proc_null: c_int,
+    pub root: c_int,
+    pub cart: c_int,
+    pub graph: c_int,
+    pub no_precede: c_int,
+    pub no_succeed: c_int,
+    /// `MPI_COMBINER_NAMED`. The others follow it in the same order in both.
+    pub first_combiner: c_int,
+    empty_request: Option<Handle>,
+}
+
+pub static ABI: LazyLock<Abi> =
+    LazyLock::new(|| match ["ompi_mpi_comm_world", "MPIR_Dup_fn"].map(library::function) {
+        [Some(_), _] => open_mpi(),
+        [_, Some(_)] => mpich(),
+        _ => give_up(&format!("{} has neither Open MPI's ABI nor MPICH's", library::file())),
+    });
+
+fn open_mpi() -> Abi {
+    let object =
+        |name: &str| Handle(library::global(name).unwrap_or_else(|| library::required(name)));
+    Abi {
+        handle_size: size_of::<usize>(),
+        world: object("ompi_mpi_comm_world"),
+        comm_self: object("ompi_mpi_comm_self"),
+        comm_null: object("ompi_mpi_comm_null"),
+        group_null: object("ompi_mpi_group_null"),
+        datatype_null: object("ompi_mpi_datatype_null"),
+        op_null: object("ompi_mpi_op_null"),
+        request_null: object("ompi_request_null"),
+        win_null: object("ompi_mpi_win_null"),
+        file_null: object("ompi_mpi_file_null"),
+        byte: object("ompi_mpi_byte"),
+        errors_are_fatal: object("ompi_mpi_errors_are_fatal"),
+        ops: OPS.map(|name| object(&name.to_lowercase().replace("mpi_", "ompi_mpi_op_"))),
+        in_place: 1,
+        any_source: -1,
+        proc_null: -2,
+        root: -4,
+        cart: 1,
+        graph: 2,
+        no_precede: 2,
+        no_succeed: 16,
+        first_combiner: 0,
+        empty_request: library::global("ompi_request_empty").map(Handle),
+    }
+}
+
+fn mpich() -> Abi {
+    Abi {
+        handle_size: size_of::<c_int>(),
+        world: Handle(0x4400_0000),
+        comm_self: Handle(0x4400_0001),
+        comm_null: Handle(0x0400_0000),
+        group_null: Handle(0x0800_0000),
+        datatype_null: Handle(0x0c00_0000),
+        op_null: Handle(0x1800_0000),
+        request_null: Handle(0x2c00_0000),
+        win_null: Handle(0x2000_0000),
+        file_null: Handle(0),
+        byte: Handle(0x4c00_010d),
+        errors_are_fatal: Handle(0x5400_0000),
+        ops: std::array::from_fn(|index| Handle(0x5800_0001 + index)),
+        in_place: usize::MAX,
+        any_source: -2,
+        proc_null: -1,
+        root: -3,
+        cart: 2,
+        graph: 1,
+        no_precede: 8192,
+        no_succeed: 16384,
+        first_combiner: 1,
+        empty_request: None,
+    }
+}
+
+impl Abi {
+    /// # Safety
+    ///
+    /// The library has to have filled the start of `words` with `count` handles.
+    pub unsafe fn handles_in(&self, words: &[usize], count: usize) -> Vec<Handle> {
+        let bytes = Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
+        let word =
+            |bytes: &[u8]| bytes.iter().rfold(0, |word, byte| word << 8 | usize::from(*byte));
+        bytes.chunks(self.handle_size).take(count).map(word).map(Handle).collect()
+    }
+
+    /// Operations that are over at once all get the same built-in request.
+    pub fn is_shared_request(&self, request: Handle) -> bool {
+        Some(request) == self.empty_request || self.handle_size == 4 && request.0 >> 30 == 1
+    }
+}

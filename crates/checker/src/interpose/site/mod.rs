@@ -1,0 +1,118 @@
+//! Who made a call, and where in the program that was.
+
+pub mod halt;
+mod python;
+
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use misfire_protocol::check::Site;
+
+use crate::interpose::library::{self, Module, module};
+
+const BINDINGS: [&str; 5] = ["libmpi_", "libmpifort", "libmpicxx", "libmpichf", "libmpichcxx"];
+const PLUGINS: [&str; 3] = ["mca_", "libmca_", "libopen-pal"];
+const MOST_FRAMES: usize = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Program,
+    /// Fortran's or C++'s layer over the C functions.
+    Binding,
+    Mpi4py,
+    /// The library, one of its plug-ins, or the checker.
+    Library,
+}
+
+#[derive(Clone, Copy)]
+pub struct Caller {
+    return_address: usize,
+    origin: Origin,
+}
+
+#[derive(Clone)]
+pub enum Place {
+    Instruction(usize),
+    Source(String),
+    Unknown,
+}
+
+/// Return addresses, each shifted to make room for its origin. Asking the loader takes microseconds.
+static SEEN: [AtomicUsize; 4093] = [const { AtomicUsize::new(0) }; _];
+
+impl Caller {
+    pub fn at(return_address: usize) -> Self {
+        let slot = &SEEN[return_address % SEEN.len()];
+        let mut seen = slot.load(Relaxed);
+        if seen >> 2 != return_address {
+            seen = return_address << 2 | origin(return_address) as usize;
+            slot.store(seen, Relaxed);
+        }
+        Caller {
+            return_address,
+            origin: [Origin::Program, Origin::Binding, Origin::Mpi4py, Origin::Library][seen & 3],
+        }
+    }
+
+    /// MPI-IO, for one, is built on calls to the public functions.
+    pub fn is_library(self) -> bool {
+        self.origin == Origin::Library
+    }
+
+    pub fn is_binding(self) -> bool {
+        self.origin == Origin::Binding
+    }
+
+    /// The place, if the return address is enough to tell it.
+    pub fn known_place(self) -> Option<Place> {
+        (self.origin == Origin::Program).then_some(Place::Instruction(self.return_address - 1))
+    }
+
+    /// Looks at the stack if need be, so the call has to be under way on this thread.
+    pub fn place(self) -> Place {
+        let in_python =
+            || (self.origin == Origin::Mpi4py).then(python::line).flatten().map(Place::Source);
+        self.known_place().or_else(in_python).unwrap_or_else(|| {
+            let mut frames = [0; MOST_FRAMES];
+            let count = backtrace(&mut frames);
+            let callers = frames[..count].iter().map(|address| Caller::at(*address));
+            let mut outer =
+                callers.skip_while(|caller| caller.return_address != self.return_address);
+            outer.find_map(Caller::known_place).unwrap_or(Place::Unknown)
+        })
+    }
+}
+
+impl Place {
+    pub fn site(&self) -> Option<Site> {
+        match self {
+            Place::Instruction(address) => module(*address)
+                .map(|Module { file, bias }| Site::Code { file, address: (address - bias) as u64 }),
+            Place::Source(line) => Some(Site::Source(line.clone())),
+            Place::Unknown => None,
+        }
+    }
+}
+
+fn origin(address: usize) -> Origin {
+    let Some(Module { file, .. }) = module(address) else { return Origin::Program };
+    let begins = |starts: &[&str]| starts.iter().any(|start| file_name(&file).starts_with(start));
+    let is_checker = module(origin as *const () as usize).is_some_and(|own| own.file == file);
+    match () {
+        () if file == library::file() || is_checker || begins(&PLUGINS) && file.contains(".so") => {
+            Origin::Library
+        }
+        () if begins(&BINDINGS) => Origin::Binding,
+        () if file.contains("/mpi4py/") => Origin::Mpi4py,
+        () => Origin::Program,
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
+fn backtrace(frames: &mut [usize]) -> usize {
+    // SAFETY: it writes no more addresses than it is told there is room for.
+    unsafe { libc::backtrace(frames.as_mut_ptr().cast(), frames.len() as c_int) as usize }
+}

@@ -1,0 +1,195 @@
+//! The things that order their own collectives: communicators, windows, files, persistent requests.
+//!
+//! Each has an id that all its members work out alike, so none needs a communicator of its own.
+
+use std::collections::VecDeque;
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use misfire_protocol::check::{self, CollectiveId, Site};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::base::hash::{self, mix};
+use crate::base::locked;
+use crate::interpose::abi::{ABI, Handle, UNDEFINED};
+use crate::interpose::pmpi;
+use crate::interpose::site::Place;
+
+/// A rank that has freed a context is still asked how far it got there.
+const FREED_KEPT: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Communicator,
+    Window,
+    File,
+    Request,
+}
+
+/// Who belongs. An intercommunicator's two groups are one list, in the same order on both sides.
+pub struct Members {
+    pub world_ranks: Vec<c_int>,
+    /// Where the second group starts.
+    pub split: Option<usize>,
+    pub me: usize,
+}
+
+impl Members {
+    /// Nothing, if some are in another job or this rank is not among them.
+    pub fn of_communicator(comm: Handle) -> Option<Self> {
+        let (mut is_inter, mut local, mut remote) = (0, Handle::default(), Handle::default());
+        pmpi::Comm_test_inter(comm, &mut is_inter);
+        pmpi::Comm_group(comm, &mut local);
+        let (own, mut split) = (world_ranks(local), None);
+        pmpi::Group_free(&mut local);
+        let mut all = own?;
+        if is_inter != 0 {
+            pmpi::Comm_remote_group(comm, &mut remote);
+            let other = world_ranks(remote);
+            pmpi::Group_free(&mut remote);
+            let mut groups = [all, other?];
+            groups.sort();
+            (split, all) = (Some(groups[0].len()), groups.concat());
+        }
+        Some(Members { split, ..Members::of(all)? })
+    }
+
+    pub fn of(world_ranks: Vec<c_int>) -> Option<Self> {
+        let mut own = 0;
+        pmpi::Comm_rank(ABI.world, &mut own);
+        Some(Members {
+            me: world_ranks.iter().position(|rank| *rank == own)?,
+            world_ranks,
+            split: None,
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.world_ranks.len()
+    }
+
+    /// Which group this rank is in.
+    pub fn side(&self) -> usize {
+        self.split.is_some_and(|split| self.me >= split).into()
+    }
+
+    /// The group that this rank's collectives exchange data with.
+    pub fn other_side(&self) -> usize {
+        self.split.map_or(0, |_| 1 - self.side())
+    }
+
+    pub fn group(&self, side: usize) -> std::ops::Range<usize> {
+        let split = self.split.unwrap_or(self.len());
+        if side == 0 { 0..split } else { split..self.len() }
+    }
+
+    pub fn hash(&self) -> u64 {
+        hash::of_all(self.world_ranks.iter().map(|rank| *rank as u64))
+    }
+}
+
+pub fn world_ranks(group: Handle) -> Option<Vec<c_int>> {
+    let (mut size, mut world) = (0, Handle::default());
+    pmpi::Group_size(group, &mut size);
+    let (mut ranks, mut found) = (Vec::from_iter(0..size), vec![UNDEFINED; size as usize]);
+    pmpi::Comm_group(ABI.world, &mut world);
+    // SAFETY: both lists have `size` elements.
+    unsafe { pmpi::Group_translate_ranks(group, size, &mut ranks, world, &mut found) };
+    pmpi::Group_free(&mut world);
+    (!found.contains(&UNDEFINED)).then_some(found)
+}
+
+/// For each block of a neighbourhood collective, the peer and the lane, unless there is no peer.
+pub struct Neighbours {
+    pub sources: Vec<Option<(usize, usize)>>,
+    pub destinations: Vec<Option<(usize, usize)>>,
+}
+
+pub struct Context {
+    pub id: u64,
+    pub members: Arc<Members>,
+    pub name: Mutex<String>,
+    made_at: Option<Place>,
+    /// Absent where the members meet for a single call.
+    entered: Option<AtomicU64>,
+    pub neighbours: OnceLock<Option<Neighbours>>,
+}
+
+impl Context {
+    pub fn new(
+        id: u64,
+        members: impl Into<Arc<Members>>,
+        name: String,
+        made_at: Option<Place>,
+    ) -> Arc<Self> {
+        let (members, name) = (members.into(), Mutex::new(name));
+        let entered = Some(AtomicU64::new(0));
+        Arc::new(Context { id, members, name, made_at, entered, neighbours: OnceLock::new() })
+    }
+
+    pub fn for_one_call(id: u64, members: Members, name: String) -> Arc<Self> {
+        let (members, name) = (members.into(), Mutex::new(name));
+        Arc::new(Context {
+            id,
+            members,
+            name,
+            made_at: None,
+            entered: None,
+            neighbours: OnceLock::new(),
+        })
+    }
+
+    pub fn next_collective(&self) -> CollectiveId {
+        CollectiveId {
+            context: self.id,
+            number: self.entered.as_ref().map_or(0, |count| count.fetch_add(1, Relaxed) + 1),
+        }
+    }
+
+    fn tally(&self) -> (u64, u64) {
+        (self.id, self.entered.as_ref().map_or(0, |count| count.load(Relaxed)))
+    }
+
+    pub fn published(&self) -> check::Context {
+        let made_at: Option<Site> = self.made_at.as_ref().and_then(Place::site);
+        let members = check::runs(self.members.world_ranks.iter().map(|rank| *rank as usize));
+        check::Context { id: self.id, name: locked(&self.name).clone(), made_at, members }
+    }
+}
+
+/// The id of what `collective` makes for these members.
+pub fn child_id(collective: CollectiveId, members: &Members) -> u64 {
+    mix(mix(collective.context, collective.number), members.world_ranks[0] as u64)
+}
+
+struct Registry {
+    live: FxHashMap<(Kind, Handle), Arc<Context>>,
+    freed: VecDeque<(u64, u64)>,
+}
+
+static REGISTRY: Mutex<Registry> =
+    Mutex::new(Registry { live: FxHashMap::with_hasher(FxBuildHasher), freed: VecDeque::new() });
+
+pub fn find(kind: Kind, handle: Handle) -> Option<Arc<Context>> {
+    locked(&REGISTRY).live.get(&(kind, handle)).cloned()
+}
+
+pub fn register(kind: Kind, handle: Handle, context: Arc<Context>) {
+    locked(&REGISTRY).live.insert((kind, handle), context);
+}
+
+/// Comes before the library frees the handle, which another thread may then be given.
+pub fn forget(kind: Kind, handle: Handle) {
+    let Registry { live, freed } = &mut *locked(&REGISTRY);
+    if let Some(context) = live.remove(&(kind, handle)) {
+        freed.push_front(context.tally());
+        freed.truncate(FREED_KEPT);
+    }
+}
+
+/// How many collectives this rank has entered on each context.
+pub fn entered() -> Vec<(u64, u64)> {
+    let Registry { live, freed } = &*locked(&REGISTRY);
+    live.values().map(|context| context.tally()).chain(freed.iter().copied()).collect()
+}

@@ -1,0 +1,77 @@
+//! One collective as this rank called it.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use misfire_protocol::check::{Argument, Call, CollectiveId};
+
+use crate::base::hash::mix;
+use crate::interpose::invocation::{Function, Invocation};
+use crate::interpose::site::{Caller, Place};
+use crate::model::claim::{Claim, Transfer};
+use crate::model::context::Context;
+
+pub struct Record {
+    pub function: &'static Function,
+    pub context: Arc<Context>,
+    pub collective: CollectiveId,
+    pub claim: Claim,
+    /// How many digests are yet to come from other ranks.
+    pub awaited: AtomicUsize,
+    caller: Caller,
+    place: OnceLock<Place>,
+}
+
+impl Record {
+    pub fn new(call: &Invocation, context: Arc<Context>, mut claim: Claim) -> Arc<Self> {
+        claim.digest.call = mix(claim.digest.call, call.function.identity);
+        let (function, caller, collective) =
+            (call.function, call.caller, context.next_collective());
+        Arc::new(Record {
+            function,
+            context,
+            collective,
+            claim,
+            awaited: AtomicUsize::new(0),
+            caller,
+            place: OnceLock::new(),
+        })
+    }
+
+    /// Where the program made the call. The first time has to be while that call is under way.
+    pub fn locate(&self) -> &Place {
+        self.place.get_or_init(|| self.caller.place())
+    }
+
+    pub fn is_verified(&self) -> bool {
+        self.awaited.load(Relaxed) == 0
+    }
+
+    pub fn published(&self, open: bool) -> Call {
+        let by_peer = |transfers: &[Transfer]| {
+            let peer =
+                |transfer: &Transfer| self.context.members.world_ranks[transfer.member] as usize;
+            transfers.iter().map(|transfer| (peer(transfer), transfer.amount.to_string())).collect()
+        };
+        let arguments = self.claim.facts.iter().map(|fact| Argument {
+            name: fact.name.to_owned(),
+            value: fact.value.to_string(),
+            exact: fact.is_exact,
+        });
+        Call {
+            collective: self.collective,
+            function: self.function.name.to_owned(),
+            arguments: arguments.collect(),
+            hash: self.claim.digest.call,
+            sends: by_peer(&self.claim.sends),
+            receives: by_peer(&self.claim.receives),
+            site: self
+                .place
+                .get()
+                .cloned()
+                .or(self.caller.known_place())
+                .and_then(|place| place.site()),
+            open,
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! A thread that publishes the rank's status and takes the supervisor's orders. It makes no MPI call.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io::ErrorKind;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{LazyLock, Mutex, Once};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use misfire_protocol::check::{HALT, ORDER_FILE, QUIET_AFTER, STATUS_EXTENSION, WATCHDOG_THREAD};
+
+use crate::base::failure::{folder, give_up};
+use crate::base::locked;
+use crate::interpose::site::halt;
+use crate::status::activity::{FUTILE_TESTS, PROGRESS};
+use crate::status::report;
+
+const TICK: Duration = Duration::from_millis(50);
+/// A busy rank looks for orders this seldom, to spare a shared file system.
+const TICKS_WHILE_BUSY: u64 = 20;
+
+/// Tells this process from all others, on any host.
+pub static IDENTITY: LazyLock<u64> =
+    LazyLock::new(|| RandomState::new().hash_one(std::process::id()).max(1));
+
+pub fn publish() {
+    static WRITING: Mutex<()> = Mutex::new(());
+    let _writing = locked(&WRITING);
+    write(&report::gather());
+}
+
+fn write(status: &misfire_protocol::check::Status) {
+    let draft = folder().join(format!("{:x}", *IDENTITY));
+    let json = serde_json::to_vec(status).expect("it is plain data");
+    if let Err(error) = fs::write(&draft, json)
+        .and_then(|()| fs::rename(&draft, draft.with_extension(STATUS_EXTENSION)))
+    {
+        exit_if_dismissed(status.job != 0 && error.kind() == ErrorKind::NotFound);
+        give_up(&format!(
+            "cannot write in {}: {error}\non several hosts, give --scratch a folder that they share",
+            folder().display()
+        ));
+    }
+}
+
+/// The supervisor removes the folder to end ranks that its signal to the launcher did not reach.
+fn exit_if_dismissed(folder_is_gone: bool) {
+    if folder_is_gone {
+        // SAFETY: it only ends the process.
+        unsafe { libc::_exit(1) }
+    }
+}
+
+pub fn start() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        publish();
+        // SAFETY: the sets are initialised. The new thread inherits a mask that keeps the program's
+        // signals away from it, and this thread gets its own back.
+        unsafe {
+            let (mut all, mut own) = (std::mem::zeroed(), std::mem::zeroed());
+            libc::sigfillset(&mut all);
+            libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut own);
+            let main_thread = libc::syscall(libc::SYS_gettid) as libc::pid_t;
+            let spawned = thread::Builder::new()
+                .name(WATCHDOG_THREAD.into())
+                .spawn(move || watch(main_thread));
+            libc::pthread_sigmask(libc::SIG_SETMASK, &own, std::ptr::null_mut());
+            spawned.unwrap_or_else(|error| give_up(&format!("cannot start a thread: {error}")));
+        }
+    });
+}
+
+fn watch(main_thread: libc::pid_t) {
+    let (mut progress, mut futile_tests, mut last_progress) = (0, 0, Instant::now());
+    let mut published = None;
+    for tick in 0_u64.. {
+        thread::sleep(TICK);
+        let is_busy = progress != PROGRESS.load(Relaxed);
+        if is_busy {
+            (progress, futile_tests, last_progress) =
+                (PROGRESS.load(Relaxed), FUTILE_TESTS.load(Relaxed), Instant::now());
+        }
+        let quiet = last_progress.elapsed() >= QUIET_AFTER;
+        let polling = quiet && futile_tests != FUTILE_TESTS.load(Relaxed);
+        report::update(|status| (status.quiet, status.polling) = (quiet, polling));
+
+        let looks = !is_busy || tick % TICKS_WHILE_BUSY == 0;
+        let order =
+            if looks { fs::read_to_string(folder().join(ORDER_FILE)) } else { Ok(String::new()) };
+        exit_if_dismissed(order.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound));
+        let order = order.unwrap_or_default();
+        if order == HALT {
+            return halt_and_wait(main_thread);
+        }
+        // A quiet rank can still enter a call, which is no progress but is news.
+        let news = Some(quiet.then(|| (progress, polling, crate::status::activity::outline())));
+        if news != published || !order.is_empty() {
+            publish();
+            published = news;
+        }
+    }
+}
+
+fn halt_and_wait(main_thread: libc::pid_t) {
+    // First, because the thread may be stopped while it holds a lock.
+    let mut status = report::gather();
+    (status.halted, status.halted_at) =
+        (true, halt::thread(main_thread).and_then(|place| place.site()));
+    write(&status);
+    loop {
+        thread::sleep(TICK);
+        exit_if_dismissed(!folder().join(ORDER_FILE).exists());
+    }
+}

@@ -1,0 +1,48 @@
+use anyhow::Result;
+use misfire::inputs::config::Config;
+use misfire::inputs::project::Project;
+use misfire::machine::exit::Exit;
+use misfire::model::filter::Filter;
+use misfire::util::text;
+
+/// Print one scenario id a line
+#[derive(clap::Args)]
+pub struct List {
+    /// Only the ids that match; `*` also matches `/`
+    #[arg(long, value_name = "GLOB")]
+    filter: Option<Filter>,
+    /// Follow each id with a tab and its description
+    #[arg(long, conflicts_with = "script")]
+    describe: bool,
+    /// Follow each id with the statements that it runs
+    #[arg(long)]
+    script: bool,
+}
+
+impl List {
+    pub fn run(self) -> Result<Exit> {
+        let (filter, config) =
+            (self.filter.unwrap_or_default(), Config::load(&Project::of_user()?)?);
+        let own = Vec::from_iter(config.scenarios.iter().filter(|own| filter.matches(&own.id())));
+        let scenarios = filter
+            .scenarios()
+            .or_else(|error| if own.is_empty() { Err(error) } else { Ok(Vec::new()) })?;
+        let built_in = scenarios
+            .iter()
+            .map(|scenario| (scenario.id.clone(), &*scenario.description, &*scenario.script));
+        let all = built_in
+            .chain(own.iter().map(|own| (own.id(), "a program from misfire.toml", own.run.trim())));
+        let lines = all.map(|(id, description, script)| match (self.describe, self.script) {
+            (true, _) => format!("{id}\t{description}\n"),
+            (_, true) => format!(
+                "{id}\n{}",
+                String::from_iter(
+                    script.lines().map(|line| format!("    {}\n", text::plain(line)))
+                )
+            ),
+            _ => format!("{id}\n"),
+        });
+        text::print(&lines.collect::<String>())?;
+        Ok(Exit::Clean)
+    }
+}

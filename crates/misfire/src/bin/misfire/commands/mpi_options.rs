@@ -1,0 +1,71 @@
+//! The options that say which MPI to test, and how to start its ranks.
+
+use std::path::{self, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use misfire::execute::plan::{Plan, Target};
+use misfire_protocol::Abi;
+
+const RANK_COUNTS: [&str; 5] = ["-n", "-np", "--n", "--np", "--ntasks"];
+
+#[derive(clap::Args)]
+pub struct MpiOptions {
+    /// An MPI's prefix or its mpiexec, where there are several or it is not found
+    #[arg(long, value_name = "PATH")]
+    mpi: Option<PathBuf>,
+    /// The MPI's shared library, where it is not beside the launcher
+    #[arg(long, value_name = "FILE")]
+    mpi_library: Option<PathBuf>,
+    /// The library's ABI, where it is not recognised
+    #[arg(long, value_parser = abi())]
+    abi: Option<Abi>,
+    /// Start the ranks with this, such as 'srun -N 2'; misfire adds -n
+    #[arg(long, value_name = "COMMAND")]
+    launcher: Option<String>,
+    /// With --launcher, a folder that every host shares [default: the current one]
+    #[arg(long, value_name = "DIR", requires = "launcher")]
+    scratch: Option<PathBuf>,
+}
+
+fn abi() -> impl TypedValueParser<Value = Abi> {
+    PossibleValuesParser::new(Abi::ALL.map(Abi::name)).map(|name| {
+        Abi::ALL.into_iter().find(|abi| abi.name() == name).expect("it was one of them")
+    })
+}
+
+impl MpiOptions {
+    pub fn names_an_mpi(&self) -> bool {
+        self.mpi.is_some()
+    }
+
+    pub fn apply(&self, plan: &mut Plan) -> Result<()> {
+        let is_host = matches!(plan.target, Target::Host { .. });
+        // Each launch starts in a folder of its own.
+        let anchored = |file: &PathBuf| {
+            if is_host && file.exists() { path::absolute(file) } else { Ok(file.clone()) }
+        };
+        plan.stack.mpi = self.mpi.as_ref().map(anchored).transpose()?;
+        plan.stack.mpi_library = self.mpi_library.as_ref().map(anchored).transpose()?;
+        plan.stack.abi = self.abi;
+
+        let Some(launcher) = &self.launcher else { return Ok(()) };
+        ensure!(is_host, "--launcher goes with --host");
+        let words = shlex::split(launcher).filter(|words| !words.is_empty());
+        for word in words.context("--launcher is empty, or has an unclosed quote")? {
+            let option = word.split('=').next().unwrap_or_default();
+            ensure!(
+                !RANK_COUNTS.contains(&option),
+                "leave {option} out of --launcher: each scenario has its own number of ranks"
+            );
+            let file = PathBuf::from(&word);
+            plan.stack.launcher.push(if file.is_file() {
+                anchored(&file)?.display().to_string()
+            } else {
+                word
+            });
+        }
+        plan.stack.scratch = Some(path::absolute(self.scratch.as_deref().unwrap_or(".".as_ref()))?);
+        Ok(())
+    }
+}

@@ -1,0 +1,26 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use misfire::inputs::named;
+use misfire::machine::exit::Exit;
+use misfire::results::report;
+use misfire::util::text;
+
+/// Write one offline page with every scenario's outcome on every platform
+#[derive(clap::Args)]
+pub struct Report {
+    /// Run manifests, or the names of platforms or recorded runs, one for each column
+    #[arg(value_name = "RUN.json", required = true)]
+    runs: Vec<PathBuf>,
+    /// The folder for index.html
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+impl Report {
+    pub fn run(self) -> Result<Exit> {
+        let runs: Vec<_> = self.runs.iter().map(|run| named::open(run)).collect::<Result<_>>()?;
+        text::print(&format!("wrote {}\n", report::write(&runs, &self.out)?.display()))?;
+        Ok(Exit::Clean)
+    }
+}

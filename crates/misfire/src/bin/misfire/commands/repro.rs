@@ -1,0 +1,47 @@
+use anyhow::{Context, Result};
+use misfire::inputs::baseline::Baseline;
+use misfire::inputs::project::Project;
+use misfire::machine::exit::Exit;
+use misfire::model::arch::Arch;
+use misfire::results::repro::{self, Sighting};
+use misfire::util::text;
+
+/// Print a standalone C program that shows one MPI scenario
+#[derive(clap::Args)]
+pub struct Repro {
+    /// A scenario's id, as `misfire list` prints it
+    id: String,
+    /// Whose recorded outcomes to quote
+    #[arg(long, default_value_t = Arch::native())]
+    arch: Arch,
+}
+
+impl Repro {
+    pub fn run(self) -> Result<Exit> {
+        let id = &self.id;
+        let project = Project::of_user()?;
+        let catalog = project.catalog();
+        let scenario = catalog.find(id).with_context(|| {
+            format!("there is no scenario `{id}`\n`misfire list --filter GLOB` finds ids")
+        })?;
+        let mut platforms = project.platforms()?;
+        platforms.retain(|platform| platform.runs(scenario));
+
+        let mut sightings = Vec::new();
+        for platform in &platforms {
+            let baseline = Baseline::recorded(&project, &platform.name, self.arch)?;
+            let seen = baseline.measured(id).map(|_| baseline.allowed(id)).unwrap_or_default();
+            sightings.extend(Sighting::new(baseline.versions.get("mpi"), &seen));
+        }
+        let source = repro::source(scenario, &sightings).with_context(|| {
+            let likeliest =
+                platforms.iter().min_by_key(|platform| (platform.apis.len(), platform.tier));
+            let target = likeliest.map_or(vec!["--host"], |found| vec!["--platform", &found.name]);
+            let rerun =
+                [text::rerun_start(&target, &self.arch.name), text::filter_for(id)].join(" ");
+            format!("{id} has no reproducer: only MPI scenarios on one host have one\nrun it with: {rerun}")
+        })?;
+        text::print(&source)?;
+        Ok(Exit::Clean)
+    }
+}

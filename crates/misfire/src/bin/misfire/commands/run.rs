@@ -1,0 +1,103 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use misfire::build::setup::Setup;
+use misfire::execute::plan::{Plan, Target};
+use misfire::execute::runner::Runner;
+use misfire::inputs::baseline::Baseline;
+use misfire::inputs::config::Config;
+use misfire::inputs::project::Project;
+use misfire::machine::exit::Exit;
+use misfire::model::filter::Filter;
+use misfire::results::changes::Changes;
+use misfire::util::{files, text};
+use misfire_catalog::{OWN, Verdict};
+
+use super::mpi_options::MpiOptions;
+
+/// Run the scenarios on one stack and write a run manifest
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("target").required(true))]
+pub struct Run {
+    /// A built-in platform, or one from manifests/platforms; its image is built if need be
+    #[arg(long, value_name = "NAME", group = "target")]
+    platform: Option<String>,
+    /// An existing container image
+    #[arg(long, value_name = "REF", group = "target")]
+    image: Option<String>,
+    /// This machine, with the MPI whose mpiexec is on PATH
+    #[arg(long, group = "target")]
+    host: bool,
+    /// Pass this machine's GPUs in, and fail if CUDA and HIP find none
+    #[arg(long)]
+    gpu: bool,
+    /// Only the scenarios that match; `*` also matches `/`
+    #[arg(long, value_name = "GLOB")]
+    filter: Option<Filter>,
+    /// One launch for each scenario: slower, and beyond doubt
+    #[arg(long)]
+    isolate: bool,
+    /// Where to write the run manifest
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Set a variable in the container; can be repeated
+    #[arg(long = "env", value_name = "NAME=VALUE", value_parser = variable, conflicts_with = "host")]
+    environment: Vec<(String, String)>,
+    #[command(flatten)]
+    mpi: MpiOptions,
+    #[command(flatten)]
+    setup: Setup,
+}
+
+fn variable(text: &str) -> Result<(String, String)> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).context("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl Run {
+    pub fn run(self) -> Result<Exit> {
+        let project = Project::of_user()?;
+        let mut baseline = Baseline::default();
+        let target = match (self.platform, self.image) {
+            (Some(name), _) => {
+                let platform = project.platform(&name)?;
+                let platform = if self.gpu { platform.with_gpu()? } else { platform };
+                baseline = Baseline::expected(&project, &platform, self.setup.arch)?;
+                Target::Platform(Box::new(platform))
+            }
+            (_, Some(reference)) => Target::Image { reference, gpu: self.gpu },
+            _ => Target::Host { gpu: self.gpu },
+        };
+        let config = Config::load(&project)?;
+        let filter = self.filter.or(config.filter).unwrap_or_default();
+        let mut plan = Plan::from_catalog(&project.catalog(), target, filter, &config.scenarios)
+            .unless_empty()?;
+        plan.environment = self.environment;
+        self.mpi.apply(&mut plan)?;
+        files::ensure_writable(&self.out)?;
+
+        let runner = Runner::prepare(&project, &self.setup, !self.host)?;
+        let misfire::execute::runner::Run { manifest, notes, .. } =
+            runner.run(&plan, &baseline, self.isolate)?;
+        notes.iter().for_each(|note| text::note(&text::plain(note)));
+        ensure!(manifest.has_run_anything() || notes.is_empty(), "no scenario could be run");
+        manifest.write(&self.out)?;
+        for (id, result) in manifest.results.iter().filter(|(id, _)| id.starts_with(OWN)) {
+            if result.verdict != Some(Verdict::Passed) {
+                let why = result.diagnosis.iter().flat_map(|text| text.lines().take(1));
+                let line = [&**id, &result.outcome].into_iter().chain(why);
+                text::print(&(text::plain(&Vec::from_iter(line).join(": ")) + "\n"))?;
+            }
+        }
+        text::print(&format!("{}\nwrote {}\n", manifest.summary(), self.out.display()))?;
+        manifest.ensure_one_mpi()?;
+
+        let changes = Changes::new(&baseline, &manifest)?;
+        if baseline.is_empty() || changes.is_empty() {
+            return Ok(Exit::Clean);
+        }
+        text::print(&changes.to_string())?;
+        Ok(Exit::Differs)
+    }
+}

@@ -1,0 +1,106 @@
+//! Base images: from a registry where one answers, and otherwise from Debian's packages.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use indicatif::ProgressBar;
+
+use super::{Images, REPOSITORY};
+use crate::machine::network::{self, MIRROR_VARIABLE};
+use crate::machine::process::{self, Log, SLOW};
+use crate::machine::{owner, progress};
+use crate::model::arch::Arch;
+use crate::util::{files, text};
+
+const SCRIPT: &str = include_str!("../../../../../docker/bootstrap.sh");
+const DOCKERFILE: &str = include_str!("../../../../../docker/base.Dockerfile");
+const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
+
+/// Bootstrapping takes about this long, so a slower registry is not worth waiting for.
+const PULL_DEADLINE: Duration = Duration::from_secs(40);
+
+pub fn tag(base: &str, arch: Arch) -> String {
+    format!("{REPOSITORY}base:{arch}-{}", files::key([base, SCRIPT, DOCKERFILE]))
+}
+
+pub fn debian_suite(base: &str) -> Option<&str> {
+    Some(base.strip_prefix("debian:")?.trim_end_matches("-slim"))
+}
+
+impl Images<'_> {
+    pub(super) fn base(&self, base: &str) -> Result<String> {
+        let tag = tag(base, self.arch);
+        if self.engine.has_image(&tag) {
+            return Ok(tag);
+        }
+        let log = Log::create(self.logs, "base.build")?;
+        progress::step(&format!("getting the base image {base} for {}", self.arch), |bar| {
+            let bootstrap = Bootstrap::plan(base);
+            let deadline = if bootstrap.is_ok() { PULL_DEADLINE } else { SLOW };
+            match (self.pull(base, &tag, deadline, &log, bar), bootstrap) {
+                (Ok(()), _) => Ok(()),
+                (Err(_), Ok(bootstrap)) => {
+                    bar.suspend(|| {
+                        text::note("  no registry has it, so it is made from Debian's packages")
+                    });
+                    self.bootstrap(&bootstrap, &tag, &log, bar)
+                }
+                (Err(pull), Err(reason)) => Err(pull.context(format!(
+                    "no registry has {base}, and it cannot be bootstrapped: {reason}\n\
+                     loading {base} into the engine by hand also works"
+                ))),
+            }
+        })?;
+        Ok(tag)
+    }
+
+    fn pull(
+        &self,
+        base: &str,
+        tag: &str,
+        deadline: Duration,
+        log: &Log,
+        bar: &ProgressBar,
+    ) -> Result<()> {
+        let source = match env::var("MISFIRE_REGISTRY") {
+            Ok(registry) if !registry.is_empty() => format!("{registry}/{base}"),
+            _ => base.to_owned(),
+        };
+        if !self.engine.has_image_for(&source, self.arch) {
+            let mut pull = self.engine.command(&["pull", "--platform", &self.arch.oci]);
+            log.run(pull.args(["--", &source]), deadline, bar)?;
+        }
+        process::output(&mut self.engine.command(&["tag", "--", &source, tag])).map(drop)
+    }
+
+    fn bootstrap(&self, plan: &Bootstrap, tag: &str, log: &Log, bar: &ProgressBar) -> Result<()> {
+        let context = owner::scratch()?;
+        let mut unpack = Command::new("sh");
+        unpack.args(["-c", SCRIPT, "bootstrap.sh", &plan.suite, &self.arch.debian, &plan.mirror]);
+        unpack.arg(&plan.keyring).arg(context.path()).args(network::ca_bundle());
+        log.run(&mut unpack, SLOW, bar)?;
+        fs::write(context.path().join("Dockerfile"), DOCKERFILE)?;
+        log.run(self.engine.build(tag, self.arch).arg(context.path()), SLOW, bar)
+    }
+}
+
+struct Bootstrap {
+    suite: String,
+    mirror: String,
+    keyring: PathBuf,
+}
+
+impl Bootstrap {
+    fn plan(base: &str) -> Result<Self> {
+        let suite = debian_suite(base).context("it is not a debian:<suite> image")?.to_owned();
+        ensure!(which::which("apt-get").is_ok(), "this host has no apt");
+        let mirror = network::chosen_mirror().or_else(network::host_mirror);
+        let mirror = mirror.with_context(|| format!("set {MIRROR_VARIABLE} to a Debian mirror"))?;
+        let keyring = env::var_os("MISFIRE_DEBIAN_KEYRING").map_or(KEYRING.into(), PathBuf::from);
+        ensure!(keyring.is_file(), "install debian-archive-keyring, or set MISFIRE_DEBIAN_KEYRING");
+        Ok(Bootstrap { suite, mirror, keyring })
+    }
+}

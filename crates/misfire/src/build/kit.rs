@@ -1,0 +1,115 @@
+//! The kit: the agent, the probes and the checker, built once and mounted into every container.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use indicatif::ProgressBar;
+use misfire_protocol::check::CHECKER_FILE;
+use walkdir::WalkDir;
+
+use crate::build::setup::Setup;
+use crate::build::toolchain::{self, ABIS, Toolchain};
+use crate::machine::process::{Log, QUICK, SLOW};
+use crate::machine::{cache, progress, sources};
+use crate::util::files;
+
+pub const AGENT: &str = "misfire-agent";
+/// Holds a bundled kit's key, since its sources are not there to be hashed.
+pub const KEY_FILE: &str = "key";
+const CHECKER_PROFILE: &str = "checker";
+
+/// The catalog is not among them: scenarios reach the probes as text.
+const SOURCES: [&str; 14] = [
+    "Cargo.toml",
+    "Cargo.lock",
+    "crates/protocol",
+    "crates/agent",
+    "crates/check/Cargo.toml",
+    "crates/check/include",
+    "crates/check/src",
+    "crates/checker",
+    "crates/diagnosis",
+    "crates/functions",
+    "crates/probe",
+    "crates/probe-mpi",
+    "crates/probe-device",
+    "crates/trampoline",
+];
+
+pub struct Kit {
+    pub dir: PathBuf,
+    pub key: String,
+}
+
+/// Changes with anything that the kit is built from.
+pub fn key() -> Result<String> {
+    if let Some(root) = sources::unpacked() {
+        return files::read_text(&root.join(sources::BUNDLED_KIT).join(KEY_FILE));
+    }
+    let (workspace, mut contents) = (sources::workspace()?, vec![toolchain::key().into_bytes()]);
+    for source in SOURCES {
+        for entry in WalkDir::new(workspace.join(source)).sort_by_file_name() {
+            let entry = entry.context("misfire needs the checkout that it was built from")?;
+            if entry.file_type().is_file() {
+                contents.push(fs::read(entry.path())?);
+            }
+        }
+    }
+    Ok(files::key(contents))
+}
+
+/// Held by whoever uses the probes' target folder, since the two ABIs take turns in it.
+pub fn lock(toolchain: &Toolchain) -> Result<File> {
+    fs::create_dir_all(toolchain.target_dir())?;
+    let file = File::create(toolchain.target_dir().join("lock"))?;
+    file.lock()?;
+    Ok(file)
+}
+
+impl Kit {
+    pub fn get_or_build(setup: &Setup, logs: &Path) -> Result<Self> {
+        let (arch, key) = (setup.arch, key()?);
+        ensure!(cfg!(target_os = "linux"), "scenarios and the checker run only on Linux");
+        if let Some(root) = sources::unpacked() {
+            ensure!(
+                arch.is_native(),
+                "this tarball has no probes for {arch}\n`cargo install` builds them for any architecture"
+            );
+            return Ok(Kit { dir: root.join(sources::BUNDLED_KIT), key });
+        }
+        let name = format!("kit-{arch}-{key}");
+        if let Some(dir) = cache::find(&name)? {
+            return Ok(Kit { dir, key });
+        }
+        let toolchain = Toolchain::fetch(setup, logs)?;
+        let dir = progress::step(&format!("building the agent and the probes for {arch}"), |bar| {
+            let _turn = lock(&toolchain)?;
+            sources::cached(&name, |dir| {
+                build(&toolchain, dir, &Log::create(logs, "kit.build")?, bar)
+            })
+        })
+        .context("could not build the agent and the probes")?;
+        Ok(Kit { dir, key })
+    }
+}
+
+fn build(toolchain: &Toolchain, staging: &Path, log: &Log, bar: &ProgressBar) -> Result<()> {
+    let built = toolchain.built();
+    for abi in ABIS {
+        log.run(&mut toolchain.forget_mpi(), QUICK, bar)?;
+        let mut cargo = toolchain.cargo("zigbuild", abi);
+        cargo.args(["-p", AGENT, "-p", "misfire-probe-device", "-p", "misfire-probe-mpi"]);
+        log.run(cargo.args(["--features", "misfire-probe-mpi/mpi"]), SLOW, bar)?;
+        fs::copy(built.join("libmisfire_probe_mpi.so"), staging.join(format!("probe-{abi}.so")))?;
+    }
+    fs::copy(built.join(AGENT), staging.join(AGENT))?;
+    fs::copy(built.join("libmisfire_probe_device.so"), staging.join("probe-device.so"))?;
+    let mut cargo = toolchain.cargo_with(CHECKER_PROFILE, "zigbuild", ABIS[0]);
+    log.run(cargo.args(["-p", "misfire-checker"]), SLOW, bar)?;
+    fs::copy(
+        built.with_file_name(CHECKER_PROFILE).join("libmisfire_checker.so"),
+        staging.join(CHECKER_FILE),
+    )?;
+    Ok(())
+}

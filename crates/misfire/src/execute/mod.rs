@@ -1,0 +1,6 @@
+//! Turns a plan into a run manifest, by way of the agent.
+
+pub(crate) mod agent;
+pub mod container;
+pub mod plan;
+pub mod runner;

@@ -1,0 +1,191 @@
+//! Turns a plan into a run manifest.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use misfire_catalog::{Intent, Verdict};
+use misfire_protocol::{Inventory, Observation, Outcome, RankDetail, is_secret};
+
+use crate::build::engine::Engine;
+use crate::build::image::Images;
+use crate::build::kit::{AGENT, Kit};
+use crate::build::setup::Setup;
+use crate::build::{devices, emulation, leftovers};
+use crate::execute::agent::{Answers, Conversation};
+use crate::execute::container::{self, Container};
+use crate::execute::plan::{Plan, Target};
+use crate::inputs::baseline::Baseline;
+use crate::inputs::platform::thin;
+use crate::inputs::project::Project;
+use crate::machine::process::Log;
+use crate::machine::{git, progress, system};
+use crate::model::manifest::{FORMAT, LEFT_OUT, RunManifest, ScenarioResult, script_key};
+use crate::util::{files, text};
+
+pub struct Runner {
+    setup: Setup,
+    engine: Option<Engine>,
+    kit: Kit,
+    logs: PathBuf,
+    commit: Option<String>,
+}
+
+pub struct Run {
+    pub manifest: RunManifest,
+    pub launches: usize,
+    /// Without building anything.
+    pub duration: Duration,
+    /// What the agent has to say about its search for libraries.
+    pub notes: Vec<String>,
+}
+
+/// An engine that can run the architecture's containers, and in which dead runs have left nothing.
+pub fn ready_engine(setup: &Setup, logs: &Path) -> Result<Engine> {
+    let engine = Engine::find_or_install(setup.means.engine, setup.means.yes, logs)?;
+    emulation::ensure_ready(setup.arch, setup.means.yes, logs)?;
+    leftovers::sweep(Some(&engine)).map(|_| engine)
+}
+
+impl Runner {
+    /// Gets what all runs share: the kit and, unless they are all on the host, an engine.
+    pub fn prepare(project: &Project, setup: &Setup, needs_engine: bool) -> Result<Self> {
+        ensure!(cfg!(target_os = "linux"), "scenarios run only on Linux");
+        ensure!(needs_engine || setup.arch.is_native(), "this host's CPU is not {}", setup.arch);
+        files::temporary()?;
+        let logs = project.logs(setup.arch);
+        let engine = needs_engine.then(|| ready_engine(setup, &logs)).transpose()?;
+        let kit = Kit::get_or_build(setup, &logs)?;
+        Ok(Runner { setup: setup.clone(), engine, kit, logs, commit: git::state(&project.root) })
+    }
+
+    pub fn run(&self, plan: &Plan, baseline: &Baseline, isolate: bool) -> Result<Run> {
+        let (name, arch) = (plan.target.name(), self.setup.arch);
+        // Before the image, which may take minutes to build.
+        let mut options = self.gpu_options(&plan.target)?;
+        options.extend(plan.environment().map(|(name, value)| format!("--env={name}={value}")));
+        let mut job = plan.job(baseline, isolate)?;
+        let image = self.image(&plan.target)?;
+
+        let mut left_out = Vec::new();
+        if !arch.is_native() {
+            job.slowness = emulation::SLOWNESS;
+            if let Some(platform) = plan.target.platform().filter(|_| !plan.filter.is_chosen) {
+                left_out = thin(&mut job, platform);
+            }
+        }
+        if job.stack.has_peer {
+            job.stack.scratch = Some(container::SHARED.into());
+        }
+
+        let log = Log::create(&self.logs, &format!("{}.run", name.replace(['/', ':'], "_")))?;
+        let start = Instant::now();
+        let scenarios = text::count(job.cases.len() + job.programs.len(), "scenario");
+        let mut answers = progress::step(&format!("running {scenarios} on {name}"), |bar| {
+            let approve = &|found: &Inventory| plan.target.approve(found);
+            let conversation = Conversation { job: &job, approve, log: &log, bar };
+            let Some(image) = &image else {
+                return conversation
+                    .hold(&mut Command::new(self.kit.dir.join(AGENT)), &mut |_| Ok(()));
+            };
+            Container { engine: self.engine()?, image, arch, kit: &self.kit.dir, options }
+                .converse(&conversation)
+        })
+        .with_context(|| format!("could not run the scenarios on {name} ({arch})"))?;
+
+        let skipped = Observation::of(Outcome::Skipped(LEFT_OUT.to_owned()));
+        answers.observations.extend(left_out.into_iter().map(|case| (case.id, skipped.clone())));
+        for program in &plan.programs {
+            let observation = answers.observations.get_mut(&program.id());
+            observation
+                .into_iter()
+                .try_for_each(|observation| program.remark_on_output(observation))?;
+        }
+        let (launches, duration, notes) =
+            (answers.launches, start.elapsed(), answers.inventory.notes.clone());
+        Ok(Run {
+            manifest: self.manifest(plan, baseline, image, answers)?,
+            launches,
+            duration,
+            notes,
+        })
+    }
+
+    fn engine(&self) -> Result<&Engine> {
+        self.engine.as_ref().context("this runner was prepared without an engine")
+    }
+
+    fn gpu_options(&self, target: &Target) -> Result<Vec<String>> {
+        let vendors = target.gpu_vendors();
+        if vendors.is_empty() || matches!(target, Target::Host { .. }) {
+            return Ok(Vec::new());
+        }
+        devices::options(&vendors, self.engine()?.kind, Path::new("/dev"), !system::is_root())
+    }
+
+    fn image(&self, target: &Target) -> Result<Option<String>> {
+        match target {
+            Target::Host { .. } => Ok(None),
+            Target::Image { reference, .. } => Ok(Some(reference.clone())),
+            Target::Platform(platform) => {
+                let images =
+                    Images { engine: self.engine()?, arch: self.setup.arch, logs: &self.logs };
+                images.of_platform(platform, self.setup.means.rebuild).map(Some)
+            }
+        }
+    }
+
+    fn manifest(
+        &self,
+        plan: &Plan,
+        baseline: &Baseline,
+        image: Option<String>,
+        answers: Answers,
+    ) -> Result<RunManifest> {
+        let Answers { inventory, observations, .. } = answers;
+        let result = |(id, Observation { outcome, details, diagnosis, .. }): (String, _)| {
+            let has_details = details.iter().any(|rank| *rank != RankDetail::default());
+            let scenario = plan.scenario(&id);
+            let intent = scenario.map_or(Intent::Legal, |scenario| scenario.intent);
+            let result = ScenarioResult {
+                outcome: outcome.to_string(),
+                verdict: Some(Verdict::of(intent, &outcome)),
+                diagnosis,
+                varies_among: baseline.varies_among(&id, &outcome.to_string()),
+                script: scenario.map(script_key),
+                ranks: if has_details { details } else { Vec::new() },
+            };
+            (id, result)
+        };
+        let settings = inventory.settings.into_iter().chain(plan.environment());
+        let settings = settings.filter(|(name, _)| !is_secret(name));
+        let settings =
+            settings.map(|(name, value)| (name, text::without_credentials(&value).into()));
+        let hardware = [inventory.hardware].into_iter().chain(inventory.gpus.values().cloned());
+        let hardware = Vec::from_iter(hardware).join(", ");
+        Ok(RunManifest {
+            format: FORMAT,
+            platform: plan.target.name().to_owned(),
+            emulated: Some(inventory.arch != std::env::consts::ARCH),
+            arch: inventory.arch,
+            system: inventory.system,
+            settings: Some(settings.collect()),
+            loaded: inventory.loaded,
+            gpu_present: Some(inventory.gpu_present),
+            commit: self.commit.clone(),
+            packages: inventory.packages,
+            results: observations.into_iter().map(result).collect(),
+            libraries: inventory.libraries,
+            gpus: inventory.gpus.into_iter().map(|(api, model)| (api.to_string(), model)).collect(),
+            misfire: Some(crate::VERSION.to_owned()),
+            image_digest: image.as_ref().map(|image| self.engine()?.digest(image)).transpose()?,
+            image,
+            filter: Some(plan.filter.as_str().to_owned()),
+            partition: plan.filter.partition.map(|partition| partition.to_string()),
+            hardware: Some(hardware),
+            recorded: None,
+            fingerprint: Some(plan.fingerprint(&self.kit.key)?),
+        })
+    }
+}

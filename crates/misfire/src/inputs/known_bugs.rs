@@ -1,0 +1,103 @@
+//! The libraries' known bugs: valid calls that fail.
+
+use anyhow::{Context, Result};
+use misfire_catalog::{OWN, Verdict};
+use serde::Deserialize;
+
+use crate::inputs::project::Project;
+use crate::model::filter::Filter;
+use crate::model::manifest::RunManifest;
+use crate::util::files;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Bug {
+    pub title: String,
+    /// The versions in which it has been seen.
+    pub versions: Vec<String>,
+    pub platforms: Vec<String>,
+    /// A filter for the scenarios that show it.
+    pub scenarios: String,
+    pub upstream: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct KnownBugs {
+    #[serde(default, rename = "bug")]
+    pub bugs: Vec<Bug>,
+}
+
+/// How a run bears on the list.
+#[derive(Debug, PartialEq)]
+pub struct Review<'a> {
+    /// The titles of the bugs whose scenarios all ran without showing them.
+    pub fixed: Vec<&'a str>,
+    /// The scenarios that show a bug that is not listed for the platform.
+    pub unlisted: Vec<&'a str>,
+}
+
+impl KnownBugs {
+    pub fn load(project: &Project) -> Result<Self> {
+        let mut bugs = Vec::new();
+        let paths = project.layers().map(|layer| layer.manifests().join("known-bugs.toml"));
+        for path in paths.filter(|path| path.exists()) {
+            bugs.extend(files::read_toml::<Self>(&path)?.bugs);
+        }
+        Ok(KnownBugs { bugs })
+    }
+
+    pub fn review<'a>(&'a self, run: &'a RunManifest) -> Result<Review<'a>> {
+        let verdict = |id: &str| run.results.get(id).and_then(|result| result.verdict);
+        let shows_bug =
+            |id: &&str| !id.starts_with(OWN) && verdict(id).is_some_and(Verdict::is_bug);
+        let mut review = Review {
+            fixed: Vec::new(),
+            unlisted: run.results.keys().map(String::as_str).filter(shows_bug).collect(),
+        };
+        for bug in self.bugs.iter().filter(|bug| bug.platforms.contains(&run.platform)) {
+            let context = || format!("known-bugs.toml has a mistake in `{}`", bug.title);
+            let filter: Filter = bug.scenarios.parse().with_context(context)?;
+            review.unlisted.retain(|id| !filter.matches(id));
+            let mut verdicts = filter
+                .scenarios()
+                .with_context(context)?
+                .into_iter()
+                .map(|scenario| verdict(&scenario.id));
+            if verdicts.all(|verdict| {
+                verdict.is_some_and(|verdict| !verdict.is_bug() && verdict != Verdict::Skipped)
+            }) {
+                review.fixed.push(&bug.title);
+            }
+        }
+        Ok(review)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_bug_is_fixed_only_when_its_scenarios_ran_and_passed() {
+        let (listed, other) = ("mpi/p2p/MPI_Send/valid", "mpi/p2p/MPI_Recv/valid");
+        let list = format!(
+            "[[bug]]\ntitle = 't'\nversions = []\nplatforms = ['p']\nscenarios = '{listed}'"
+        );
+        let bugs: KnownBugs = toml::from_str(&list).unwrap();
+        for (id, verdict, fixed, unlisted) in [
+            (listed, "valid-call-failed", vec![], vec![]),
+            (listed, "passed", vec!["t"], vec![]),
+            (listed, "skipped", vec![], vec![]),
+            (other, "valid-call-failed", vec![], vec![other]),
+            (other, "memory-overwritten", vec![], vec![]),
+        ] {
+            let run = json!({"format": 1, "platform": "p", "arch": "x86_64", "packages": {},
+                "results": {id: {"outcome": "", "verdict": verdict}}});
+            let run = serde_json::from_value(run).unwrap();
+            assert_eq!(bugs.review(&run).unwrap(), Review { fixed, unlisted });
+        }
+    }
+}

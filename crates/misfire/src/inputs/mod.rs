@@ -1,0 +1,10 @@
+//! What a project keeps: its platforms, configuration, baselines, lists and recorded runs.
+
+pub mod baseline;
+pub mod config;
+pub mod known_bugs;
+pub mod named;
+pub mod platform;
+pub mod project;
+pub mod recording;
+pub mod unstable;

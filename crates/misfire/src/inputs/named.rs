@@ -1,0 +1,58 @@
+//! What a word on the command line stands for: a file, a platform's baseline or a recorded run.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use crate::inputs::baseline::Baseline;
+use crate::inputs::project::Project;
+use crate::inputs::recording;
+use crate::model::arch::Arch;
+use crate::model::manifest::{RunManifest, ScenarioResult};
+use crate::util::text;
+
+/// The run that `argument` is the file or the name of.
+pub fn open(argument: &Path) -> Result<RunManifest> {
+    let read = || RunManifest::read(argument).and_then(recording::as_of_today);
+    baseline_named(argument)?.map_or_else(read, Ok)
+}
+
+/// The baseline of `NAME` or `NAME@ARCH`, or the recorded run `NAME`, if `argument` is no file and
+/// does not look like one.
+pub fn baseline_named(argument: &Path) -> Result<Option<RunManifest>> {
+    let word = argument.to_string_lossy();
+    if argument.is_file() || word.contains(['/', '\\']) || word.ends_with(".json") {
+        return Ok(None);
+    }
+    let (name, arch) = match word.split_once('@') {
+        Some((name, arch)) => (name, arch.parse().map_err(|error| anyhow!("{word}: {error}"))?),
+        None => (&*word, Arch::native()),
+    };
+    let project = Project::of_user()?;
+    let recordings = recording::files(&project)?;
+    let platform = match (project.platform(name), recordings.get(&*word)) {
+        (Ok(platform), _) => platform,
+        (Err(_), Some(file)) => return recording::open(&word, file).map(Some),
+        (Err(error), None) if recordings.is_empty() => {
+            return Err(error.context(format!("{word} is no file")));
+        }
+        (Err(error), None) => {
+            let hint = text::nearest(&word, recordings.keys());
+            let all = Vec::from_iter(recordings.into_keys()).join(", ");
+            return Err(anyhow!("{error:#}\nthe recorded runs are: {all}{hint}"))
+                .with_context(|| format!("{word} is no file"));
+        }
+    };
+    let baseline = Baseline::recorded(&project, name, arch)?;
+    ensure!(
+        !baseline.is_empty(),
+        "{name} has no baseline for {arch}\nrecord one with: misfire ci --arch {arch} --platform {name}"
+    );
+    let mut run = baseline.as_run(name, arch);
+    // It may have been blessed from a filtered run, or before a scenario was written.
+    for scenario in project.catalog().scenarios().iter().filter(|scenario| platform.runs(scenario))
+    {
+        run.results.entry(scenario.id.clone()).or_insert_with(ScenarioResult::unmeasured);
+    }
+    Ok(Some(run))
+}

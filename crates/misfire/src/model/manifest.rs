@@ -1,0 +1,236 @@
+//! The run manifest: everything that one run found. `docs/formats.md` describes the file.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use indexmap::IndexSet;
+use misfire_catalog::{Scenario, Verdict, intent_of};
+use misfire_protocol::{Library, NO_GPU, Outcome, RankDetail, Start, WRONG_MPI};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::model::filter::Filter;
+use crate::util::{files, text};
+
+pub const FORMAT: u64 = 1;
+/// Stands in a snapshot for any of the outcomes that the unstable list allows.
+pub const UNSTABLE: &str = "unstable";
+/// Stands for the outcome of a scenario that has never run on a platform.
+pub const UNMEASURED: &str = "unmeasured";
+/// The reason in the outcome of a scenario that an emulated run did not try.
+pub const LEFT_OUT: &str = "left out under emulation; a --filter runs it";
+
+/// Everything that one run of misfire found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RunManifest {
+    #[schemars(extend("const" = FORMAT))]
+    pub format: u64,
+    /// The platform's name, the image's reference, or `host`.
+    pub platform: String,
+    pub arch: String,
+    /// Each installed package's version. A name begins `rpm/`, `conda/` or `pip/`, or is dpkg's.
+    pub packages: BTreeMap<String, String>,
+    /// By scenario id.
+    pub results: BTreeMap<String, ScenarioResult>,
+    /// The libraries under test, with the versions that they report.
+    #[serde(default)]
+    pub libraries: BTreeMap<String, Library>,
+    /// Each shared object that the probes loaded, with its name in `packages` if it has one.
+    #[serde(default)]
+    pub loaded: BTreeMap<String, Option<String>>,
+    /// The environment variables that the platform sets or the libraries read.
+    pub settings: Option<BTreeMap<String, String>>,
+    /// The distribution's name for itself.
+    pub system: Option<String>,
+    /// Whether the CPU was emulated.
+    pub emulated: Option<bool>,
+    /// Whether a GPU was within the probes' reach.
+    pub gpu_present: Option<bool>,
+    /// By API, the model of the GPU that its scenarios ran on.
+    #[serde(default)]
+    pub gpus: BTreeMap<String, String>,
+    /// The version of misfire that wrote the file.
+    pub misfire: Option<String>,
+    /// The project's git commit, followed by `-dirty` if tracked files had changed.
+    pub commit: Option<String>,
+    pub image: Option<String>,
+    /// The image's id, which is the digest of its configuration.
+    pub image_digest: Option<String>,
+    /// The glob that chose the scenarios.
+    pub filter: Option<String>,
+    /// `K/N`, if this is one shard of the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partition: Option<String>,
+    /// A hash of the platform file, the scenarios and the probes' sources.
+    pub fingerprint: Option<String>,
+    /// The CPU's model, the kernel's release and any GPU's model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hardware: Option<String>,
+    /// The name under which it is kept, if it is a recorded run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ScenarioResult {
+    /// What happened, in one line.
+    pub outcome: String,
+    pub verdict: Option<Verdict>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ranks: Vec<RankDetail>,
+    /// For mismatched collectives, what the checker finds in the same script.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<String>,
+    /// The outcomes that the unstable list allows here, if `outcome` is one of them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub varies_among: BTreeSet<String>,
+    /// A hash of the script that ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<String>,
+}
+
+/// What [`ScenarioResult::script`] holds for this scenario as it is now.
+pub fn script_key(scenario: &Scenario) -> String {
+    let before = if scenario.start == Start::Uninitialised { "" } else { "initialised" };
+    files::key([before, &scenario.script])
+}
+
+impl ScenarioResult {
+    pub fn unmeasured() -> Self {
+        ScenarioResult { outcome: UNMEASURED.to_owned(), ..ScenarioResult::default() }
+    }
+
+    /// Whether it holds nothing that a baseline could keep.
+    pub fn is_left_out(&self) -> bool {
+        self.outcome == UNMEASURED || self.is_skipped_for(LEFT_OUT)
+    }
+
+    /// Whether it says nothing of the libraries. Other skips do: that a function is lacking, say.
+    pub fn is_unmeasured(&self) -> bool {
+        self.is_left_out() || self.is_skipped_for(NO_GPU)
+    }
+
+    /// Whether the calls under test were made.
+    pub fn has_run(&self) -> bool {
+        let is_skipped =
+            self.verdict == Some(Verdict::Skipped) || self.outcome.starts_with("skipped");
+        !is_skipped && self.outcome != UNMEASURED
+    }
+
+    fn is_skipped_for(&self, reason: &str) -> bool {
+        let given = self.outcome.strip_prefix("skipped(").and_then(|rest| rest.strip_suffix(')'));
+        given == Some(reason)
+    }
+
+    /// The recorded verdict, or else the one that follows from the outcome.
+    pub fn judge(&self, id: &str) -> Option<Verdict> {
+        let from_line = || Verdict::of(intent_of(id), &Outcome::from_line(&self.outcome));
+        match self.outcome.as_str() {
+            UNSTABLE => self.verdict,
+            UNMEASURED => Some(Verdict::Skipped),
+            _ => self.verdict.or_else(|| Some(from_line())),
+        }
+    }
+}
+
+impl RunManifest {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::from_text(&files::read_text(path)?, path)
+    }
+
+    pub fn from_text(text: &str, path: &Path) -> Result<Self> {
+        Self::parse(text).with_context(|| {
+            format!("{} is not a run manifest that this misfire reads", path.display())
+        })
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        #[serde(expecting = "an object with a `format`")]
+        struct Header {
+            format: u64,
+        }
+        files::ensure_shallow(text)?;
+        // First, because a newer format may differ in any other way.
+        let Header { format } =
+            serde_json::from_str(text).map_err(|error| match error.is_eof() {
+                true => anyhow!("it is truncated: {error}"),
+                false => error.into(),
+            })?;
+        let advice = if format > FORMAT { "; a newer misfire wrote it" } else { "" };
+        ensure!(
+            format == FORMAT,
+            "it has format {format}, and this misfire knows only {FORMAT}{advice}"
+        );
+        Ok(serde_json::from_str(text)?)
+    }
+
+    /// The format's JSON Schema.
+    pub fn schema() -> String {
+        format!("{:#}\n", schemars::schema_for!(RunManifest).as_value())
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        // Going through `Value` sorts the keys.
+        files::write_whole(path, &format!("{:#}\n", serde_json::to_value(self)?))
+    }
+
+    pub fn filter(&self) -> Result<Filter> {
+        let mut filter: Filter = self.filter.as_deref().unwrap_or("*").parse()?;
+        filter.partition = self.partition.as_deref().map(str::parse).transpose()?;
+        Ok(filter)
+    }
+
+    /// Fails if a user's program loaded another MPI than the one that the run is of.
+    pub fn ensure_one_mpi(&self) -> Result<()> {
+        let strays = self.results.iter().filter(|(_, result)| result.outcome == WRONG_MPI);
+        let lines = Vec::from_iter(strays.map(|(id, result)| {
+            format!("{id}: {}", result.diagnosis.as_deref().unwrap_or(WRONG_MPI))
+        }));
+        ensure!(lines.is_empty(), "a program did not use the MPI under test\n{}", lines.join("\n"));
+        Ok(())
+    }
+
+    pub fn has_run_anything(&self) -> bool {
+        self.results.values().any(ScenarioResult::has_run)
+    }
+
+    /// The platform, or the name of a recorded run with a mark that says so.
+    pub fn name(&self) -> String {
+        self.recorded.as_ref().map_or(self.platform.clone(), |name| format!("{name} (recorded)"))
+    }
+
+    /// "44 scenarios: 30 reported, 14 fatal".
+    pub fn summary(&self) -> String {
+        let (unmeasured, measured): (Vec<_>, Vec<_>) =
+            self.results.values().partition(|result| result.is_unmeasured());
+        let mut verdicts: BTreeMap<Verdict, usize> = BTreeMap::new();
+        for verdict in measured.iter().filter_map(|result| result.verdict) {
+            *verdicts.entry(verdict).or_default() += 1;
+        }
+        let unmeasured =
+            (!unmeasured.is_empty()).then(|| format!("{} {UNMEASURED}", unmeasured.len()));
+        let parts = verdicts.iter().map(|(verdict, n)| format!("{n} {verdict}"));
+        let parts = Vec::from_iter(unmeasured.into_iter().chain(parts));
+        format!("{}: {}", text::count(self.results.len(), "scenario"), parts.join(", "))
+    }
+}
+
+/// The shortest names that tell the runs apart.
+pub fn labels(runs: &[RunManifest]) -> IndexSet<String> {
+    let one_arch = runs.iter().all(|run| run.arch == runs[0].arch);
+    let mut labels = IndexSet::new();
+    for run in runs {
+        let name = text::plain(&if one_arch {
+            run.name()
+        } else {
+            format!("{} ({})", run.name(), run.arch)
+        });
+        let numbered = (2..).map(|number| format!("{name} #{number}"));
+        labels.extend(
+            [name.clone()].into_iter().chain(numbered).find(|label| !labels.contains(label)),
+        );
+    }
+    labels
+}

@@ -1,0 +1,147 @@
+//! What differs between several platforms, with scenarios that differ alike grouped together.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use misfire_catalog::Verdict;
+
+use crate::model::manifest::{RunManifest, labels};
+use crate::util::markdown::{code, left_out};
+use crate::util::text::{count, plain};
+
+/// Each outcome, with the platforms that gave it.
+type Split<'a> = BTreeMap<&'a str, Vec<String>>;
+
+struct Group<'a> {
+    split: Split<'a>,
+    ids: Vec<&'a str>,
+    worst: Option<Verdict>,
+}
+
+pub struct Comparison<'a> {
+    groups: Vec<Group<'a>>,
+    shared: usize,
+}
+
+impl<'a> Comparison<'a> {
+    /// A platform that skipped a scenario has shown nothing about it, and takes no part.
+    pub fn of(runs: &'a [RunManifest]) -> Self {
+        let ids: BTreeSet<&String> = runs.iter().flat_map(|run| run.results.keys()).collect();
+        let mut groups: BTreeMap<Split, Group> = BTreeMap::new();
+        let (labels, mut shared) = (labels(runs), 0);
+        for id in ids {
+            let (mut split, mut worst) = (Split::new(), None);
+            for (run, label) in runs.iter().zip(&labels) {
+                if let Some(result) = run.results.get(id).filter(|result| result.has_run()) {
+                    split.entry(&result.outcome).or_default().push(label.clone());
+                    worst = worst.max(result.verdict);
+                }
+            }
+            shared += usize::from(split.values().flatten().count() > 1);
+            if split.len() > 1 {
+                let group =
+                    groups.entry(split.clone()).or_insert(Group { split, ids: Vec::new(), worst });
+                group.ids.push(id);
+                group.worst = group.worst.max(worst);
+            }
+        }
+        let mut groups: Vec<Group> = groups.into_values().collect();
+        groups.sort_by_key(|group| (Reverse(group.worst), Reverse(group.ids.len())));
+        Comparison { groups, shared }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.groups.is_empty()
+    }
+
+    fn headline(&self) -> String {
+        let differing: usize = self.groups.iter().map(|group| group.ids.len()).sum();
+        let shared = count(self.shared, "scenario");
+        format!(
+            "The outcome differs in {differing} of the {shared} that ran on several platforms.\n"
+        )
+    }
+
+    /// One row for each of the worst groups.
+    pub fn markdown(&self, most_groups: usize) -> String {
+        let mut text = self.headline();
+        if !self.is_empty() {
+            text += "\n| Scenarios | Such as | Outcomes |\n|---|---|---|\n";
+        }
+        for Group { split, ids, .. } in self.groups.iter().take(most_groups) {
+            let sides = split.iter().map(|(outcome, names)| {
+                format!("{} on {}", code(outcome), code(&names.join(", ")))
+            });
+            let _ = writeln!(
+                text,
+                "| {} | {} | {} |",
+                ids.len(),
+                code(ids[0]),
+                Vec::from_iter(sides).join("; ")
+            );
+        }
+        text + &left_out(self.groups.len(), most_groups, "kinds of difference")
+    }
+
+    /// The worst groups first.
+    pub fn render(&self, most_groups: usize, most_ids: usize) -> String {
+        let mut text = self.headline();
+        for Group { split, ids, .. } in self.groups.iter().take(most_groups) {
+            let sides: Vec<_> =
+                split.iter().map(|(outcome, names)| (names.join(", "), plain(outcome))).collect();
+            let width = sides.iter().map(|(names, _)| names.len()).max().unwrap_or_default();
+            text.push('\n');
+            for id in ids.iter().take(most_ids) {
+                let _ = writeln!(text, "{}", plain(id));
+            }
+            if ids.len() > most_ids {
+                let _ = writeln!(text, "and {} more", ids.len() - most_ids);
+            }
+            for (names, outcome) in sides {
+                let _ = writeln!(text, "  {names:width$}  {outcome}");
+            }
+        }
+        if self.groups.len() > most_groups {
+            let _ = writeln!(
+                text,
+                "\nand {} of difference",
+                count(self.groups.len() - most_groups, "more kind")
+            );
+        }
+        text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn run(platform: &str, results: [(&str, &str); 4]) -> RunManifest {
+        let results: serde_json::Map<_, _> = ["w", "x", "y", "z"]
+            .iter()
+            .zip(results)
+            .map(|(id, (outcome, verdict))| {
+                (id.to_string(), json!({"outcome": outcome, "verdict": verdict}))
+            })
+            .collect();
+        let run = json!({"format": 1, "platform": platform, "arch": "x86_64", "packages": {}, "results": results});
+        serde_json::from_value(run).unwrap()
+    }
+
+    #[test]
+    fn like_differences_are_grouped_worst_first_and_skips_are_no_difference() {
+        let (error, abort) = (("E", "reported"), ("abort", "fatal"));
+        let runs = [
+            run("a", [abort, abort, ("success", "silently-accepted"), ("skipped(old)", "skipped")]),
+            run("bb", [error; 4]),
+        ];
+        assert_eq!(
+            Comparison::of(&runs).render(9, 1),
+            "The outcome differs in 3 of the 3 scenarios that ran on several platforms.\n\n\
+             y\n  bb  E\n  a   success\n\nw\nand 1 more\n  bb  E\n  a   abort\n"
+        );
+    }
+}

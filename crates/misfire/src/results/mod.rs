@@ -1,0 +1,10 @@
+//! Reads run manifests: diffs, comparisons, reports and reproducers.
+
+pub mod changes;
+pub mod comparison;
+pub mod diff;
+pub mod imports;
+pub mod report;
+pub mod repro;
+pub mod revisions;
+pub mod summary;

@@ -1,0 +1,131 @@
+//! What the report's script is given. `templates/report.js` has the same types.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+use misfire_catalog::Verdict;
+use misfire_protocol::Outcome;
+use serde::Serialize;
+
+use crate::model::manifest::{RunManifest, ScenarioResult, UNMEASURED, labels};
+use crate::results::repro::{self, Sighting};
+use crate::util::text::{self, plain};
+
+/// A place in [`Data::texts`]. Most outcomes, messages and lines of C come up many times.
+type Text = usize;
+
+#[derive(Default, Serialize)]
+pub struct Data {
+    version: &'static str,
+    texts: IndexSet<String>,
+    results: IndexSet<Cell>,
+    verdicts: Vec<(String, String)>,
+    platforms: Vec<Column>,
+    scenarios: Vec<Line>,
+}
+
+#[derive(Serialize)]
+struct Column {
+    label: String,
+    facts: Vec<String>,
+    /// The command that reruns a scenario, up to its filter.
+    rerun: String,
+}
+
+#[derive(Serialize)]
+struct Line {
+    id: String,
+    description: Text,
+    filter: String,
+    /// For each platform, a place in [`Data::results`].
+    cells: Vec<Option<usize>>,
+    reproducer: Vec<Text>,
+}
+
+#[derive(PartialEq, Eq, Hash, Serialize)]
+struct Cell {
+    outcome: Text,
+    verdict: String,
+    /// Each rank's outcome, messages and output.
+    ranks: Vec<[Text; 3]>,
+    diagnosis: Text,
+}
+
+impl Data {
+    pub fn of(runs: &[RunManifest]) -> Self {
+        let verdicts = Verdict::ALL.map(|verdict| (verdict.key(), verdict.to_string()));
+        let verdicts =
+            [(UNMEASURED.to_owned(), UNMEASURED.to_owned())].into_iter().chain(verdicts).collect();
+        let platforms =
+            labels(runs).into_iter().zip(runs).map(|(label, run)| column(label, run)).collect();
+        let mut data = Data { version: crate::VERSION, verdicts, platforms, ..Data::default() };
+        for id in runs.iter().flat_map(|run| run.results.keys()).collect::<BTreeSet<_>>() {
+            let scenario = misfire_catalog::find(id);
+            let sighting = |run: &RunManifest| {
+                let version = run.libraries.get("mpi").map_or(&run.platform, |mpi| &mpi.version);
+                let result = run.results.get(id).filter(|result| !result.is_unmeasured())?;
+                Sighting::new(Some(version), std::slice::from_ref(&result.outcome))
+            };
+            let sightings = Vec::from_iter(runs.iter().filter_map(sighting));
+            let source =
+                scenario.and_then(|found| repro::source(found, &sightings)).unwrap_or_default();
+            let line = Line {
+                id: plain(id),
+                description: data.text(scenario.map_or("", |found| &found.description)),
+                filter: text::filter_for(id),
+                cells: runs.iter().map(|run| Some(data.cell(id, run.results.get(id)?))).collect(),
+                reproducer: source.lines().map(|line| data.text(line)).collect(),
+            };
+            data.scenarios.push(line);
+        }
+        data
+    }
+
+    fn text(&mut self, text: &str) -> Text {
+        self.texts.insert_full(Vec::from_iter(text.lines().map(plain)).join("\n")).0
+    }
+
+    fn cell(&mut self, id: &str, result: &ScenarioResult) -> usize {
+        let outcome = Outcome::from_line(&result.outcome);
+        let count = outcome.ranks().len().max(result.ranks.len()) * usize::from(result.has_run());
+        let rank = |(number, own): (usize, &misfire_protocol::RankOutcome)| {
+            let detail = result.ranks.get(number).cloned().unwrap_or_default();
+            [own.to_string(), detail.messages.join("\n"), detail.output]
+                .map(|text| self.text(&text))
+        };
+        let ranks = outcome.ranks().iter().cycle().take(count).enumerate().map(rank).collect();
+        let verdict = match result.is_unmeasured() {
+            true => UNMEASURED.to_owned(),
+            false => result.judge(id).map(Verdict::key).unwrap_or_default(),
+        };
+        let diagnosis = self.text(result.diagnosis.as_deref().unwrap_or_default());
+        let cell = Cell { outcome: self.text(&result.outcome), verdict, ranks, diagnosis };
+        self.results.insert_full(cell).0
+    }
+}
+
+fn column(label: String, run: &RunManifest) -> Column {
+    let libraries =
+        run.libraries.iter().map(|(name, library)| format!("{name}: {}", library.version));
+    let gpus = run.gpus.iter().map(|(api, model)| format!("{api} GPU: {model}"));
+    let emulated = if run.emulated == Some(true) { " (emulated)" } else { "" };
+    let system = run.system.iter().map(|name| format!("{name}, "));
+    let machine = format!("{}{}{emulated}", String::from_iter(system), run.arch);
+    let commit = run.commit.iter().filter(|_| run.recorded.is_some());
+    let origin = run.hardware.iter().cloned().chain(commit.map(|id| format!("commit {id:.12}")));
+    let target: &[&str] = match &run.image {
+        None if run.platform == "host" => &["--host"],
+        Some(image) if *image == run.platform => &["--image", image],
+        _ => &["--platform", &run.platform],
+    };
+    Column {
+        label,
+        facts: libraries
+            .chain(gpus)
+            .chain([machine])
+            .chain(origin)
+            .map(|fact| plain(&fact))
+            .collect(),
+        rerun: text::rerun_start(target, &run.arch),
+    }
+}

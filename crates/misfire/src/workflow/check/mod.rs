@@ -1,0 +1,224 @@
+//! Runs a user's MPI job under the collective checker.
+
+mod verdict;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use anyhow::{Context, Result, bail, ensure};
+use misfire_diagnosis::{Finding, Folder, Job, Locator};
+use misfire_protocol::check::{FOLDER_VARIABLE, QUIET_AFTER, WATCHDOG_THREAD};
+use wait_timeout::ChildExt;
+
+pub use self::verdict::{Conclusion, tell};
+use crate::machine::interrupt;
+use crate::machine::system::{self, Descendant};
+
+const POLL: Duration = Duration::from_millis(50);
+/// Without `--timeout`, a standstill is described after this long, and ended if all are blocked.
+const PATIENCE: Duration = Duration::from_secs(30);
+const LAUNCHER_GRACE: Duration = Duration::from_secs(5);
+
+/// `command` is the launcher and its arguments. `scratch` has to be in every rank's reach.
+pub fn run(
+    checker: &Path,
+    scratch: &Path,
+    command: &[OsString],
+    timeout: Option<Duration>,
+) -> Result<Conclusion> {
+    let dir = tempfile::Builder::new().prefix("misfire-check-").tempdir_in(scratch);
+    let dir = dir.with_context(|| format!("could not make a folder in {}", scratch.display()))?;
+    let folder = Folder::prepare(dir.path())?;
+    interrupt::catch()?;
+    system::adopt_orphans();
+    let mut launcher = Command::new(&command[0])
+        .args(&command[1..])
+        .env("LD_PRELOAD", preload(checker, dir.path())?)
+        .env(FOLDER_VARIABLE, dir.path())
+        .spawn()
+        .with_context(|| format!("could not run {}", command[0].display()))?;
+
+    let mut watch = Watch {
+        folder: &folder,
+        locator: Locator::new(env::current_dir()?),
+        timeout,
+        standstills: BTreeMap::new(),
+    };
+    let watched = watch.until_over(&mut launcher);
+    // A finding in a world of one may only mean that the launcher and the library do not match.
+    let is_settled = || folder.jobs().is_ok_and(|jobs| jobs.iter().all(|job| job.id() != 0));
+    if matches!(watched, Ok(Some(_))) {
+        holds_within(LAUNCHER_GRACE, is_settled);
+    }
+    let jobs = folder.jobs();
+    let status = end(&mut launcher, &folder)?;
+    let finding = watched?;
+    Ok(Conclusion::new(&jobs?, finding, status))
+}
+
+/// The loader splits its list at spaces and colons, and knows no quoting.
+fn preload(checker: &Path, dir: &Path) -> Result<OsString> {
+    let is_plain = |path: &Path| !path.to_string_lossy().contains([' ', ':']);
+    let mut list = checker.to_owned();
+    if !is_plain(checker) {
+        list = dir.join("checker.so");
+        ensure!(
+            is_plain(dir),
+            "LD_PRELOAD cannot name {}\ngive --scratch a path with no space or colon",
+            list.display()
+        );
+        fs::copy(checker, &list)?;
+    }
+    // Last, because a sanitizer's runtime insists on being first.
+    let earlier = env::var_os("LD_PRELOAD").filter(|earlier| !earlier.is_empty());
+    Ok(Vec::from_iter(earlier.into_iter().chain([list.into_os_string()])).join(":".as_ref()))
+}
+
+/// The launcher's own status, if it had ended by itself.
+fn end(launcher: &mut Child, folder: &Folder) -> Result<Option<ExitStatus>> {
+    let status = launcher.try_wait()?;
+    let are_gone = || system::descendants().is_empty();
+    // A launcher that outlives the shell that started it may still be tidying up.
+    if status.is_none() || !holds_within(LAUNCHER_GRACE, are_gone) {
+        // Asked first, because a launcher knows what its ranks leave behind.
+        let others = system::descendants().into_iter().filter(|process| !is_rank(process));
+        others.for_each(|process| process.ask_to_end());
+        holds_within(LAUNCHER_GRACE, are_gone);
+    }
+    folder.dismiss()?;
+    if !holds_within(LAUNCHER_GRACE, are_gone) {
+        system::descendants().iter().for_each(Descendant::kill);
+        holds_within(LAUNCHER_GRACE, are_gone);
+    }
+    // It may have left the session.
+    launcher.kill()?;
+    launcher.wait()?;
+    Ok(status)
+}
+
+fn is_rank(process: &Descendant) -> bool {
+    process.has_thread(WATCHDOG_THREAD)
+}
+
+fn holds_within(time: Duration, condition: impl Fn() -> bool) -> bool {
+    let start = Instant::now();
+    while !condition() {
+        if start.elapsed() > time {
+            return false;
+        }
+        thread::sleep(POLL / 5);
+    }
+    true
+}
+
+/// Whether a command that ended well, `since` ago, has left a job running in the background.
+fn goes_on_without(status: ExitStatus, since: Duration, jobs: &[Job]) -> bool {
+    let left = system::descendants();
+    let may_be_elsewhere = jobs.iter().any(Job::is_running) || jobs.is_empty() && since < PATIENCE;
+    status.success() && !left.is_empty() && (may_be_elsewhere || left.iter().any(is_rank))
+}
+
+struct Standstill {
+    progress: u64,
+    since: Instant,
+    is_described: bool,
+}
+
+struct Watch<'a> {
+    folder: &'a Folder,
+    locator: Locator,
+    timeout: Option<Duration>,
+    /// By job.
+    standstills: BTreeMap<u64, Standstill>,
+}
+
+impl Watch<'_> {
+    fn until_over(&mut self, launcher: &mut Child) -> Result<Option<Finding>> {
+        let (mut pause, mut ended_at) = (POLL, None);
+        loop {
+            if ended_at.is_some() {
+                thread::sleep(pause);
+            }
+            let status = launcher.wait_timeout(pause)?;
+            let start = Instant::now();
+            let is_over = match status {
+                Some(status) => {
+                    let since = ended_at.get_or_insert(start).elapsed();
+                    !goes_on_without(status, since, &self.folder.jobs()?)
+                }
+                None => false,
+            };
+            let jobs = self.folder.jobs()?;
+            if interrupt::check().is_err() {
+                jobs.iter()
+                    .filter(|job| job.standstill().is_some())
+                    .for_each(|job| self.describe(job, "interrupted"));
+                bail!("interrupted");
+            }
+            for job in &jobs {
+                let locate = |site: &_| self.locator.locate(site);
+                let finding = if is_over {
+                    job.finding(&locate).or_else(|| job.desertion(&locate))
+                } else {
+                    self.examine(job)?
+                };
+                if finding.is_some() {
+                    return Ok(finding);
+                }
+            }
+            if is_over {
+                return Ok(None);
+            }
+            // A big job's statuses take long to read.
+            pause = POLL.max(start.elapsed() * 10);
+        }
+    }
+
+    fn examine(&mut self, job: &Job) -> Result<Option<Finding>> {
+        let has_timed_out = self.has_timed_out(job);
+        if !has_timed_out && job.finding(&|_| None).is_none() {
+            return Ok(None);
+        }
+        ensure!(
+            job.id() != 0 || !has_timed_out || job.ranks.len() >= job.ranks[0].size,
+            "only {} of {} ranks loaded the checker\n{}",
+            job.ranks.len(),
+            job.ranks[0].size,
+            verdict::PRELOAD_ADVICE
+        );
+        self.folder.investigate(job.id(), has_timed_out, &|site| self.locator.locate(site))
+    }
+
+    fn has_timed_out(&mut self, job: &Job) -> bool {
+        let Some(progress) = job.standstill() else {
+            self.standstills.remove(&job.id());
+            return false;
+        };
+        let fresh = || Standstill { progress, since: Instant::now(), is_described: false };
+        let standstill = self.standstills.entry(job.id()).or_insert_with(fresh);
+        if standstill.progress != progress {
+            *standstill = fresh();
+        }
+        let is_long = standstill.since.elapsed() + QUIET_AFTER >= self.timeout.unwrap_or(PATIENCE);
+        let is_hang = is_long && (self.timeout.is_some() || job.is_all_blocked());
+        if is_long && !is_hang && !std::mem::replace(&mut standstill.is_described, true) {
+            let seconds = PATIENCE.as_secs();
+            self.describe(
+                job,
+                &format!("no MPI call has returned for {seconds} s; --timeout would end the job"),
+            );
+        }
+        is_hang
+    }
+
+    fn describe(&self, job: &Job, why: &str) {
+        tell(
+            &Finding { summary: why.to_owned(), ..job.hang(&|site| self.locator.locate(site)) }
+                .lines(),
+        );
+    }
+}

@@ -1,0 +1,124 @@
+//! `ci`: runs each chosen platform on each chosen architecture, and judges the results.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use anyhow::{Result, ensure};
+
+use crate::build::setup::Means;
+use crate::execute::plan::{Plan, Target};
+use crate::execute::runner::Runner;
+use crate::inputs::baseline::Baseline;
+use crate::inputs::config::Config;
+use crate::inputs::project::Project;
+use crate::machine::exit::{self, Exit};
+use crate::machine::interrupt;
+use crate::model::filter::{Filter, Partition};
+use crate::results::summary;
+use crate::util::{files, text};
+use crate::workflow::latest::LatestRun;
+use crate::workflow::selection::{Leg, Selection};
+use crate::workflow::verify::{self, Assert};
+
+/// Holds the options of a run for as long as that run has not reached its end.
+const UNFINISHED: &str = "unfinished";
+
+/// Build the images, run the scenarios, check the snapshots and compare the platforms
+#[derive(Debug, Default, clap::Args)]
+pub struct Ci {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Only the scenarios that match; `*` also matches `/`
+    #[arg(long, value_name = "GLOB")]
+    pub filter: Option<Filter>,
+    /// Only shard K of N of each platform's scenarios
+    #[arg(long, value_name = "K/N")]
+    pub partition: Option<Partition>,
+    /// One launch for each scenario: slower, and beyond doubt
+    #[arg(long)]
+    pub isolate: bool,
+    #[command(flatten)]
+    pub means: Means,
+}
+
+impl Ci {
+    pub fn run(&self, project: &Project, assert: Assert) -> Result<Exit> {
+        let config = Config::load(project)?;
+        let mut filter = self.filter.clone().or(config.filter).unwrap_or_default();
+        filter.partition = self.partition;
+        let plan = |leg: Leg| {
+            let target = Target::Platform(Box::new(leg.platform.clone()));
+            (leg, Plan::from_catalog(&project.catalog(), target, filter.clone(), &config.scenarios))
+        };
+        let mut plans = Vec::from_iter(self.selection.legs(project)?.into_iter().map(plan));
+        plans.retain(|(_, plan)| !plan.is_empty());
+        if plans.is_empty() {
+            filter.scenarios()?;
+        }
+        ensure!(!plans.is_empty(), "`{}` matches no scenario of these platforms", filter.as_str());
+
+        let _lock = project.lock()?;
+        let legs = Vec::from_iter(plans.iter().map(|(leg, _)| leg));
+        let is_resumed = self.begin(project, &legs, &filter)?;
+
+        let (mut runners, mut attempts) = (BTreeMap::new(), Vec::new());
+        for (leg, plan) in plans {
+            let Leg { platform, arch } = &leg;
+            if is_resumed && LatestRun::load(project, platform, *arch).is_ok() {
+                text::note(&format!(
+                    "{} ({arch}) is kept from the run that was cut short",
+                    platform.name
+                ));
+                attempts.push((leg, None));
+                continue;
+            }
+            let runner = match runners.entry(*arch) {
+                Entry::Occupied(ready) => ready.into_mut(),
+                Entry::Vacant(absent) => {
+                    absent.insert(Runner::prepare(project, &self.means.on(*arch), true)?)
+                }
+            };
+            let attempt = || {
+                let run = runner.run(
+                    &plan,
+                    &Baseline::expected(project, platform, *arch)?,
+                    self.isolate,
+                )?;
+                run.manifest.write(&project.run_manifest(&platform.name, *arch))?;
+                run.manifest.ensure_one_mpi()
+            };
+            let failure = attempt().err();
+            interrupt::check()?;
+            failure.iter().for_each(exit::report);
+            attempts.push((leg, failure));
+        }
+        files::remove(&project.all_results().join(UNFINISHED))?;
+        verify::conclude(project, attempts, assert)
+    }
+
+    /// Clears the way, and says whether this is the same run as one that was cut short.
+    fn begin(&self, project: &Project, legs: &[&Leg], filter: &Filter) -> Result<bool> {
+        let marker = project.all_results().join(UNFINISHED);
+        let names =
+            Vec::from_iter(legs.iter().map(|leg| (&leg.platform.name, leg.arch.to_string())));
+        let options =
+            (names, filter.as_str(), filter.is_chosen, filter.partition, self.isolate, &self.means);
+        let options = format!("{options:?}");
+        let is_resumed = files::read_text(&marker).is_ok_and(|earlier| earlier == options);
+
+        files::remove_partial(&project.all_results())?;
+        let folders =
+            legs.iter().map(|leg| project.results(leg.arch)).chain([project.all_results()]);
+        folders
+            .flat_map(|dir| summary::FILES.map(|file| dir.join(file)))
+            .try_for_each(|file| files::remove(&file))?;
+        if !is_resumed {
+            // An earlier run's results must never stand in for those of a run that failed.
+            legs.iter().try_for_each(|leg| {
+                files::remove(&project.run_manifest(&leg.platform.name, leg.arch))
+            })?;
+            files::write_whole(&marker, &options)?;
+        }
+        Ok(is_resumed)
+    }
+}

@@ -1,0 +1,8 @@
+//! Whole commands, which join the folders before this one.
+
+pub mod bless;
+pub mod check;
+pub mod ci;
+pub mod latest;
+pub mod selection;
+pub mod verify;
