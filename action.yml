@@ -19,7 +19,7 @@ runs:
       shell: bash
     - run: |
         mapfile -t options < <(xargs --no-run-if-empty --max-args=1 printf '%s\n' <<<"$ARGUMENTS")
-        misfire ci --yes "${options[@]}"
+        MISFIRE_FRESH=1 misfire ci --yes "${options[@]}"
       shell: bash
       working-directory: ${{ inputs.directory }}
       env:

@@ -16,12 +16,17 @@ use misfire::workflow::latest::LatestRun;
 
 fn main() -> ExitCode {
     let names = env::var("MISFIRE_PLATFORMS").unwrap_or_default();
-    let trials = names.split_whitespace().flat_map(|name| {
+    let arguments = Arguments::from_args();
+    // nextest starts this program once for each test, which needs only its own platform's run.
+    let only = arguments.filter.as_deref().filter(|_| arguments.exact);
+    let is_wanted =
+        |name: &&str| only.is_none_or(|test| test.split("::").any(|part| part == *name));
+    let trials = names.split_whitespace().filter(is_wanted).flat_map(|name| {
         trials(name).unwrap_or_else(|error| {
             vec![Trial::test(name, move || Err(format!("{error:#}").into()))]
         })
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+    libtest_mimic::run(&arguments, trials.collect()).exit_code()
 }
 
 fn trials(platform: &str) -> Result<Vec<Trial>> {

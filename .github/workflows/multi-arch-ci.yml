@@ -56,7 +56,7 @@ jobs:
       - uses: ./.github/actions/cache
         with:
           purpose: leg
-      - run: cargo xtask ci --arch "$ARCH" --platform "$PLATFORM" --partition "$PARTITION"
+      - run: cargo xtask ci --fresh --arch "$ARCH" --platform "$PLATFORM" --partition "$PARTITION"
         env:
           ARCH: ${{ matrix.arch }}
           PLATFORM: ${{ matrix.platform }}

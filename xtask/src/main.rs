@@ -18,6 +18,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use misfire::execute::reuse::Freshness;
 use misfire::inputs::project::Project;
 use misfire::machine::exit::Exit;
 use misfire::workflow::selection::Selection;
@@ -44,7 +45,7 @@ enum Command {
 fn main() -> ExitCode {
     let project = &Project::locate();
     misfire::machine::exit::finish(match Command::parse() {
-        Command::Ci(ci) => ci.run(project, &nextest::judge(project)),
+        Command::Ci(ci) => ci.run(project, &nextest::judge(project, ci.freshness)),
         Command::Verify(selection) => verify(project, &selection),
         Command::Bless(bless) => bless.run(project),
         Command::Diff(diff) => diff.run(),
@@ -62,5 +63,9 @@ fn main() -> ExitCode {
 fn verify(project: &Project, selection: &Selection) -> Result<Exit> {
     let attempts = selection.legs(project)?.into_iter().map(|leg| (leg, None)).collect();
     let _lock = project.lock()?;
-    misfire::workflow::verify::conclude(project, attempts, &nextest::judge(project))
+    misfire::workflow::verify::conclude(
+        project,
+        attempts,
+        &nextest::judge(project, Freshness::FRESH),
+    )
 }

@@ -1,17 +1,23 @@
 //! Finds cargo-nextest, and runs the snapshot tests with it.
 
+use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use misfire::execute::reuse::Freshness;
 use misfire::inputs::project::{PROJECT_VARIABLE, Project};
 use misfire::machine::exit::Exit;
 use misfire::machine::process::{Log, SLOW};
 use misfire::machine::{cache, progress, sources};
 use misfire::model::arch::Arch;
+use misfire::util::files;
+use misfire::workflow::latest::LatestRun;
 use xshell::{Cmd, Shell, cmd};
 
 const VERSION_TO_FETCH: &str = "0.9.143";
+/// Beside the logs: what the snapshot tests last passed.
+const PASSED: &str = "nextest.passed";
 /// nextest's exit code when the tests ran and some failed.
 pub const TESTS_FAILED: i32 = 100;
 
@@ -40,8 +46,35 @@ pub fn command<'a>(
         .env("INSTA_FORCE_UPDATE", "0"))
 }
 
-pub fn judge(project: &Project) -> impl Fn(Arch, &[&str]) -> Result<Exit> {
-    |arch, platforms| snapshots(project, arch, platforms)
+/// Unless it is to be fresh, it does not judge again what it has passed.
+pub fn judge(project: &Project, freshness: Freshness) -> impl Fn(Arch, &[&str]) -> Result<Exit> {
+    move |arch, platforms| {
+        let (stamp, inputs) = (project.logs(arch).join(PASSED), inputs(project, arch, platforms)?);
+        if !freshness.fresh && files::read_text(&stamp).is_ok_and(|passed| passed == inputs) {
+            return Ok(Exit::Clean);
+        }
+        files::remove(&stamp)?;
+        let exit = snapshots(project, arch, platforms)?;
+        if exit == Exit::Clean {
+            files::write_whole(&stamp, &inputs)?;
+        }
+        Ok(exit)
+    }
+}
+
+/// A hash of all that the snapshot tests compare, and of their code.
+fn inputs(project: &Project, arch: Arch, platforms: &[&str]) -> Result<String> {
+    let built = std::env::current_exe()?.metadata()?.modified()?;
+    let tests = files::read_text(&sources::checkout().join("tests/snapshots.rs"))?;
+    let mut parts = vec![format!("{built:?} {platforms:?}"), tests];
+    for name in platforms {
+        let run = LatestRun::load(project, &project.platform(name)?, arch)?;
+        parts.extend(run.accepted()?.snapshots().into_values());
+        for file in files::list(&project.snapshots(name, arch), "snap")? {
+            parts.extend([file.display().to_string(), fs::read_to_string(file)?]);
+        }
+    }
+    Ok(files::key(parts))
 }
 
 fn snapshots(project: &Project, arch: Arch, platforms: &[&str]) -> Result<Exit> {

@@ -4,6 +4,7 @@ use anyhow::Result;
 use misfire::build::emulation;
 use misfire::build::setup::Setup;
 use misfire::build::toolchain::Toolchain;
+use misfire::execute::reuse::Freshness;
 use misfire::inputs::platform::Tier;
 use misfire::inputs::project::Project;
 use misfire::machine::exit::Exit;
@@ -43,9 +44,13 @@ impl Test {
             Selection { arches: vec![arch], tier: Some(self.tier), ..Selection::default() };
         let platforms =
             Vec::from_iter(selection.legs(&project)?.into_iter().map(|leg| leg.platform));
-        let ci = Ci { selection, means: self.setup.means.clone(), ..Ci::default() };
-        let ci =
-            if self.no_run { Exit::Clean } else { ci.run(&project, &nextest::judge(&project))? };
+        let (freshness, means) = (Freshness::FRESH, self.setup.means.clone());
+        let ci = Ci { selection, freshness, means, ..Ci::default() };
+        let ci = if self.no_run {
+            Exit::Clean
+        } else {
+            ci.run(&project, &nextest::judge(&project, freshness))?
+        };
         if ci == Exit::Failed {
             return Ok(ci);
         }
@@ -72,6 +77,7 @@ impl Test {
             .args((self.tier == Tier::Default).then_some("--filterset=not test(full_tier::)"))
             .args(&self.nextest_arguments)
             .envs(images)
+            .env("MISFIRE_FRESH", "1")
             .env("MISFIRE_TEST_UNPACKED", unpacked)
             .env("MISFIRE_TEST_EXAMPLES", examples)
             .env("MISFIRE_TEST_XTASK", &xtask)

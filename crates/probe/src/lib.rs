@@ -3,6 +3,8 @@
 //! A script is a few C statements (see [`script`]). A probe supplies the [`Runtime`] that turns
 //! the script's names into a real library's functions, constants and types.
 
+mod checkpoint;
+mod fork;
 mod interpreter;
 mod memory;
 mod rank;

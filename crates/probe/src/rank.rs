@@ -2,17 +2,19 @@
 
 use std::ffi::c_void;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::{env, thread};
 
 use anyhow::{Context, Result, anyhow};
-use misfire_protocol::{Api, Event, LAUNCH_DIR_VARIABLE, LaunchFiles, RANK_VARIABLE, Task};
+use misfire_protocol::{Api, Event, LAUNCH_DIR_VARIABLE, LaunchFiles, Order, RANK_VARIABLE, Task};
 use procfs_core::FromRead;
 use procfs_core::process::{MMapPath, MemoryMaps};
 
+use crate::checkpoint::Checkpoint;
+use crate::fork::{Side, fork};
 use crate::{Runtime, run_script};
 
 /// Runs this rank's task, then waits for the agent to end the process. It does not exit by itself,
@@ -64,7 +66,7 @@ fn perform(
         shared_memory: mapped.filter(|path| path.starts_with("/dev/shm")).collect(),
     });
 
-    for (index, script) in task.scripts.iter().enumerate() {
+    let run = |index: usize, script: &str, log: &mut dyn FnMut(Event)| -> Result<()> {
         // A folder of its own, so that no script finds the files of an earlier one.
         let scratch = format!("{}-{index}", files.name());
         fs::create_dir_all(files.0.join(&scratch))?;
@@ -76,6 +78,24 @@ fn perform(
         log(Event::End);
         runtime.meet();
         log(Event::Met);
+        Ok(())
+    };
+    if !task.forks {
+        let mut scripts = task.scripts.iter().enumerate();
+        return scripts.try_for_each(|(index, script)| run(index, script, log));
+    }
+
+    let mut checkpoint: Option<Checkpoint> = None;
+    for line in BufReader::new(File::open(files.orders(rank))?).lines() {
+        match (serde_json::from_str(&line?)?, &checkpoint) {
+            (Order::Rewind, None) => checkpoint = Some(Checkpoint::take()?),
+            (Order::Rewind, Some(checkpoint)) => checkpoint.restore()?,
+            (Order::Fork { script }, _) => match fork(&files.output(rank), log)? {
+                Side::Copy => return run(script, &task.scripts[script], log),
+                Side::Original => continue,
+            },
+        }
+        log(Event::Rewound);
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Api, Library};
+use crate::{Api, Case, Library, Start};
 
 /// Names the launch's folder. It also marks every process that belongs to the launch.
 pub const LAUNCH_DIR_VARIABLE: &str = "MISFIRE_LAUNCH";
@@ -32,6 +32,11 @@ impl LaunchFiles {
         self.0.join(format!("rank-{rank}.events"))
     }
 
+    /// A named pipe that brings a forking rank its [`Order`]s.
+    pub fn orders(&self, rank: usize) -> PathBuf {
+        self.0.join(format!("rank-{rank}.orders"))
+    }
+
     pub fn output(&self, rank: usize) -> PathBuf {
         self.0.join(format!("rank-{rank}.output"))
     }
@@ -50,13 +55,46 @@ pub struct Task {
     pub identify: bool,
     /// Initialise the library before the first script.
     pub initialise: bool,
+    /// Run each script only on an [`Order`], and then in a copy of the rank.
+    pub forks: bool,
     pub scripts: Vec<String>,
+}
+
+impl Task {
+    /// For cases that can start alike.
+    pub fn of(cases: &[&Case]) -> Self {
+        Task {
+            api: cases[0].api,
+            ranks: cases[0].ranks,
+            identify: false,
+            initialise: cases[0].start != Start::Uninitialised,
+            forks: false,
+            scripts: cases.iter().map(|case| case.script.clone()).collect(),
+        }
+    }
+}
+
+/// Every rank gets the same orders, and none before all have carried out the last.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Order {
+    /// Make shared memory what it was at the first such order.
+    Rewind,
+    /// Run the task's script with this index in a copy, and report how the copy ends.
+    Fork { script: usize },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Death {
     Exit(i32),
     Signal(String),
+}
+
+impl Death {
+    /// From the two halves of an exit status.
+    pub fn of(code: Option<i32>, signal: Option<i32>) -> Self {
+        let name = |number| signal_hook::low_level::signal_name(number).unwrap_or("unknown-signal");
+        signal.map_or(Death::Exit(code.unwrap_or_default()), |it| Death::Signal(name(it).into()))
+    }
 }
 
 /// A process's counters at one moment.
@@ -106,6 +144,10 @@ pub enum Event {
     End,
     /// The script ran to its end on every rank.
     Met,
+    /// An [`Order::Rewind`] has been carried out. What follows is about the rank's next copy.
+    Rewound,
+    /// The copy has called on its launcher, or on a thread that it lacks.
+    ReachedOut,
     /// misfire itself went wrong.
     Fault(String),
     /// From the rank's monitor: the rank is gone.

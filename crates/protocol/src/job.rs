@@ -83,6 +83,12 @@ impl Case {
         self.start == Start::Shared
             && !self.expected.iter().any(|line| Outcome::line_is_fatal(line))
     }
+
+    /// Whether forked copies of initialised ranks may confirm its baseline, and save it a launch.
+    pub fn is_forkable(&self) -> bool {
+        let is_local_mpi = self.api == Api::Mpi && self.host_fault.is_none();
+        is_local_mpi && self.start != Start::Uninitialised && self.expected.len() == 1
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -98,6 +104,8 @@ pub struct Job {
     pub loads: Vec<String>,
     /// Every deadline is this many times longer.
     pub slowness: u32,
+    /// What an earlier job found in the same image on the same host, so that nobody looks again.
+    pub inventory: Option<Inventory>,
 }
 
 /// A library that a probe really loaded.

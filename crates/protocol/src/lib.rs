@@ -13,7 +13,8 @@ mod program;
 mod stack;
 
 pub use event::{
-    Death, Event, LAUNCH_DIR_VARIABLE, LaunchFiles, RANK_VARIABLE, RANK_VARIABLES, Task, Usage,
+    Death, Event, LAUNCH_DIR_VARIABLE, LaunchFiles, Order, RANK_VARIABLE, RANK_VARIABLES, Task,
+    Usage,
 };
 pub use job::{
     Api, Case, HostFault, Inventory, Job, Library, Observation, PeerOrder, RankDetail, Report,

@@ -20,7 +20,6 @@ use crate::launch::classify::ending;
 use crate::launch::launcher::Launcher;
 use crate::launch::running::{Launch, Rank, scratch, tail};
 use crate::launch::watch::SILENCE_DEADLINE;
-use crate::rank::chain::signal_name;
 use crate::rank::trace::Trace;
 use crate::stack::loaded::LoaderLog;
 use crate::stack::programs::Ranks;
@@ -165,7 +164,7 @@ impl Ended {
         {
             // The shell turns its command's signal into an exit code.
             if let Some(Death::Exit(code @ 129..=159)) = trace.death {
-                trace.death = Some(Death::Signal(signal_name(code - 128).to_owned()));
+                trace.death = Some(Death::of(None, Some(code - 128)));
             }
             let messages = match trace.death {
                 Some(Death::Exit(code @ 1..)) => vec![format!("exit code {code}")],

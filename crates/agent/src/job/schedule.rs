@@ -1,6 +1,5 @@
 //! Shares launches between cases where that is safe, and checks that it was.
 
-use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::thread;
 
@@ -8,17 +7,21 @@ use anyhow::{Context, Result};
 use misfire_protocol::{Case, Inventory, Job, NO_GPU, Observation, Outcome};
 
 use crate::job::own;
+use crate::launch::forks;
 use crate::launch::launcher::Launcher;
 
 /// Scripts free nothing, and MPICH runs out of communicators at about 2,000.
 const LARGEST_BATCH: usize = 128;
-const MOST_CORES: usize = 8;
+/// Forks cost a launch to start, so they need this many cases to be worth it.
+const FEWEST_FORKS: usize = 3;
+/// So that results keep reaching the host.
+const MOST_FORKS: usize = 256;
 /// A hang that nobody expected has to last this many times longer before it is believed.
 const SECOND_OPINION_PATIENCE: u32 = 4;
 
 type Sink<'a> = &'a (dyn Fn(&str, Observation) -> Result<()> + Sync);
 
-pub fn run(launcher: &Launcher, job: &Job, found: &Inventory, report: Sink) -> Result<()> {
+pub fn run<'a>(launcher: &Launcher, job: &'a Job, found: &Inventory, report: Sink) -> Result<()> {
     let mut cases = Vec::new();
     for case in &job.cases {
         let lacks_gpu = case.needs_gpu && !found.gpus.contains_key(&case.api);
@@ -28,16 +31,53 @@ pub fn run(launcher: &Launcher, job: &Job, found: &Inventory, report: Sink) -> R
         }
     }
 
-    // A shared launch keeps its ranks busy, and MPICH's crawl when they have to share a core.
-    // A launch for one case mostly waits for the launcher.
-    let (shared, alone) =
-        batches(&cases, job.isolate).into_iter().partition(|batch| batch.len() > 1);
-    let cores = thread::available_parallelism()?.get().min(MOST_CORES);
     // There is one second host, and an allocation may have room for only one job.
-    let cores = if job.stack.is_remote() { 1 } else { cores };
-    let most_ranks = cases.iter().map(|case| case.ranks).max().unwrap_or(1);
-    run_side_by_side(launcher, shared, (cores / most_ranks).max(1), report)?;
-    run_side_by_side(launcher, alone, cores, report)?;
+    let is_remote = job.stack.is_remote();
+    let cores = if is_remote { 1 } else { thread::available_parallelism()?.get() };
+    // Shared launches and forks keep their ranks busy, and MPICH's crawl when they have to share a
+    // core. A launch for one case mostly waits for the launcher.
+    let busy = (cores / cases.iter().map(|case| case.ranks).max().unwrap_or(1)).max(1);
+    let (shared, alone): (Vec<&Case>, _) =
+        cases.into_iter().partition(|case| !job.isolate && case.is_harmless());
+    let (forked, mut alone): (Vec<&Case>, _) =
+        alone.into_iter().partition(|case| !job.isolate && !is_remote && case.is_forkable());
+
+    // The checker needs a launch for each case, whichever way the case itself is run.
+    let undiagnosed = Mutex::new(Vec::new());
+    let finish = |case: &'a Case, observation: Observation| {
+        if case.is_mismatch && matches!(observation.outcome, Outcome::Ran(_)) {
+            undiagnosed.lock().expect("no worker panics").push((case, observation));
+            return Ok(());
+        }
+        report(&case.id, observation)
+    };
+    let launch = |batch| run_batch(launcher, batch, &finish);
+    side_by_side(launcher, batches(&shared, LARGEST_BATCH), busy, launch)?;
+    let unconfirmed = Mutex::new(Vec::new());
+    side_by_side(
+        launcher,
+        batches(&forked, MOST_FORKS.min(forked.len().div_ceil(busy))),
+        busy,
+        |batch| {
+            let confirmed = match batch.len() {
+                ..FEWEST_FORKS => vec![None; batch.len()],
+                _ => forks::confirm(launcher, &batch)?,
+            };
+            batch.into_iter().zip(confirmed).try_for_each(|(case, observation)| match observation {
+                Some(observation) => finish(case, observation),
+                None => {
+                    unconfirmed.lock().expect("no worker panics").push(case);
+                    Ok(())
+                }
+            })
+        },
+    )?;
+    alone.extend(unconfirmed.into_inner().expect("no worker panics"));
+    side_by_side(launcher, batches(&alone, 1), cores, launch)?;
+    let undiagnosed = undiagnosed.into_inner().expect("no worker panics");
+    side_by_side(launcher, undiagnosed, cores, |(case, observation)| {
+        report(&case.id, Observation { diagnosis: launcher.diagnose(case)?, ..observation })
+    })?;
 
     // One at a time, since their timeouts go by the clock.
     job.programs.iter().try_for_each(|program| {
@@ -45,18 +85,20 @@ pub fn run(launcher: &Launcher, job: &Job, found: &Inventory, report: Sink) -> R
     })
 }
 
-fn run_side_by_side(
+/// The first error ends all the work.
+fn side_by_side<T: Send>(
     launcher: &Launcher,
-    batches: VecDeque<Vec<&Case>>,
+    items: Vec<T>,
     workers: usize,
-    report: Sink,
+    handle: impl Fn(T) -> Result<()> + Sync,
 ) -> Result<()> {
-    let queue = Mutex::new(batches);
+    let workers = workers.min(items.len());
+    let queue = Mutex::new(items.into_iter());
     let first_error = Mutex::new(None);
     let work = || {
-        let next = || queue.lock().expect("no worker panics").pop_front();
-        while let Some(batch) = next() {
-            if let Err(error) = run_batch(launcher, &batch, report) {
+        let next = || queue.lock().expect("no worker panics").next();
+        while let Some(item) = next() {
+            if let Err(error) = handle(item) {
                 first_error.lock().expect("no worker panics").get_or_insert(error);
                 return launcher.cancel();
             }
@@ -67,21 +109,22 @@ fn run_side_by_side(
     first_error.into_inner().expect("no worker panics").map_or(Ok(()), Err)
 }
 
-fn batches<'a>(cases: &[&'a Case], isolate: bool) -> VecDeque<Vec<&'a Case>> {
-    let shares = |case: &&Case| !isolate && case.is_harmless();
-    let (shared, alone): (Vec<&Case>, Vec<&Case>) = cases.iter().copied().partition(shares);
-    let shared = shared
-        .chunk_by(|a, b| (a.api, a.ranks) == (b.api, b.ranks))
-        .flat_map(|run| run.chunks(LARGEST_BATCH));
-    shared.chain(alone.chunks(1)).map(<[_]>::to_vec).collect()
+/// Only cases with the same API and number of ranks can be in one launch.
+fn batches<'a>(cases: &[&'a Case], largest: usize) -> Vec<Vec<&'a Case>> {
+    let alike = cases.chunk_by(|a, b| (a.api, a.ranks) == (b.api, b.ranks));
+    alike.flat_map(|run| run.chunks(largest)).map(<[_]>::to_vec).collect()
 }
 
 /// Launches again after each case that ends a launch, until the whole batch has results.
-fn run_batch(launcher: &Launcher, mut batch: &[&Case], report: Sink) -> Result<()> {
+fn run_batch<'a>(
+    launcher: &Launcher,
+    mut batch: Vec<&'a Case>,
+    finish: &impl Fn(&'a Case, Observation) -> Result<()>,
+) -> Result<()> {
     while !batch.is_empty() {
-        let observations = launcher.run(batch, 1)?;
-        let (done, rest) = batch.split_at(observations.len());
-        for (position, (case, mut observation)) in done.iter().zip(observations).enumerate() {
+        let observations = launcher.run(&batch, 1)?;
+        let done = batch.drain(..observations.len());
+        for (position, (case, mut observation)) in done.zip(observations).enumerate() {
             if needs_second_opinion(case, &observation.outcome, position == 0) {
                 let first = observation.outcome;
                 observation = launcher.run(&[case], SECOND_OPINION_PATIENCE)?.remove(0);
@@ -89,12 +132,8 @@ fn run_batch(launcher: &Launcher, mut batch: &[&Case], report: Sink) -> Result<(
                     eprintln!("{}: {first} at first, but {} alone", case.id, observation.outcome);
                 }
             }
-            if case.is_mismatch && matches!(observation.outcome, Outcome::Ran(_)) {
-                observation.diagnosis = launcher.diagnose(case)?;
-            }
-            report(&case.id, observation)?;
+            finish(case, observation)?;
         }
-        batch = rest;
     }
     Ok(())
 }
@@ -145,22 +184,21 @@ mod tests {
     }
 
     #[test]
-    fn only_harmless_cases_share_a_launch() {
-        let cases = [
-            case("a", Start::Shared, &[]),
-            case("b", Start::Alone, &[]),
-            case("c", Start::Shared, &["0:success 1:hang"]),
-            case("d", Start::Shared, &["MPI_ERR_ARG"]),
-        ];
-        let ids = |isolate| -> Vec<String> {
-            let batches = batches(&Vec::from_iter(&cases), isolate);
-            batches
-                .iter()
-                .map(|batch| batch.iter().map(|case| case.id.as_str()).collect())
-                .collect()
-        };
-        assert_eq!(ids(false), ["ad", "b", "c"]);
-        assert_eq!(ids(true), ["a", "b", "c", "d"]);
+    fn only_harmless_cases_share_a_launch_and_only_one_prediction_is_left_to_forks() {
+        let ways = |case: Case| (case.is_harmless(), case.is_forkable());
+        assert_eq!(ways(case("a", Start::Shared, &[])), (true, false));
+        assert_eq!(ways(case("b", Start::Alone, &[])), (false, false));
+        assert_eq!(ways(case("c", Start::Shared, &["0:success 1:hang"])), (false, true));
+        assert_eq!(ways(case("d", Start::Shared, &["abort", "hang"])), (false, false));
+        assert_eq!(ways(case("e", Start::Uninitialised, &["abort"])), (false, false));
+    }
+
+    #[test]
+    fn a_batch_has_one_number_of_ranks() {
+        let pair = case("a", Start::Shared, &[]);
+        let four = Case { ranks: 4, ..pair.clone() };
+        let sizes = batches(&[&pair, &pair, &pair, &four], 2).into_iter().map(|batch| batch.len());
+        assert_eq!(Vec::from_iter(sizes), [2, 1, 1]);
     }
 
     #[test]

@@ -52,7 +52,7 @@ fn carry_out(job: &Job) -> Result<usize> {
         launcher.cancel();
     });
 
-    let inventory = inventory::take(launcher, job)?;
+    let inventory = job.inventory.clone().map_or_else(|| inventory::take(launcher, job), Ok)?;
     send(&Report::Inventory(inventory.clone()))?;
     schedule::run(launcher, job, &inventory, &|id, observation| {
         send(&Report::Observed { id: id.to_owned(), observation })

@@ -1,13 +1,31 @@
 //! Decides what happened in a script, from the ranks' traces alone.
 
-use anyhow::{Result, bail};
-use misfire_protocol::{Death, Fatal, Outcome, RankOutcome};
+use anyhow::{Context, Result, bail};
+use misfire_protocol::{Case, Death, Fatal, Observation, Outcome, RankDetail, RankOutcome};
 
 use crate::launch::peer::AWAIT_FAULT;
 use crate::rank::trace::{ScriptTrace, Trace};
 
+/// What `case` did as script number `index`. `outputs` is the end of what each rank printed.
+pub fn observe(
+    case: &Case,
+    traces: &[Trace],
+    index: usize,
+    outputs: &[String],
+) -> Result<Observation> {
+    let has_survived = traces.iter().all(|trace| trace.scripts_met() > index);
+    let detail = |(trace, output): (&Trace, &String)| RankDetail {
+        messages: trace.scripts.get(index).map(|s| s.messages.clone()).unwrap_or_default(),
+        output: if has_survived { String::new() } else { output.clone() },
+    };
+    let outcome = classify(traces, index).with_context(|| case.id.clone())?;
+    let outcome = if case.ranks_race { outcome.job_wide() } else { outcome };
+    let details = traces.iter().zip(outputs).map(detail).collect();
+    Ok(Observation { details, ..Observation::of(outcome) })
+}
+
 /// The outcome of script number `index`, once no rank will get any further with it.
-pub fn classify(traces: &[Trace], index: usize) -> Result<Outcome> {
+fn classify(traces: &[Trace], index: usize) -> Result<Outcome> {
     let not_begun = ScriptTrace::default();
     let scripts: Vec<&ScriptTrace> =
         traces.iter().map(|trace| trace.scripts.get(index).unwrap_or(&not_begun)).collect();

@@ -1,13 +1,14 @@
 //! Runs scripts in launches, and turns what the ranks wrote into observations.
 
+use std::ffi::OsString;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use misfire_protocol::{Api, Case, HostFault, MPI_RANKS, Observation, RankDetail, Start, Task};
+use misfire_protocol::{Api, Case, HostFault, MPI_RANKS, Observation, Outcome, Task};
 
 use crate::launch::checker::Checker;
-use crate::launch::classify::classify;
+use crate::launch::classify::observe;
 use crate::launch::peer::{Peer, Sabotage};
 use crate::launch::running::Launch;
 use crate::launch::watch::Watch;
@@ -69,50 +70,51 @@ impl Launcher {
     /// Loads the API's libraries in processes of their own, so that asking changes no scenario.
     pub fn identify(&self, api: Api) -> Result<Trace> {
         let ranks = if api == Api::Mpi { MPI_RANKS } else { 1 };
-        let task = Task { api, ranks, identify: true, initialise: true, scripts: Vec::new() };
-        Ok(self.launch(&task, 1, Company::None)?.0.swap_remove(0))
+        let (initialise, scripts) = (true, Vec::new());
+        let task = Task { api, ranks, identify: true, initialise, forks: false, scripts };
+        Ok(self.launch(&task, 1, false, Company::None)?.0.swap_remove(0))
     }
 
     /// Runs `cases` in one launch. Only the first is sure to have a result: the launch stops at
     /// the first case that a rank does not survive.
     pub fn run(&self, cases: &[&Case], patience_factor: u32) -> Result<Vec<Observation>> {
-        let task = Task {
-            api: cases[0].api,
-            ranks: cases[0].ranks,
-            identify: false,
-            initialise: cases[0].start != Start::Uninitialised,
-            scripts: cases.iter().map(|case| case.script.clone()).collect(),
-        };
+        let task = Task::of(cases);
         let start = Instant::now();
         let slowness = if cases[0].needs_gpu { GPU_SLOWNESS } else { 1 };
         let company = cases[0].host_fault.map_or(Company::None, Company::Sabotage);
-        let (traces, outputs) = self.launch(&task, patience_factor * slowness, company)?;
+        let (factor, allowed) = (patience_factor * slowness, &cases[0].expected);
+        let may_hang = allowed.iter().any(|line| Outcome::from_line(line).hangs());
+        let tolerates_hang = task.api == Api::Mpi && may_hang && allowed.len() > 1;
+        let (traces, outputs) = self.launch(&task, factor, tolerates_hang, company)?;
         let completed = traces.iter().map(Trace::scripts_met).min().unwrap_or_default();
         let count = cases.len().min(completed + 1);
         eprintln!("{:5} ms for {count:3} from {}", start.elapsed().as_millis(), cases[0].id);
-        let observe = |index: usize| {
-            let detail = |(trace, output): (&Trace, &String)| RankDetail {
-                messages: trace.scripts.get(index).map(|s| s.messages.clone()).unwrap_or_default(),
-                output: if index == completed { output.clone() } else { String::new() },
-            };
-            let outcome = classify(&traces, index).with_context(|| cases[index].id.clone())?;
-            let outcome = if cases[index].ranks_race { outcome.job_wide() } else { outcome };
-            let details = traces.iter().zip(&outputs).map(detail).collect();
-            Ok(Observation { details, ..Observation::of(outcome) })
-        };
-        (0..count).map(observe).collect()
+        (0..count).map(|index| observe(cases[index], &traces, index, &outputs)).collect()
     }
 
     /// What the collective checker finds in `case`.
     pub fn diagnose(&self, case: &Case) -> Result<Option<String>> {
-        let scripts = vec![case.script.clone()];
-        let task =
-            Task { api: case.api, ranks: case.ranks, identify: false, initialise: true, scripts };
+        let task = Task { initialise: true, ..Task::of(&[case]) };
         // Every call comes from the interpreter, so a location would say nothing.
         let mut checker = Checker::new(&self.programs, None)?;
-        let launched = self.launch(&task, CHECKER_SLOWNESS, Company::Checker(&mut checker));
+        let start = Instant::now();
+        let launched = self.launch(&task, CHECKER_SLOWNESS, false, Company::Checker(&mut checker));
+        eprintln!("{:5} ms for the checker on {}", start.elapsed().as_millis(), case.id);
         launched.with_context(|| format!("{} under the checker", case.id))?;
         Ok(checker.finding.map(|finding| finding.to_string()))
+    }
+
+    /// Starts the probes, with more variables.
+    pub fn start(&self, task: &Task, environment: Vec<(&'static str, OsString)>) -> Result<Launch> {
+        let ranks = Ranks {
+            count: task.ranks,
+            command_line: self.programs.probe(task),
+            is_mpi: task.api == Api::Mpi,
+            is_program: false,
+            environment,
+        };
+        self.prepare(&ranks)?;
+        Launch::start(&self.programs, &ranks, Some(task), None)
     }
 
     /// Returns each rank's trace and the end of its output.
@@ -120,26 +122,19 @@ impl Launcher {
         &self,
         task: &Task,
         factor: u32,
+        tolerates_hang: bool,
         mut company: Company,
     ) -> Result<(Vec<Trace>, Vec<String>)> {
-        let is_mpi = task.api == Api::Mpi;
-        let ranks = Ranks {
-            count: task.ranks,
-            command_line: self.programs.probe(task),
-            is_mpi,
-            is_program: false,
-            environment: match &company {
-                Company::Checker(checker) => checker.environment.clone(),
-                _ => Vec::new(),
-            },
+        let environment = match &company {
+            Company::Checker(checker) => checker.environment.clone(),
+            _ => Vec::new(),
         };
-        self.prepare(&ranks)?;
-        let mut launch = Launch::start(&self.programs, &ranks, Some(task), None)?;
+        let mut launch = self.start(task, environment)?;
         let factor = factor * if launch.is_remote { NETWORK_SLOWNESS } else { 1 };
         let mut sabotage = Sabotage::default();
-        let watched = Watch { task, factor, slowness: self.slowness }.until_settled(
-            &mut launch,
-            &mut |launch| {
+        let scripts = task.scripts.len();
+        let watched = Watch { task, scripts, tolerates_hang, factor, slowness: self.slowness }
+            .until_settled(&mut launch, &mut |launch| {
                 self.ensure_wanted()?;
                 match (&mut company, &self.peer) {
                     (Company::Checker(checker), _)
@@ -152,8 +147,7 @@ impl Launcher {
                     }
                     _ => Ok(false),
                 }
-            },
-        );
+            });
         // The SYCL probe is not the interpreter, and does not list its own files.
         if task.identify && task.api == Api::Sycl {
             let trace = &mut launch.ranks[0].trace;

@@ -2,6 +2,7 @@
 
 pub mod checker;
 pub mod classify;
+pub mod forks;
 pub mod launcher;
 pub mod peer;
 pub mod running;

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
 use misfire_protocol::{Death, LaunchFiles, Task};
-use rustix::fs::statvfs;
+use rustix::fs::{CWD, FileType, Mode, mknodat, statvfs};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
@@ -21,6 +21,8 @@ use crate::stack::programs::{Programs, Ranks};
 use crate::sys::processes;
 
 pub const POLL: Duration = Duration::from_millis(2);
+/// A forked copy's whole life is a few of the usual polls.
+pub const BRIEF_POLL: Duration = Duration::from_micros(300);
 const OUTPUT_KEPT: i64 = 2000;
 const LAUNCHER_OUTPUT: &str = "launcher.output";
 /// A shared file system may be this late with a rank's last words.
@@ -58,6 +60,9 @@ impl Launch {
         let dir = scratch(programs, "misfire-")?;
         let files = LaunchFiles(dir.path().to_owned());
         fs::write(files.task(), serde_json::to_vec(&task)?)?;
+        for number in (0..ranks.count).filter(|_| task.is_some_and(|task| task.forks)) {
+            mknodat(CWD, files.orders(number), FileType::Fifo, Mode::RUSR | Mode::WUSR, 0)?;
+        }
         let task = File::options().write(true).open(files.task())?;
         let is_remote = programs.duties(ranks).is_remote;
         if !is_remote {
@@ -149,8 +154,7 @@ impl Launch {
             self.files.0.with_file_name("").display()
         );
 
-        let outputs =
-            Vec::from_iter((0..self.ranks.len()).map(|rank| tail(&self.files.output(rank))));
+        let outputs = self.outputs();
         if let Err(error) = watched {
             let mut distinct = outputs;
             distinct.dedup();
@@ -158,6 +162,11 @@ impl Launch {
             bail!("{error:#}\n{}{}", distinct.concat(), launcher.trim_end());
         }
         Ok(outputs)
+    }
+
+    /// The end of what each rank has printed.
+    pub fn outputs(&self) -> Vec<String> {
+        (0..self.ranks.len()).map(|rank| tail(&self.files.output(rank))).collect()
     }
 
     fn has_launcher_ended_within(&self, grace: Duration) -> bool {

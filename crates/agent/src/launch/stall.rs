@@ -49,6 +49,10 @@ impl Meter {
             if now.page_faults > last.page_faults { 0.0 } else { self.since_page_fault + used };
     }
 
+    pub fn is_asleep(&self) -> bool {
+        self.last.is_some_and(|usage| usage.all_threads_asleep)
+    }
+
     pub fn stalled(&self) -> bool {
         self.since_page_fault >= 1.0 || self.since_event >= MOST_EXTENSIONS
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use misfire_protocol::{Api, Task};
 
-use crate::launch::running::{Launch, POLL, Rank};
+use crate::launch::running::{BRIEF_POLL, Launch, POLL, Rank};
 use crate::launch::stall::Patience;
 use crate::rank::chain::PULSE;
 use crate::rank::trace::Trace;
@@ -15,7 +15,8 @@ use crate::sys::processes;
 const MPI_PATIENCE: Patience =
     Patience { running: Duration::from_millis(200), idle: Duration::from_secs(3) };
 /// A rank that has finished its script yields while it waits, and only has to keep messages moving.
-const MEETING_PATIENCE: Patience = Patience { idle: Duration::from_millis(300), ..MPI_PATIENCE };
+/// It also serves where a hang is tolerated.
+const BRIEF_PATIENCE: Patience = Patience { idle: Duration::from_millis(300), ..MPI_PATIENCE };
 const DEVICE_PATIENCE: Patience =
     Patience { running: Duration::from_secs(5), idle: Duration::from_secs(3) };
 const START_UP_PATIENCE: Patience =
@@ -23,12 +24,20 @@ const START_UP_PATIENCE: Patience =
 /// Launchers take up to a second or two to end a job after one of its ranks has died.
 const PATIENCE_AFTER_A_DEATH: Patience =
     Patience { running: Duration::from_secs(3), idle: Duration::from_secs(6) };
+/// A forked copy only confirms a hang that is on record, and any path that is new to it touches
+/// new pages, which buys it time.
+const FORK_PATIENCE: Patience =
+    Patience { running: Duration::from_millis(40), idle: Duration::from_millis(40) };
 /// Silence this long that patience cannot explain is a fault of the machine.
 pub const SILENCE_DEADLINE: Duration = Duration::from_secs(600);
-const SAMPLE: Duration = Duration::from_millis(20);
+const SAMPLE: Duration = Duration::from_millis(10);
 
 pub struct Watch<'a> {
     pub task: &'a Task,
+    /// How many scripts each rank is to finish.
+    pub scripts: usize,
+    /// Whether a hang is one of several outcomes that are allowed, and so decides nothing.
+    pub tolerates_hang: bool,
     /// How much longer than usual these scripts get.
     pub factor: u32,
     /// How much slower than usual everything is here.
@@ -63,11 +72,11 @@ impl Watch<'_> {
                 }
                 last_sample = Instant::now();
             }
-            if settled(&launch.ranks, self.task.scripts.len()) {
+            if settled(&launch.ranks, self.scripts) {
                 ensure!(!starting, "the ranks hung while starting");
                 return Ok(());
             }
-            thread::sleep(POLL);
+            thread::sleep(if self.task.forks && !starting { BRIEF_POLL } else { POLL });
         }
     }
 
@@ -77,8 +86,9 @@ impl Watch<'_> {
         for Rank { trace, meter, .. } in &mut launch.ranks {
             let patience = match trace.dismissed {
                 _ if starting => START_UP_PATIENCE,
+                _ if self.task.forks => FORK_PATIENCE,
                 false if any_dead => PATIENCE_AFTER_A_DEATH,
-                _ if trace.is_meeting() => MEETING_PATIENCE.times(self.factor),
+                _ if trace.is_meeting() || self.tolerates_hang => BRIEF_PATIENCE.times(self.factor),
                 _ => usual.times(self.factor),
             };
             let (usage, elapsed) = match launch.is_remote {

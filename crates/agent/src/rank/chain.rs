@@ -113,11 +113,7 @@ pub fn monitor(arguments: &[OsString]) -> Result<ExitCode> {
     if duties.is_remote && matches!(status.signal(), Some(SIGKILL | SIGTERM)) {
         thread::sleep(SWEEP);
     }
-    let death = match status.signal() {
-        Some(number) => Death::Signal(signal_name(number).to_owned()),
-        None => Death::Exit(status.code().unwrap_or_default()),
-    };
-    append(events, &Event::Died(death))?;
+    append(events, &Event::Died(Death::of(status.code(), status.signal())))?;
     if duties.is_remote {
         events.sync_data()?;
         clean_up(&files, rank);
@@ -165,10 +161,6 @@ fn clean_up(files: &LaunchFiles, rank: usize) {
     let mut trace = Trace::default();
     let _as_far_as_it_goes = trace.extend(&fs::read(files.events(rank)).unwrap_or_default());
     remove_shared_memory(files, [&trace].into_iter());
-}
-
-pub fn signal_name(number: i32) -> &'static str {
-    signal_hook::low_level::signal_name(number).unwrap_or("unknown-signal")
 }
 
 fn append(mut events: &File, event: &Event) -> io::Result<()> {

@@ -1,11 +1,12 @@
 //! Folds one rank's event file into what the rank has done so far.
 
+use std::mem::take;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use misfire_protocol::{Death, Event, Library, Returned, SUCCESS, Usage};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Trace {
     /// The start of a line whose end has not been written yet.
     unfinished: Vec<u8>,
@@ -20,9 +21,10 @@ pub struct Trace {
     pub scripts: Vec<ScriptTrace>,
     pub death: Option<Death>,
     pub dismissed: bool,
+    pub reached_out: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct ScriptTrace {
     pub returns: Vec<Returned>,
     pub messages: Vec<String>,
@@ -63,6 +65,13 @@ impl Trace {
             Event::Begin => self.scripts.push(ScriptTrace::default()),
             Event::Died(death) => self.death = Some(death),
             Event::Dismissed => self.dismissed = true,
+            Event::Rewound => {
+                let (unfinished, shared_memory) =
+                    (take(&mut self.unfinished), take(&mut self.shared_memory));
+                let (ready, dismissed) = (self.ready, self.dismissed);
+                *self = Trace { unfinished, shared_memory, ready, dismissed, ..Trace::default() };
+            }
+            Event::ReachedOut => self.reached_out = true,
             Event::Fault(message) => bail!("the probe failed: {message}"),
             Event::Call { function, tested } => {
                 let script = self.current()?;

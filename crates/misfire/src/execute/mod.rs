@@ -3,4 +3,5 @@
 pub(crate) mod agent;
 pub mod container;
 pub mod plan;
+pub mod reuse;
 pub mod runner;

@@ -180,6 +180,7 @@ impl Plan {
             stack: self.stack.clone(),
             loads: self.target.platform().map(|on| on.loads.clone()).unwrap_or_default(),
             slowness: 1,
+            inventory: None,
         })
     }
 

@@ -1,24 +1,27 @@
 //! Turns a plan into a run manifest.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use misfire_catalog::{Intent, Verdict};
-use misfire_protocol::{Inventory, Observation, Outcome, RankDetail, is_secret};
+use misfire_protocol::{Inventory, Job, Observation, Outcome, RankDetail, is_secret};
 
-use crate::build::engine::Engine;
-use crate::build::image::Images;
+use crate::build::engine::{Engine, arch_options};
+use crate::build::image::{Bases, Images};
 use crate::build::kit::{AGENT, Kit};
 use crate::build::setup::Setup;
 use crate::build::{devices, emulation, leftovers};
 use crate::execute::agent::{Answers, Conversation};
 use crate::execute::container::{self, Container};
 use crate::execute::plan::{Plan, Target};
+use crate::execute::reuse::{self, Freshness, Store};
 use crate::inputs::baseline::Baseline;
 use crate::inputs::platform::thin;
 use crate::inputs::project::Project;
+use crate::inputs::unstable;
 use crate::machine::process::Log;
 use crate::machine::{git, progress, system};
 use crate::model::manifest::{FORMAT, LEFT_OUT, RunManifest, ScenarioResult, script_key};
@@ -30,6 +33,11 @@ pub struct Runner {
     kit: Kit,
     logs: PathBuf,
     commit: Option<String>,
+    bases: Bases,
+    /// None if results are neither kept nor reused.
+    freshness: Option<Freshness>,
+    /// The scenarios that vary on some platform.
+    unstable: BTreeSet<String>,
 }
 
 pub struct Run {
@@ -57,7 +65,15 @@ impl Runner {
         let logs = project.logs(setup.arch);
         let engine = needs_engine.then(|| ready_engine(setup, &logs)).transpose()?;
         let kit = Kit::get_or_build(setup, &logs)?;
-        Ok(Runner { setup: setup.clone(), engine, kit, logs, commit: git::state(&project.root) })
+        let (setup, commit) = (setup.clone(), git::state(&project.root));
+        let (bases, freshness, unstable) = Default::default();
+        Ok(Runner { setup, engine, kit, logs, commit, bases, freshness, unstable })
+    }
+
+    /// Keeps its results for later runs and, unless it is to be fresh, reuses earlier ones.
+    pub fn remembering(self, project: &Project, freshness: Freshness) -> Result<Self> {
+        let unstable = unstable::load(project)?.into_iter().map(|entry| entry.id).collect();
+        Ok(Runner { freshness: Some(freshness), unstable, ..self })
     }
 
     pub fn run(&self, plan: &Plan, baseline: &Baseline, isolate: bool) -> Result<Run> {
@@ -79,37 +95,107 @@ impl Runner {
             job.stack.scratch = Some(container::SHARED.into());
         }
 
-        let log = Log::create(&self.logs, &format!("{}.run", name.replace(['/', ':'], "_")))?;
         let start = Instant::now();
+        // The user's image may not be here until the engine has pulled it for this run.
+        let find_digest = || image.as_ref().map(|image| self.engine()?.digest(image)).transpose();
+        let digest = find_digest().unwrap_or_default();
+        let store = self.store(plan, &job, digest.as_deref(), &options)?;
+        let is_sound = |id: &str, seen: &Observation| self.is_sound(plan, baseline, id, seen);
+        let may_reuse = !isolate && self.freshness.is_some_and(|freshness| !freshness.fresh);
+        let earlier = store.as_ref().filter(|_| may_reuse);
+        let reused = earlier.map(|store| store.answer(&mut job, is_sound)).unwrap_or_default();
+        let is_answered = job.cases.is_empty() && job.programs.is_empty();
+
+        let mut answers = if let Some(inventory) = job.inventory.clone().filter(|_| is_answered) {
+            plan.target.approve(&inventory)?;
+            Answers { inventory, observations: BTreeMap::new(), launches: 0 }
+        } else {
+            let answers = self.carry_out(plan, &job, image.as_deref(), options);
+            let answers = answers
+                .with_context(|| format!("could not run the scenarios on {name} ({arch})"))?;
+            let Answers { inventory, observations, .. } = &answers;
+            if let Some(Err(error)) = store.map(|it| it.update(inventory, observations, is_sound)) {
+                text::note(&format!("the results are not kept for reuse: {error:#}"));
+            }
+            answers
+        };
+
+        let reused_ids = Vec::from_iter(reused.keys().cloned());
+        let skipped = Observation::of(Outcome::Skipped(LEFT_OUT.to_owned()));
+        let left_out = left_out.into_iter().map(|case| (case.id, skipped.clone()));
+        answers.observations.extend(reused.into_iter().chain(left_out));
+        let (launches, duration, notes) =
+            (answers.launches, start.elapsed(), answers.inventory.notes.clone());
+        let mut manifest = self.manifest(plan, baseline, answers)?;
+        manifest.image_digest = if digest.is_some() { digest } else { find_digest()? };
+        manifest.image = image;
+        for id in reused_ids {
+            manifest.results.entry(id).and_modify(|result| result.reused = true);
+        }
+        Ok(Run { manifest, launches, duration, notes })
+    }
+
+    fn carry_out(
+        &self,
+        plan: &Plan,
+        job: &Job,
+        image: Option<&str>,
+        options: Vec<String>,
+    ) -> Result<Answers> {
+        let (name, arch) = (plan.target.name(), self.setup.arch);
+        let log = Log::create(&self.logs, &format!("{}.run", name.replace(['/', ':'], "_")))?;
         let scenarios = text::count(job.cases.len() + job.programs.len(), "scenario");
         let mut answers = progress::step(&format!("running {scenarios} on {name}"), |bar| {
             let approve = &|found: &Inventory| plan.target.approve(found);
-            let conversation = Conversation { job: &job, approve, log: &log, bar };
-            let Some(image) = &image else {
+            let conversation = Conversation { job, approve, log: &log, bar };
+            let Some(image) = image else {
                 return conversation
                     .hold(&mut Command::new(self.kit.dir.join(AGENT)), &mut |_| Ok(()));
             };
             Container { engine: self.engine()?, image, arch, kit: &self.kit.dir, options }
                 .converse(&conversation)
-        })
-        .with_context(|| format!("could not run the scenarios on {name} ({arch})"))?;
-
-        let skipped = Observation::of(Outcome::Skipped(LEFT_OUT.to_owned()));
-        answers.observations.extend(left_out.into_iter().map(|case| (case.id, skipped.clone())));
+        })?;
         for program in &plan.programs {
             let observation = answers.observations.get_mut(&program.id());
             observation
                 .into_iter()
                 .try_for_each(|observation| program.remark_on_output(observation))?;
         }
-        let (launches, duration, notes) =
-            (answers.launches, start.elapsed(), answers.inventory.notes.clone());
-        Ok(Run {
-            manifest: self.manifest(plan, baseline, image, answers)?,
-            launches,
-            duration,
-            notes,
-        })
+        Ok(answers)
+    }
+
+    /// None where an image's id does not stand for all that is tested: on the host, with a GPU, or
+    /// through the user's launcher.
+    fn store(
+        &self,
+        plan: &Plan,
+        job: &Job,
+        image_id: Option<&str>,
+        options: &[String],
+    ) -> Result<Option<Store>> {
+        let is_sealed = plan.target.gpu_vendors().is_empty() && job.stack.launcher.is_empty();
+        let Some(image_id) = image_id.filter(|_| is_sealed && self.freshness.is_some()) else {
+            return Ok(None);
+        };
+        let (arch, engine) = (self.setup.arch, self.engine()?);
+        let options = [engine.kind.name(), &options.join("\0"), &arch_options(arch).join("\0")];
+        let name = [&[plan.target.name(), &arch.name], &options[..]].concat();
+        let platform = serde_json::to_string(&plan.target.platform())?;
+        let machine = [reuse::host(), emulation::identity(arch), container::CONFINEMENT.concat()];
+        let surroundings = [crate::VERSION, &self.kit.key, image_id, &platform, &machine.concat()];
+        Store::open(&name, &surroundings, plan, job).map(Some)
+    }
+
+    /// Whether a result is neither failing nor unstable.
+    fn is_sound(&self, plan: &Plan, baseline: &Baseline, id: &str, seen: &Observation) -> bool {
+        let intent = plan.scenario(id).map(|scenario| scenario.intent);
+        let verdict = Verdict::of(intent.unwrap_or(Intent::Legal), &seen.outcome);
+        // A library's known bug is part of its baseline, but a user's program has to pass.
+        let may_stand = intent.is_some() || verdict == Verdict::Passed;
+        if plan.target.platform().is_some() {
+            return may_stand && baseline.allowed(id) == [seen.outcome.to_string()];
+        }
+        may_stand && !verdict.is_bug() && !self.unstable.contains(id)
     }
 
     fn engine(&self) -> Result<&Engine> {
@@ -131,18 +217,12 @@ impl Runner {
             Target::Platform(platform) => {
                 let images =
                     Images { engine: self.engine()?, arch: self.setup.arch, logs: &self.logs };
-                images.of_platform(platform, self.setup.means.rebuild).map(Some)
+                images.of_platform_on(&self.bases, platform, self.setup.means.rebuild).map(Some)
             }
         }
     }
 
-    fn manifest(
-        &self,
-        plan: &Plan,
-        baseline: &Baseline,
-        image: Option<String>,
-        answers: Answers,
-    ) -> Result<RunManifest> {
+    fn manifest(&self, plan: &Plan, baseline: &Baseline, answers: Answers) -> Result<RunManifest> {
         let Answers { inventory, observations, .. } = answers;
         let result = |(id, Observation { outcome, details, diagnosis, .. }): (String, _)| {
             let has_details = details.iter().any(|rank| *rank != RankDetail::default());
@@ -154,6 +234,7 @@ impl Runner {
                 diagnosis,
                 varies_among: baseline.varies_among(&id, &outcome.to_string()),
                 script: scenario.map(script_key),
+                reused: false,
                 ranks: if has_details { details } else { Vec::new() },
             };
             (id, result)
@@ -179,8 +260,8 @@ impl Runner {
             libraries: inventory.libraries,
             gpus: inventory.gpus.into_iter().map(|(api, model)| (api.to_string(), model)).collect(),
             misfire: Some(crate::VERSION.to_owned()),
-            image_digest: image.as_ref().map(|image| self.engine()?.digest(image)).transpose()?,
-            image,
+            image: None,
+            image_digest: None,
             filter: Some(plan.filter.as_str().to_owned()),
             partition: plan.filter.partition.map(|partition| partition.to_string()),
             hardware: Some(hardware),

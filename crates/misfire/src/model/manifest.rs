@@ -88,6 +88,9 @@ pub struct ScenarioResult {
     /// A hash of the script that ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub script: Option<String>,
+    /// Whether it is an earlier run's, since which nothing that it depends on has changed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reused: bool,
 }
 
 /// What [`ScenarioResult::script`] holds for this scenario as it is now.
@@ -213,7 +216,11 @@ impl RunManifest {
             (!unmeasured.is_empty()).then(|| format!("{} {UNMEASURED}", unmeasured.len()));
         let parts = verdicts.iter().map(|(verdict, n)| format!("{n} {verdict}"));
         let parts = Vec::from_iter(unmeasured.into_iter().chain(parts));
-        format!("{}: {}", text::count(self.results.len(), "scenario"), parts.join(", "))
+        let reused = match self.results.values().filter(|result| result.reused).count() {
+            0 => String::new(),
+            count => format!(" ({count} reused)"),
+        };
+        format!("{}{reused}: {}", text::count(self.results.len(), "scenario"), parts.join(", "))
     }
 }
 

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::build::setup::Means;
 use crate::execute::plan::{Plan, Target};
+use crate::execute::reuse::Freshness;
 use crate::execute::runner::Runner;
 use crate::inputs::baseline::Baseline;
 use crate::inputs::config::Config;
@@ -37,6 +38,8 @@ pub struct Ci {
     /// One launch for each scenario: slower, and beyond doubt
     #[arg(long)]
     pub isolate: bool,
+    #[command(flatten)]
+    pub freshness: Freshness,
     #[command(flatten)]
     pub means: Means,
 }
@@ -75,7 +78,8 @@ impl Ci {
             let runner = match runners.entry(*arch) {
                 Entry::Occupied(ready) => ready.into_mut(),
                 Entry::Vacant(absent) => {
-                    absent.insert(Runner::prepare(project, &self.means.on(*arch), true)?)
+                    let runner = Runner::prepare(project, &self.means.on(*arch), true)?;
+                    absent.insert(runner.remembering(project, self.freshness)?)
                 }
             };
             let attempt = || {
@@ -101,8 +105,8 @@ impl Ci {
         let marker = project.all_results().join(UNFINISHED);
         let names =
             Vec::from_iter(legs.iter().map(|leg| (&leg.platform.name, leg.arch.to_string())));
-        let options =
-            (names, filter.as_str(), filter.is_chosen, filter.partition, self.isolate, &self.means);
+        let ways = (self.isolate, self.freshness, &self.means);
+        let options = (names, filter.as_str(), filter.is_chosen, filter.partition, ways);
         let options = format!("{options:?}");
         let is_resumed = files::read_text(&marker).is_ok_and(|earlier| earlier == options);
 

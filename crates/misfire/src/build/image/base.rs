@@ -1,7 +1,9 @@
 //! Base images: from a registry where one answers, and otherwise from Debian's packages.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Mutex;
 use std::time::Duration;
 use std::{env, fs};
 
@@ -30,8 +32,22 @@ pub fn debian_suite(base: &str) -> Option<&str> {
     Some(base.strip_prefix("debian:")?.trim_end_matches("-slim"))
 }
 
+/// Remembers the bases that could not be had, so that each costs a run one attempt.
+#[derive(Default)]
+pub struct Bases {
+    failed: Mutex<BTreeSet<String>>,
+}
+
+impl Bases {
+    pub(super) fn get(&self, images: &Images, base: &str) -> Result<String> {
+        let (tag, mut failed) = (tag(base, images.arch), self.failed.lock().expect("none panics"));
+        ensure!(!failed.contains(&tag), "its base, {base}, has already failed in this run");
+        images.base(base).inspect_err(|_| failed.extend([tag]))
+    }
+}
+
 impl Images<'_> {
-    pub(super) fn base(&self, base: &str) -> Result<String> {
+    fn base(&self, base: &str) -> Result<String> {
         let tag = tag(base, self.arch);
         if self.engine.has_image(&tag) {
             return Ok(tag);

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+pub(crate) use self::base::Bases;
 use crate::build::engine::Engine;
 use crate::build::leftovers;
 use crate::inputs::platform::{Packages, Platform};
@@ -40,11 +41,22 @@ impl Images<'_> {
         packages: &Packages,
         rebuild: bool,
     ) -> Result<String> {
+        self.stack_on(&Bases::default(), name, base, packages, rebuild)
+    }
+
+    fn stack_on(
+        &self,
+        bases: &Bases,
+        name: &str,
+        base: &str,
+        packages: &Packages,
+        rebuild: bool,
+    ) -> Result<String> {
         let tag = stack_tag(name, base, packages, self.arch);
         if !rebuild && (self.engine.has_image(&tag) || self.adopt_twin(&tag)?) {
             return Ok(tag);
         }
-        let base_tag = self.base(base)?;
+        let base_tag = bases.get(self, base)?;
         let log = Log::create(self.logs, &format!("{name}.build"))?;
         let context = owner::scratch()?;
         write_inputs(context.path(), base, packages).context("could not prepare the build")?;
@@ -58,7 +70,7 @@ impl Images<'_> {
             builder = native.arch;
             fs::write(context.path().join("Dockerfile"), FOREIGN_RECIPE)?;
             arguments.extend([
-                format!("NATIVE_BASE={}", native.base(base)?),
+                format!("NATIVE_BASE={}", bases.get(&native, base)?),
                 format!("PLATFORM={}", self.arch.oci),
                 format!("ARCH={}", self.arch.debian),
             ]);
@@ -82,8 +94,18 @@ impl Images<'_> {
     }
 
     pub fn of_platform(&self, platform: &Platform, rebuild: bool) -> Result<String> {
+        self.of_platform_on(&Bases::default(), platform, rebuild)
+    }
+
+    pub(crate) fn of_platform_on(
+        &self,
+        bases: &Bases,
+        platform: &Platform,
+        rebuild: bool,
+    ) -> Result<String> {
         platform.ensure_exists_on(self.arch)?;
-        let image = self.stack(platform.stack_name(), &platform.base, &platform.packages, rebuild);
+        let Platform { base, packages, .. } = platform;
+        let image = self.stack_on(bases, platform.stack_name(), base, packages, rebuild);
         image.with_context(|| {
             let (name, place) = (&platform.name, files::place(&platform.path, "packages"));
             format!(

@@ -13,7 +13,7 @@ use regex_lite::Regex;
 
 /// The cache may be a folder that holds other things too.
 const IN_CACHE: &str =
-    r"^((kit-\w+|toolchain|rust|sources)-[0-9a-f]{16}|nextest-0\.9\.\d+|misfire-logs)$";
+    r"^((kit-\w+|toolchain|rust|sources)-[0-9a-f]{16}|nextest-0\.9\.\d+|misfire-(logs|results))$";
 
 /// Remove misfire's images, its cache and this project's results; never a baseline
 #[derive(clap::Args)]

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use misfire::build::setup::Setup;
 use misfire::execute::plan::{Plan, Target};
+use misfire::execute::reuse::Freshness;
 use misfire::execute::runner::Runner;
 use misfire::inputs::baseline::Baseline;
 use misfire::inputs::config::Config;
@@ -44,6 +45,8 @@ pub struct Run {
     #[arg(long = "env", value_name = "NAME=VALUE", value_parser = variable, conflicts_with = "host")]
     environment: Vec<(String, String)>,
     #[command(flatten)]
+    freshness: Freshness,
+    #[command(flatten)]
     mpi: MpiOptions,
     #[command(flatten)]
     setup: Setup,
@@ -78,6 +81,7 @@ impl Run {
         files::ensure_writable(&self.out)?;
 
         let runner = Runner::prepare(&project, &self.setup, !self.host)?;
+        let runner = runner.remembering(&project, self.freshness)?;
         let misfire::execute::runner::Run { manifest, notes, .. } =
             runner.run(&plan, &baseline, self.isolate)?;
         notes.iter().for_each(|note| text::note(&text::plain(note)));
