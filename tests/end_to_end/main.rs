@@ -22,6 +22,7 @@ mod own_programs;
 mod own_stacks;
 mod report;
 mod reproducers;
+mod reuse;
 mod sandbox;
 mod scripts;
 mod targets;

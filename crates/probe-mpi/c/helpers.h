@@ -78,6 +78,34 @@ static int largest_tag(void) {
     return *value;
 }
 
+static int duplicates_until_refused(int most) {
+    MPI_Comm duplicate;
+    int count = 0;
+    while (count < most && MPI_Comm_dup(MPI_COMM_SELF, &duplicate) == MPI_SUCCESS) count++;
+    return count;
+}
+
+static int send_waits_for_receive(int bytes, int rank, MPI_Comm comm) {
+    static char message[1 << 22];
+    MPI_Request request = MPI_REQUEST_NULL;
+    int is_done = 0;
+    if (rank == 0) MPI_Isend(message, bytes, MPI_BYTE, 1, 0, comm, &request);
+    /* Each round trip lets both libraries do whatever they can without the receive. */
+    for (int round = 0; round < 200 && !is_done; round++) {
+        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+        MPI_Allreduce(MPI_IN_PLACE, &is_done, 1, MPI_INT, MPI_LAND, comm);
+    }
+    if (rank == 1) MPI_Recv(message, bytes, MPI_BYTE, 0, 0, comm, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    return !is_done;
+}
+
+static int first_size_that_waits(int most, int rank, MPI_Comm comm) {
+    int bytes = 1;
+    while (bytes <= most && !send_waits_for_receive(bytes, rank, comm)) bytes *= 2;
+    return bytes <= most ? bytes : 0;
+}
+
 static void await_host_fault(void) {
     while (access("../host-fault", F_OK) != 0) usleep(1000);
 }

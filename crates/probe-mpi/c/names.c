@@ -88,4 +88,5 @@ END_TABLE
 BEGIN_TABLE(misfire_helpers)
     VALUE(calls_on_world) VALUE(calls_on_self) VALUE(calls_elsewhere) VALUE(status_error)
     VALUE(nonzero_bytes) VALUE(largest_tag) VALUE(attach_buffer_once) VALUE(await_host_fault)
+    VALUE(duplicates_until_refused) VALUE(first_size_that_waits)
 END_TABLE

@@ -78,6 +78,20 @@ fn an_unreachable_mirror_is_an_error_that_keeps_its_password() {
 
 #[test]
 #[ignore = "needs `cargo xtask test`"]
+fn a_base_that_cannot_be_had_is_asked_for_once() {
+    let sandbox = Sandbox::with(&[]);
+    let file = "description = ''\ntier = 'default'\nbase = 'absent'\napis = ['opencl']";
+    for name in ["first", "second"] {
+        sandbox.write(format!("manifests/platforms/{name}.toml"), file);
+    }
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let printed = sandbox.xtask(&["ci"]).env("MISFIRE_REGISTRY", closed.to_string()).exits(2);
+    assert_eq!(printed.matches("getting the base image absent").count(), 2, "{printed}");
+    assert_says(&printed, "its base, absent, has already failed in this run");
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
 fn a_secret_reaches_no_run_manifest() {
     let sandbox = Sandbox::with(&[]);
     let mut run =

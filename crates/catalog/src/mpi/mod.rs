@@ -12,6 +12,7 @@ mod hosts;
 mod info;
 mod io;
 mod lifetime;
+mod limits;
 mod mismatches;
 mod one_sided;
 mod partitioned;
@@ -53,6 +54,7 @@ fn areas() -> Vec<Area> {
         area("info", &[info::add]),
         area("init", &[lifetime::add]),
         area("io", &[io::add]),
+        area("limit", &[limits::add]),
         area("neighbor", &[collectives::add_neighborhood]),
         area("p2p", &[point_to_point::add, requests::add, truncation::add]),
         area("part", &[partitioned::add]),

@@ -152,7 +152,9 @@ fn platform_option(arch: Arch) -> Option<String> {
 /// What `run` needs for an image of this architecture.
 pub fn arch_options(arch: Arch) -> Vec<String> {
     // A qemu built with glib before 2.76 can deadlock in that allocator when a threaded program forks.
-    let emulated = |platform| vec![platform, "--env=G_SLICE=always-malloc".to_owned()];
+    let allocator = "--env=G_SLICE=always-malloc".to_owned();
+    let cpu = arch.qemu_cpu.iter().map(|model| format!("--env=QEMU_CPU={model}"));
+    let emulated = |platform| [platform, allocator].into_iter().chain(cpu).collect();
     platform_option(arch).map_or_else(Vec::new, emulated)
 }
 

@@ -50,19 +50,10 @@ impl Store {
         let path = cache::folder()?.join(FOLDER).join(files::key(name));
         let settings = serde_json::to_string(&(&job.apis, &job.stack, &job.loads, job.slowness))?;
         let surroundings = files::key(surroundings.iter().chain([&settings.as_str()]));
-
-        let mut keys = BTreeMap::new();
-        for case in &job.cases {
-            let case = Case { expected: Vec::new(), ..case.clone() };
-            keys.insert(case.id.clone(), files::key([serde_json::to_vec(&case)?]));
-        }
-        for (program, own) in job.programs.iter().zip(&plan.programs) {
-            keys.insert(own.id(), files::key([serde_json::to_vec(&(program, own))?]));
-        }
         let stored = fs::read_to_string(&path).ok().and_then(|text| Contents::parse(&text));
         let contents = stored.filter(|stored| stored.surroundings == surroundings);
         let contents = contents.unwrap_or(Contents { surroundings, ..Contents::default() });
-        Ok(Store { path, keys, contents })
+        Ok(Store { path, keys: keys(plan, job)?, contents })
     }
 
     /// Takes out of `job` whatever has a result here that `is_sound`, and returns those results.
@@ -99,6 +90,18 @@ impl Store {
     }
 }
 
+fn keys(plan: &Plan, job: &Job) -> Result<BTreeMap<String, String>> {
+    let mut keys = BTreeMap::new();
+    for case in &job.cases {
+        let case = Case { expected: Vec::new(), ..case.clone() };
+        keys.insert(case.id.clone(), files::key([serde_json::to_vec(&case)?]));
+    }
+    for (program, own) in job.programs.iter().zip(&plan.programs) {
+        keys.insert(own.id(), files::key([serde_json::to_vec(&(program, own))?]));
+    }
+    Ok(keys)
+}
+
 impl Contents {
     /// A hash of the rest, and then the rest.
     fn text(&self) -> Result<String> {
@@ -127,6 +130,25 @@ mod tests {
     use misfire_protocol::Outcome;
 
     use super::*;
+    use crate::execute::plan::Target;
+    use crate::inputs::baseline::Baseline;
+
+    #[test]
+    fn an_edit_to_one_scenario_leaves_only_that_one_to_run() {
+        let filter = "*/MPI_Barrier/*".parse().unwrap();
+        let plan = Plan::new(Target::Host { gpu: false }, filter).unwrap();
+        let mut job = plan.job(&Baseline::default(), false).unwrap();
+        let seen = Observation::of(Outcome::from_line("success"));
+        let results = keys(&plan, &job).unwrap().into_iter();
+        let results = results.map(|(id, key)| (id, (key, seen.clone()))).collect();
+
+        job.cases[1].script += " ";
+        let edited = job.cases[1].id.clone();
+        let contents = Contents { results, ..Contents::default() };
+        let store = Store { path: PathBuf::new(), keys: keys(&plan, &job).unwrap(), contents };
+        assert_eq!(store.answer(&mut job, |_, _| true).len(), plan.scenarios.len() - 1);
+        assert_eq!(Vec::from_iter(job.cases.into_iter().map(|case| case.id)), [edited]);
+    }
 
     #[test]
     fn a_file_that_is_cut_short_or_changed_in_any_byte_is_a_miss() {

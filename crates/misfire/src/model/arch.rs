@@ -15,6 +15,7 @@ pub struct Names {
     pub oci: String,
     pub rust: String,
     pub runner: String,
+    pub qemu_cpu: Option<String>,
     like: Option<String>,
 }
 
