@@ -1,7 +1,7 @@
 //! The processes that a child of this one has started, even once that child is gone.
 
 use procfs::process::{Process, all_processes};
-use rustix::process::{Pid, Signal, getpid, getsid, kill_process, set_child_subreaper};
+use rustix::process::{Pid, Signal, getpid, kill_process, set_child_subreaper};
 
 pub struct Descendant(Process);
 
@@ -12,7 +12,7 @@ pub fn adopt_orphans() {
 
 /// Those that live and have not left the session, as a daemon does.
 pub fn descendants() -> Vec<Descendant> {
-    let session = getsid(None).map_or(0, |id| id.as_raw_pid());
+    let session = Process::myself().and_then(|own| own.stat()).map_or(0, |stat| stat.session);
     let all = all_processes().into_iter().flatten().flatten();
     let mut others = Vec::from_iter(all.filter_map(|process| process.stat().ok()));
     let mut line = vec![(getpid().as_raw_pid(), false)];
