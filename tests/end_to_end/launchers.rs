@@ -99,6 +99,23 @@ mod full_tier {
 
     #[test]
     #[ignore = "needs `cargo xtask test --tier full`"]
+    fn the_checker_reaches_the_other_host_with_no_option_for_the_launcher() {
+        let printed = on_a_cluster(&format!(
+            "echo one slots=1 >hosts; echo two slots=1 >>hosts; cat >app.py <<'END'\n{}END
+             for launcher in 'mpirun --hostfile hosts' 'srun --nodes=2 --mpi=pmix'; do
+                 for mistake in none message; do
+                     /misfire/bin/misfire check --scratch . -- $launcher python3 app.py $mistake || true
+                 done
+             done",
+            include_str!("../programs/bindings.py")
+        ));
+        for expected in ["2 messages checked on 2 ranks, with no finding", "[type-signature]"] {
+            assert_eq!(printed.matches(expected).count(), 2, "{printed}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs `cargo xtask test --tier full`"]
     fn slurm_spreads_the_ranks() {
         let printed = spread_by("srun --nodes=2 --mpi=pmix --kill-on-bad-exit");
         assert_every_ending(&printed, "abort");

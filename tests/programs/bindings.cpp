@@ -1,12 +1,15 @@
-// Agrees on every call, unless it is given an argument.
+// Is right, unless its argument is "root" or "message".
 #include <mpi.h>
 
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 static void throw_error(MPI_Comm *, int *, ...) { throw std::runtime_error("MPI error"); }
 
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
+    std::string mistake = argc > 1 ? argv[1] : "";
     int rank, value = 0;
     MPI_Comm copy;
     MPI_Errhandler handler;
@@ -15,13 +18,21 @@ int main(int argc, char **argv) {
     MPI_Comm_create_errhandler(throw_error, &handler);
     MPI_Comm_set_errhandler(copy, handler);
     try {
-        MPI_Send(&value, 1, MPI_INT, 99, 0, copy);
+        MPI_Comm_call_errhandler(copy, MPI_ERR_OTHER);
         return 1;
     } catch (const std::runtime_error &) {
         // The exception has passed through the checker.
     }
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, copy);
     MPI_Barrier(copy);
-    MPI_Bcast(&value, 1, MPI_INT, argc > 1 ? rank : 0, copy);  // blamed
+    MPI_Bcast(&value, 1, MPI_INT, mistake == "root" ? rank : 0, copy);  // broadcast
+    std::vector<int> values(2), room(2);
+    MPI_Request request;
+    MPI_Datatype expected = mistake == "message" ? MPI_FLOAT : MPI_INT;
+    MPI_Isend(values.data(), 2, MPI_INT, 1 - rank, 0, copy, &request);  // sent
+    MPI_Recv(room.data(), 2, expected, 1 - rank, 0, copy, MPI_STATUS_IGNORE);  // received
+    values[1] += mistake == "message";
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Comm_free(&copy);
     MPI_Finalize();
 }

@@ -65,14 +65,14 @@ CASE(legal_equal_signatures) {
     MPI_Type_commit(&vector);
     MPI_Bcast(data, (int[]){6, 1, 2, 3}[rank], (MPI_Datatype[]){MPI_INT, vector, nested, MPI_2INT}[rank], 0, WORLD);
     EXPECT(data[0] == 1);
-    MPI_Bcast(data, 2, is_last ? MPI_DOUBLE_INT : pair_of(1, MPI_DOUBLE, MPI_INT), 0, WORLD);
+    MPI_Bcast(calloc(2, 16), 2, is_last ? MPI_DOUBLE_INT : pair_of(1, MPI_DOUBLE, MPI_INT), 0, WORLD);
     MPI_Bcast(data, 0, is_last ? MPI_FLOAT : MPI_INT, 0, WORLD);
     MPI_Bcast(data, rank ? 2 : 8, rank ? MPI_INT : MPI_PACKED, 0, WORLD);
     /* The freed handle comes back as another type. */
     MPI_Type_free(&vector);
     MPI_Type_contiguous(2, MPI_DOUBLE, &vector);
     MPI_Type_commit(&vector);
-    MPI_Bcast(data, is_last ? 1 : 2, is_last ? vector : MPI_DOUBLE, 0, WORLD);
+    MPI_Bcast(calloc(2, 8), is_last ? 1 : 2, is_last ? vector : MPI_DOUBLE, 0, WORLD);
 #if MPI_VERSION >= 4
     MPI_Datatype large;
     MPI_Type_create_struct_c(2, (MPI_Count[]){1, 2}, (MPI_Count[]){0, 4}, (MPI_Datatype[]){MPI_INT, MPI_INT}, &large);
@@ -202,7 +202,7 @@ CASE(legal_intercommunicators) {
     MPI_Ireduce(data, room, 1, MPI_INT, MPI_SUM, root, inter, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Gatherv(data, 1, MPI_INT, room, ones, places, MPI_INT, is_last ? MPI_ROOT : 0, inter);
-    MPI_Allgather(data, is_last ? 1 : 2, is_last ? MPI_DOUBLE : MPI_INT, room, is_last ? 2 : 1, is_last ? MPI_INT : MPI_DOUBLE, inter);
+    MPI_Allgather(calloc(1, 8), is_last ? 1 : 2, is_last ? MPI_DOUBLE : MPI_INT, calloc(size, 8), is_last ? 2 : 1, is_last ? MPI_INT : MPI_DOUBLE, inter);
     MPI_Reduce_scatter_block(data, room, is_last ? size - 1 : 1, MPI_INT, MPI_SUM, inter);
     MPI_Intercomm_merge(inter, is_last ? 0 : rank + 1, &all);
     MPI_Barrier(all);

@@ -66,8 +66,9 @@ CASE(neighbours, "type-signature", "MPI_Neighbor_alltoall") {
     MPI_Neighbor_alltoall(data, 1 + is_last, MPI_INT, room, 1, MPI_INT, line(0));
 }
 #if MPI_VERSION >= 4
-CASE(large_count, "type-signature", "MPI_Bcast_c(root=0, data=4294967297 x MPI_CHAR)") {
-    MPI_Bcast_c(data, 1 + ((MPI_Count)is_last << 32), MPI_CHAR, 0, WORLD);
+CASE(mpi4_large_count, "type-signature", "MPI_Bcast_c(root=0, data=4294967297 x MPI_CHAR)") {
+    MPI_Count count = 1 + ((MPI_Count)is_last << 32);
+    MPI_Bcast_c(malloc(count), count, MPI_CHAR, 0, WORLD);
 }
 #endif
 
@@ -158,7 +159,7 @@ CASE(order, "order", "different order") {
     MPI_Bcast(data, 1, MPI_INT, 0, is_last ? copy : WORLD);
     MPI_Bcast(data, 1, MPI_INT, 0, is_last ? WORLD : copy);
 }
-CASE(hang_in_receive, "hang", ": in MPI_Recv") {
+CASE(hang_in_receive, "deadlock", ": in MPI_Recv") {
     if (is_last) MPI_Recv(room, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
     MPI_Barrier(WORLD);
 }
@@ -166,7 +167,7 @@ CASE(hang_outside, "hang", ": outside MPI") {
     while (is_last) sleep(100);
     MPI_Barrier(WORLD);
 }
-CASE(hang_without_collective, "hang", ": in MPI_Ssend") { MPI_Ssend(data, 1, MPI_INT, (rank + 1) % size, 0, WORLD); }
+CASE(hang_without_collective, "deadlock", ": in MPI_Ssend") { MPI_Ssend(data, 1, MPI_INT, (rank + 1) % size, 0, WORLD); }
 
 CASE(negative_count, "invalid-argument", "the count is -1") { MPI_Scan(data, room, is_last ? -1 : 1, MPI_INT, MPI_SUM, WORLD); }
 CASE(null_buffer, "invalid-argument", "the send buffer is null") { MPI_Allgather(NULL, 1, MPI_INT, room, 1, MPI_INT, WORLD); }

@@ -33,7 +33,7 @@ pub const APPLICATIONS: Workbench = Workbench {
 pub const CLUSTER: Workbench = Workbench {
     name: "test-cluster",
     variable: "MISFIRE_TEST_CLUSTER",
-    packages: "slurm-wlm munge openmpi-bin libpmix-dev openssh-server openssh-client",
+    packages: "slurm-wlm munge openmpi-bin libpmix-dev openssh-server openssh-client python3-mpi4py",
 };
 
 pub const REGISTRY: Workbench = Workbench {

@@ -2,29 +2,10 @@
 
 use std::fmt;
 
-use misfire_protocol::check::runs;
+use misfire_protocol::check::{Kind, runs};
 use serde::Serialize;
 
 const GROUPS_SHOWN: usize = 12;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    InvalidArgument,
-    DifferentCall,
-    DifferentArgument,
-    TypeSignature,
-    Skipped,
-    NeverCompleted,
-    Order,
-    Hang,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Finding {
@@ -36,6 +17,9 @@ pub struct Finding {
     pub number: Option<u64>,
     pub groups: Vec<Group>,
     pub never_arrived: Vec<usize>,
+    /// How many messages, requests or objects it is about, where they are counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
 }
 
 /// Ranks that did the same thing in the same place.
@@ -57,9 +41,19 @@ pub fn ranks(ranks: &[usize]) -> String {
 }
 
 impl Finding {
+    pub fn new(kind: Kind, summary: String, groups: Vec<Group>) -> Self {
+        let (communicator, number, never_arrived, count) = (None, None, Vec::new(), None);
+        Finding { kind, summary, communicator, number, groups, never_arrived, count }
+    }
+
+    pub(crate) fn locations(&self) -> impl Iterator<Item = &str> {
+        self.groups.iter().filter_map(|group| group.location.as_deref())
+    }
+
     /// The text may come from the program, so the caller escapes each line for where it goes.
     pub fn lines(&self) -> Vec<String> {
-        let mut lines = vec![self.summary.clone()];
+        let times = self.count.filter(|count| *count > 1).map(|count| format!(" ({count} times)"));
+        let mut lines = vec![format!("{}{}", self.summary, times.unwrap_or_default())];
         let place = self.communicator.as_ref().map(|name| match self.number {
             Some(number) => format!("  in collective {number} on {name}"),
             None => format!("  on {name}"),

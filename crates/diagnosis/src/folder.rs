@@ -1,45 +1,75 @@
 //! The folder through which ranks report and are given orders.
 
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use misfire_protocol::check::{FAILURE_FILE, HALT, ORDER_FILE, REPORT, STATUS_EXTENSION, Status};
+use misfire_protocol::check::{
+    COLLECTIVES_ONLY_FILE, FAILURE_FILE, HALT, Kind, ORDER_FILE, REPORT, STATUS_EXTENSION, Status,
+};
 
-use crate::{Finding, Job, Locate};
+use crate::log::Log;
+use crate::{Allowances, Finding, Job, Locate, Locator, Outcome};
 
 /// How long late ranks get to reach a collective that others already disagree on.
 const ARRIVAL_GRACE: Duration = Duration::from_millis(1500);
 const HALT_GRACE: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(20);
 
-pub struct Folder(PathBuf);
+pub struct Folder {
+    dir: PathBuf,
+    allowances: Allowances,
+    /// By job.
+    logs: RefCell<BTreeMap<u64, Log>>,
+    time_on_statuses: Cell<Duration>,
+    /// Finds the code that an allowance names.
+    locator: Locator,
+}
 
 impl Folder {
     pub fn prepare(dir: &Path) -> Result<Self> {
-        let folder = Folder(dir.to_owned());
+        let (allowances, logs, time_on_statuses) = Default::default();
+        let folder = Folder {
+            dir: dir.to_owned(),
+            allowances,
+            logs,
+            time_on_statuses,
+            locator: Locator::new(dir.to_owned()),
+        };
         folder.order("").map(|()| folder)
     }
 
+    /// Comes before any rank starts.
+    pub fn check_collectives_only(&self) -> Result<()> {
+        Ok(fs::write(self.dir.join(COLLECTIVES_ONLY_FILE), "")?)
+    }
+
+    pub fn allowing(self, allowances: Allowances) -> Self {
+        Folder { allowances, ..self }
+    }
+
     fn order(&self, order: &str) -> Result<()> {
-        fs::write(self.0.join(ORDER_FILE), order)
-            .with_context(|| format!("could not write in {}", self.0.display()))
+        fs::write(self.dir.join(ORDER_FILE), order)
+            .with_context(|| format!("could not write in {}", self.dir.display()))
     }
 
     /// Ends the ranks that are still there.
     pub fn dismiss(&self) -> Result<()> {
-        Ok(fs::remove_file(self.0.join(ORDER_FILE))?)
+        Ok(fs::remove_file(self.dir.join(ORDER_FILE))?)
     }
 
     /// One for each `MPI_COMM_WORLD` that has started. A failure of the checker is an error.
     pub fn jobs(&self) -> Result<Vec<Job>> {
-        if let Ok(reason) = fs::read_to_string(self.0.join(FAILURE_FILE)) {
+        if let Ok(reason) = fs::read_to_string(self.dir.join(FAILURE_FILE)) {
             bail!("the checker could not go on: {reason}");
         }
+        let start = Instant::now();
         let mut statuses: Vec<Status> = Vec::new();
-        for entry in fs::read_dir(&self.0)? {
+        for entry in fs::read_dir(&self.dir)? {
             let path = entry?.path();
             if path.extension().is_some_and(|extension| extension == STATUS_EXTENSION) {
                 statuses.push(
@@ -48,8 +78,45 @@ impl Folder {
                 );
             }
         }
+        self.time_on_statuses.set(start.elapsed());
         statuses.sort_by_key(|status| (status.job, status.rank));
-        Ok(statuses.chunk_by(|a, b| a.job == b.job).map(|ranks| Job::new(ranks.to_vec())).collect())
+        statuses.chunk_by(|a, b| a.job == b.job).map(|ranks| self.job(ranks.to_vec())).collect()
+    }
+
+    /// In the last call of [`jobs`](Self::jobs). Unlike the logs', it is spent anew each time.
+    pub fn time_on_statuses(&self) -> Duration {
+        self.time_on_statuses.get()
+    }
+
+    /// Reads on in the job's log, and lets the ranks go on whose mistakes are allowed.
+    fn job(&self, ranks: Vec<Status>) -> Result<Job> {
+        let (mut job, mut logs) = (Job::new(ranks), self.logs.borrow_mut());
+        let log = logs.entry(job.id()).or_default();
+        // Until its ranks have met, a process may be of any job.
+        if job.id() != 0 {
+            log.read(&self.dir, &job.ranks)?;
+            job.awaited = log.awaited(&job.ranks);
+        }
+        for status in &mut job.ranks {
+            let Some(note) = &status.objection else { continue };
+            let own = crate::remark::Remark::of(status.rank, note);
+            let proof = log.truncation_on(status.rank).filter(|_| note.kind == Kind::Truncation);
+            if self.allowances.cover(proof.unwrap_or(&own), &self.locator)
+                || note.needs_proof && proof.is_none()
+            {
+                fs::write(self.dir.join(status.pardon_file()), "")?;
+                log.pardon(proof.is_none().then_some(own).filter(|_| !note.needs_proof));
+                status.objection = None;
+            }
+        }
+        Ok(job)
+    }
+
+    /// All that was found in `jobs`. `last` is the finding that ended them, if one did.
+    pub fn outcome(&self, jobs: &[Job], last: Option<Finding>, locate: Locate) -> Outcome {
+        let logs = self.logs.borrow();
+        let logs = Vec::from_iter(jobs.iter().filter_map(|job| Some((job, logs.get(&job.id())?))));
+        Outcome::new(&logs, last, (&self.allowances, &self.locator), locate)
     }
 
     /// Gets the fullest account of job `id`, after which it cannot go on. It has a finding already,

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use misfire_protocol::check::{Call, CollectiveId, Context, Site, Stage, Status};
 
+use crate::log::Awaited;
+use crate::remark::{Remark, merged};
 use crate::{Finding, Group, Kind};
 
 /// Turns a site into `file:line`, or the best that can be had.
@@ -12,11 +14,13 @@ pub type Locate<'a> = &'a dyn Fn(&Site) -> Option<String>;
 pub struct Job {
     /// Sorted by rank.
     pub ranks: Vec<Status>,
+    /// By rank, for those whose log is read to its end: the operations that it waits for.
+    pub(crate) awaited: BTreeMap<usize, Vec<Awaited>>,
 }
 
 impl Job {
     pub fn new(ranks: Vec<Status>) -> Self {
-        Job { ranks }
+        Job { ranks, awaited: BTreeMap::new() }
     }
 
     pub fn id(&self) -> u64 {
@@ -25,7 +29,19 @@ impl Job {
 
     /// What is certainly wrong, however long the job were left to run.
     pub fn finding(&self, locate: Locate) -> Option<Finding> {
-        self.mismatch(locate).or_else(|| self.deadlock(locate))
+        merged(self.objections().map(|(_, objection)| objection), locate)
+            .into_iter()
+            .next()
+            .or_else(|| self.mismatch(locate))
+            .or_else(|| self.stuck_in_collectives(locate))
+            .or_else(|| self.deadlock(locate))
+    }
+
+    pub(crate) fn objections(&self) -> impl Iterator<Item = (&Status, Remark)> {
+        let ranks = self.ranks.iter();
+        ranks.filter_map(|status| {
+            Some((status, Remark::of(status.rank, status.objection.as_ref()?)))
+        })
     }
 
     /// For a job that is over: a rank that left without a word has skipped `MPI_Finalize`.
@@ -50,6 +66,7 @@ impl Job {
             number: None,
             groups: grouped(deserters.iter().map(|rank| (*rank, self.whereabouts(*rank, locate)))),
             never_arrived: deserters,
+            count: None,
         })
     }
 
@@ -74,7 +91,8 @@ impl Job {
 
     /// Whether the finding is one for which no rank has to be stopped and asked where it is.
     pub(crate) fn is_fully_located(&self) -> bool {
-        self.disputed_collective().is_some() && !self.awaits_latecomers()
+        let is_local = self.objections().next().is_some() || self.disputed_collective().is_some();
+        is_local && !self.awaits_latecomers()
     }
 
     pub(crate) fn status(&self, rank: usize) -> Option<&Status> {
@@ -118,6 +136,28 @@ impl Job {
             .into_iter()
             .filter(|rank| self.status(*rank).is_some_and(is_behind))
             .collect()
+    }
+
+    /// What each of `ranks` is doing, and the operations that it waits for in vain.
+    pub(crate) fn positions(&self, ranks: &[usize], locate: Locate) -> Vec<Group> {
+        let deeds = |rank: usize| {
+            let (mut own, location) = self.whereabouts(rank, locate);
+            let mut others = Vec::new();
+            let open =
+                self.awaited.get(&rank).into_iter().flatten().filter(|it| !it.peers.is_empty());
+            for Awaited { function, what, site, .. } in open {
+                match own.strip_prefix("in ").is_some_and(|rest| rest.starts_with(function)) {
+                    true => own = format!("{own}, {what}"),
+                    false => others.push((
+                        format!("with {function} pending, {what}"),
+                        site.as_ref().and_then(locate),
+                    )),
+                }
+            }
+            others.dedup();
+            [(own, location)].into_iter().chain(others).map(move |deed| (rank, deed))
+        };
+        grouped(ranks.iter().copied().flat_map(deeds))
     }
 
     /// What a rank is doing, and where.
@@ -192,13 +232,22 @@ pub(crate) fn spelt(call: &Call) -> String {
 pub(crate) fn grouped(
     deeds: impl Iterator<Item = (usize, (String, Option<String>))>,
 ) -> Vec<Group> {
-    let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-    deeds.for_each(|(rank, deed)| groups.entry(deed).or_default().push(rank));
-    let mut groups = Vec::from_iter(groups.into_iter().map(|((did, location), ranks)| Group {
-        ranks,
-        did,
-        location,
-    }));
+    let mut groups = in_order(deeds);
     groups.sort_by_key(|group| group.ranks[0]);
     groups
+}
+
+/// In the order in which each deed first comes.
+pub(crate) fn in_order(
+    deeds: impl Iterator<Item = (usize, (String, Option<String>))>,
+) -> Vec<Group> {
+    let mut groups: BTreeMap<_, (usize, BTreeSet<usize>)> = BTreeMap::new();
+    for (order, (rank, deed)) in deeds.enumerate() {
+        groups.entry(deed).or_insert((order, BTreeSet::new())).1.insert(rank);
+    }
+    let mut groups = Vec::from_iter(groups);
+    groups.sort_by_key(|(_, (order, _))| *order);
+    let group =
+        |((did, location), (_, ranks))| Group { ranks: Vec::from_iter(ranks), did, location };
+    groups.into_iter().map(group).collect()
 }

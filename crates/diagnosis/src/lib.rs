@@ -1,16 +1,25 @@
-//! The supervisor's side of the collective checker, shared by `misfire check` and the agent.
+//! The supervisor's side of the checker, shared by `misfire check` and the agent.
 //!
-//! Ranks only publish their own state. One process puts the states together, so a finding can
+//! Ranks only publish their own state and log. One process puts them together, so a finding can
 //! group the ranks, is printed once, and does not depend on an MPI that may be stuck.
 
+mod allowances;
+mod deadlock;
 mod finding;
 mod folder;
 mod job;
 mod locator;
+mod log;
 mod mismatch;
+mod outcome;
+mod remark;
 mod stuck;
+mod variables;
 
-pub use finding::{Finding, Group, Kind};
+pub use allowances::{Allowance, Allowances};
+pub use finding::{Finding, Group};
 pub use folder::Folder;
 pub use job::{Job, Locate, worlds_of_one};
 pub use locator::Locator;
+pub use misfire_protocol::check::Kind;
+pub use outcome::Outcome;

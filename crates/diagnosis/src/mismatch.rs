@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use misfire_protocol::check::{Call, CollectiveId, FINALIZE, Problem};
+use misfire_protocol::check::{Call, CollectiveId, FINALIZE, Problem, Status};
 
 use crate::finding::ranks;
 use crate::job::{call_at, grouped, spelt};
@@ -37,6 +37,11 @@ impl Job {
     }
 
     pub(crate) fn awaits_latecomers(&self) -> bool {
+        // Ranks that make the same mistake do so at about the same time.
+        let may_object = |status: &Status| status.objection.is_none() && !status.quiet;
+        if self.objections().next().is_some() {
+            return self.running().any(may_object);
+        }
         self.disputed_collective().is_some_and(|collective| {
             self.calls_at(collective).len() < self.members(collective).len()
         })
@@ -73,6 +78,7 @@ impl Job {
             number: collective.is_ordered().then_some(collective.number),
             groups: grouped(calls.iter().map(deed).chain(elsewhere)),
             never_arrived: absent,
+            count: None,
         })
     }
 }

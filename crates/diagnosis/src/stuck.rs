@@ -1,4 +1,4 @@
-//! Findings about ranks that wait: deadlocks that can be proven, and hangs that cannot.
+//! Findings about ranks that wait in collectives, and hangs whose cause cannot be proven.
 //!
 //! Statuses are of different moments, so a proof rests only on what stays true. A rank that is held
 //! at one collective and has not entered another stays so until its peers come, and a rank that is
@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use misfire_protocol::check::{CollectiveId, FINALIZE, Stage, Status};
 
 use crate::finding::ranks;
-use crate::job::{call_at, grouped};
+use crate::job::call_at;
 use crate::{Finding, Job, Kind, Locate};
 
 impl Job {
@@ -69,7 +69,7 @@ impl Job {
         }
     }
 
-    pub(crate) fn deadlock(&self, locate: Locate) -> Option<Finding> {
+    pub(crate) fn stuck_in_collectives(&self, locate: Locate) -> Option<Finding> {
         let is_final = |rank: &usize| {
             self.status(*rank)
                 .is_some_and(|status| matches!(status.stage, Stage::Finalizing | Stage::Finalized))
@@ -169,10 +169,11 @@ impl Job {
             number: collective
                 .filter(|collective| collective.is_ordered())
                 .map(|collective| collective.number),
-            groups: grouped(shown.into_iter().map(|rank| (rank, self.whereabouts(rank, locate)))),
+            groups: self.positions(&shown, locate),
             never_arrived: collective
                 .map(|collective| self.not_seen_at(collective))
                 .unwrap_or_default(),
+            count: None,
         }
     }
 }
@@ -192,9 +193,9 @@ mod tests {
             size: 2,
             inside: vec![Inside {
                 function: function.clone(),
-                site: None,
                 collective: Some(collective),
                 held: true,
+                ..Inside::default()
             }],
             calls: vec![Call { collective, function, open: true, ..Call::default() }],
             contexts: vec![Context {

@@ -19,5 +19,5 @@ mod role;
 mod table;
 
 pub use function::{Function, Mode, Parameter};
-pub use lookup::find;
+pub use lookup::{find, names};
 pub use role::{CType, Kind, Role};

@@ -7,8 +7,8 @@ use crate::{Function, Mode};
 /// The form with this C name, such as `MPI_Ibcast_c`, if the table has it.
 pub const fn find(name: &str) -> Option<Function> {
     let (name, is_large) = match without_suffix(name.as_bytes(), b"_c") {
-        Some(stem) => (stem, true),
-        None => (name.as_bytes(), false),
+        Some(stem) if INDEX[slot_of(name.as_bytes(), &INDEX)].is_none() => (stem, true),
+        _ => (name.as_bytes(), false),
     };
     match find_form(name) {
         Some((entry, mode)) if entry.has_large_form || !is_large => {
@@ -16,6 +16,21 @@ pub const fn find(name: &str) -> Option<Function> {
         }
         _ => None,
     }
+}
+
+/// The name of every form, in parts that are to be joined.
+pub fn names() -> impl Iterator<Item = [&'static str; 3]> {
+    CHAPTERS.iter().copied().flatten().flat_map(|entry| {
+        let modes = [
+            Some([entry.name, ""]),
+            entry.nonblocking_name.map(|name| [name, ""]),
+            entry.persistence.map(|_| [entry.name, "_init"]),
+        ];
+        modes.into_iter().flatten().flat_map(|[stem, mode]| {
+            let sizes = ["", "_c"].into_iter().take(1 + usize::from(entry.has_large_form));
+            sizes.map(move |size| [stem, mode, size])
+        })
+    })
 }
 
 const fn find_form(name: &[u8]) -> Option<(&'static Entry, Mode)> {
@@ -41,7 +56,7 @@ struct Named {
 }
 
 /// Over twice the number of names, so that searches are short.
-const SLOTS: usize = 1024;
+const SLOTS: usize = 1280;
 type Index = [Option<Named>; SLOTS];
 
 static INDEX: Index = {
@@ -134,6 +149,7 @@ mod tests {
                 }
             }
         }
+        assert_eq!(seen, super::names().map(|parts| parts.concat()).collect());
         assert!(INDEX.iter().flatten().count() < SLOTS / 2);
     }
 

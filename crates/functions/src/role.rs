@@ -116,6 +116,21 @@ impl Role {
         matches!(self, Role::HandleAddress(_) | Role::NewHandle(_) | Role::NewRequest)
     }
 
+    /// The kind of handle that it is, if it is one that is passed by value.
+    pub const fn handle_kind(self) -> Option<Kind> {
+        use Role::*;
+        match self {
+            Comm | Intracomm | Intercomm | TopologyComm | CartComm | GraphComm | DistGraphComm => {
+                Some(Kind::Comm)
+            }
+            Datatype | ElementType | OldType => Some(Kind::Datatype),
+            Op => Some(Kind::Op),
+            Hints => Some(Kind::Info),
+            Handle(kind) => Some(kind),
+            _ => None,
+        }
+    }
+
     /// Whether it is a pointer to one `int` that is only an output.
     pub const fn points_to_int(self) -> bool {
         matches!(self, Role::Output(CType::Int))
@@ -128,7 +143,7 @@ impl Role {
 }
 
 /// The kind of object that a handle stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Comm,
     Datatype,

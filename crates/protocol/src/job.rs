@@ -69,7 +69,7 @@ pub struct Case {
     pub ranks_race: bool,
     /// Whether it is skipped where its API finds no GPU.
     pub needs_gpu: bool,
-    /// Whether to run it once more under the collective checker.
+    /// Whether to run it once more under the checker.
     pub is_mismatch: bool,
     pub host_fault: Option<HostFault>,
     /// The outcome lines that the baseline allows; empty without a baseline. They decide how the
@@ -162,7 +162,7 @@ pub struct RankDetail {
 pub struct Observation {
     pub outcome: Outcome,
     pub details: Vec<RankDetail>,
-    /// What the collective checker found, or why a user's program was not tested.
+    /// What the checker found, or why a user's program was not tested.
     pub diagnosis: Option<String>,
     /// The standard output of each rank of a program that succeeded, unless it was too long.
     pub printed: Vec<Option<String>>,

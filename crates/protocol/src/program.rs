@@ -26,7 +26,7 @@ pub struct Program {
     pub run: String,
     pub ranks: usize,
     pub timeout: Duration,
-    /// Whether to run it under the collective checker.
+    /// Whether to run it under the checker.
     pub check: bool,
     pub sources: Vec<SourceFile>,
 }

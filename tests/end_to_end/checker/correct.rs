@@ -15,8 +15,28 @@ fn legal_programs_raise_no_alarm() {
         "check --timeout 2 -- mpiexec -n 3 ../right slow_but_moving",
     ];
     for checked in MPIS.iter().flat_map(|mpi| run_jobs(mpi, BUILD, &jobs)) {
-        checked.exited(0).says("with no finding\n  not checked: point-to-point");
+        checked.exited(0).says("\n  not checked: paths");
         assert_eq!(checked.report["result"], "clean");
+    }
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn legal_messages_and_epochs_get_not_even_a_warning() {
+    let build =
+        "for O in O0 O2; do mpicc -g -$O -w -pthread /programs/correct_messages.c -o $O; done";
+    let jobs = [
+        "check --strict -- mpiexec -n 2 ../O2 legal",
+        "check --strict -- mpiexec -n 3 ../O0 legal",
+        "check --strict -- mpiexec -n 2 ../O0 threads",
+        "check --allow needs-buffering -- mpiexec -n 3 ../O0 slow_third_rank",
+    ];
+    for results in MPIS.map(|mpi| run_jobs(mpi, build, &jobs)) {
+        for checked in &results {
+            checked.exited(0).says("with no finding");
+        }
+        assert_eq!(results[0].report["unpaired_communicators"], 0);
+        results[2].says("not checked: whether messages match on 1 communicator");
     }
 }
 

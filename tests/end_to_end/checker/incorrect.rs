@@ -1,4 +1,4 @@
-//! Every mistake in `incorrect.c` is found, and so are the suite's own mismatches.
+//! Every mistake in the `incorrect` programs is found, and so are the suite's own mismatches.
 
 use std::ops::Range;
 
@@ -6,51 +6,58 @@ use serde_json::json;
 
 use super::*;
 
-const SOURCE: &str = include_str!("../../programs/incorrect.c");
 const BUILD: &str = "mpicc -g -w /programs/incorrect.c -o wrong";
+const PROGRAMS: [&str; 3] = ["incorrect.c", "incorrect_messages.c", "incorrect_windows.c"];
+const WARNINGS: [&str; 3] = ["needs-buffering", "leak", "freed-early"];
 
 /// `CASE(name, "kind", "words"[, fewest ranks[, nowhere]])`.
 struct Case {
-    name: &'static str,
-    kind: &'static str,
-    words: &'static str,
+    program: &'static str,
+    name: String,
+    kind: String,
+    words: String,
     fewest_ranks: usize,
     has_location: bool,
     lines: Range<usize>,
 }
 
-fn cases() -> Vec<Case> {
+fn cases(program: &'static str) -> Vec<Case> {
     let mut cases: Vec<Case> = Vec::new();
-    for (line, number) in SOURCE.lines().zip(1..) {
+    for (line, number) in source(program).lines().zip(1..) {
         let Some(rest) = line.strip_prefix("CASE(") else { continue };
         let parts = Vec::from_iter(rest.splitn(5, '"'));
         let extras = Vec::from_iter(parts[4].split_once(')').unwrap().0.split(", "));
         cases.last_mut().into_iter().for_each(|previous| previous.lines.end = number);
         cases.push(Case {
-            name: parts[0].trim_end_matches(", "),
-            kind: parts[1],
-            words: parts[3],
+            program,
+            name: parts[0].trim_end_matches(", ").to_owned(),
+            kind: parts[1].to_owned(),
+            words: parts[3].to_owned(),
             fewest_ranks: extras.get(1).map_or(2, |ranks| ranks.parse().unwrap()),
             has_location: extras.len() < 3,
             lines: number..usize::MAX,
         });
     }
+    assert!(cases.len() > 10, "{program}");
     cases
 }
 
 /// What is wrong with the way that `case` was reported.
 fn flaw(case: &Case, checked: &Checked) -> Option<&'static str> {
-    let finding = &checked.report["findings"][0];
+    let is_warning = WARNINGS.contains(&&*case.kind);
+    let all = &checked.report[if is_warning { "warnings" } else { "findings" }];
     let is_in_case = |group: &Value| {
-        let line = group["location"].as_str()?.strip_prefix("/programs/incorrect.c:")?;
+        let line =
+            group["location"].as_str()?.strip_prefix(&format!("/programs/{}:", case.program))?;
         Some(case.lines.contains(&line.parse().ok()?))
     };
-    let mut groups = finding["groups"].as_array().into_iter().flatten();
+    let mut groups = all[0]["groups"].as_array().into_iter().flatten();
     let flaws = [
-        (checked.status != 1, "the exit code"),
-        (finding["kind"] != case.kind, "the kind"),
-        (!checked.printed.contains(case.words), "the words"),
-        (checked.printed.matches("misfire check: ").count() != 1, "not printed once"),
+        (checked.status != i32::from(!is_warning), "the exit code"),
+        (all[0]["kind"] != case.kind, "the kind"),
+        (!checked.printed.contains(&case.words), "the words"),
+        (!all[1].is_null(), "more than one finding"),
+        (checked.printed.matches(&format!("[{}]", case.kind)).count() != 1, "not printed once"),
         (case.has_location && !groups.any(|group| is_in_case(group) == Some(true)), "the line"),
     ];
     flaws.into_iter().find_map(|(is_wrong, what)| is_wrong.then_some(what))
@@ -58,21 +65,24 @@ fn flaw(case: &Case, checked: &Checked) -> Option<&'static str> {
 
 /// `turn` decides which of 2, 3 and 4 ranks each case gets.
 fn check_cases(platform: &str, turn: usize) {
-    let mut cases = cases();
-    // Open MPI 5 has no large counts.
-    cases.retain(|case| case.name != "large_count" || platform == "mpich-4");
+    let mut cases = Vec::from_iter(PROGRAMS.into_iter().flat_map(cases));
+    // Open MPI 5 has neither large counts nor `MPI_VERSION` 4.
+    cases.retain(|case| !case.name.starts_with("mpi4_") || platform == "mpich-4");
     let job = |(number, case): (usize, &Case)| {
         let ranks = case.fewest_ranks.max(2 + (number + turn) % 3);
         let timeout = if case.kind == "hang" { "--timeout 1" } else { "" };
         let handler = if number % 2 == 0 { "export ERRORS_RETURN=1;" } else { "" };
-        format!("{handler} check {timeout} -- mpiexec -n {ranks} ../wrong ={}", case.name)
+        let Case { program, name, .. } = case;
+        format!("{handler} check {timeout} -- mpiexec -n {ranks} ../{program}.out ={name}")
     };
-    let results = run_jobs(platform, BUILD, &Vec::from_iter(cases.iter().enumerate().map(job)));
+    let build = PROGRAMS.map(|name| format!("mpicc -g -w -pthread /programs/{name} -o {name}.out"));
+    let jobs = Vec::from_iter(cases.iter().enumerate().map(job));
+    let results = run_jobs(platform, &build.join(" && "), &jobs);
     let complaint = |(case, checked): (&Case, &Checked)| {
         Some(format!("\n{}: {}", flaw(case, checked)?, checked.printed))
     };
     let complaints = String::from_iter(cases.iter().zip(&results).filter_map(complaint));
-    assert!(cases.len() > 50 && complaints.is_empty(), "{complaints}");
+    assert!(complaints.is_empty(), "{complaints}");
 }
 
 #[test]
@@ -96,7 +106,7 @@ fn a_finding_groups_the_ranks_whatever_the_launcher_returns() {
         "strip -g ../wrong -o bare; check -- mpiexec -n 2 ./bare =root",
     ];
     let [root, hang, bare] = &run_jobs("mpich-4", BUILD, &jobs)[..] else { panic!() };
-    let line = cases().iter().find(|case| case.name == "root").unwrap().lines.start;
+    let line = cases(PROGRAMS[0]).iter().find(|case| case.name == "root").unwrap().lines.start;
     let group = |ranks: &[usize], root| {
         let did = format!("MPI_Bcast(root={root}, data=1 x MPI_INT)");
         json!({"ranks": ranks, "did": did, "location": format!("/programs/incorrect.c:{line}")})

@@ -1,21 +1,18 @@
 //! The same checks through each language's bindings.
 
-use std::fs;
-
 use super::*;
 
-/// Each command runs a build of `source`, which is right until it is given an argument.
+/// Each command runs a build of `source`, which is right until its argument names a mistake.
 fn check_bindings(platform: &str, source: &str, build: &str, commands: &[&str]) {
-    let text = fs::read_to_string(
-        misfire::machine::sources::checkout().join("tests/programs").join(source),
-    );
-    let line = text.unwrap().lines().position(|line| line.ends_with("blamed")).unwrap() + 1;
-    let both = |command| ["", "wrong"].map(|how| format!("check -- mpiexec -n 2 {command} {how}"));
-    let jobs = Vec::from_iter(commands.iter().flat_map(both));
-    for pair in run_jobs(platform, build, &jobs).chunks(2) {
-        pair[0].exited(0).says("4 collectives checked on 2 ranks");
-        pair[1].exited(1).says("disagree on root in MPI_Bcast");
-        pair[1].says(&format!("\n      at /programs/{source}:{line}\n"));
+    let at = |mark| format!("\n      at /programs/{source}:{}\n", line_marked(source, mark));
+    let ways = ["", "root", "message"];
+    let all = |command| ways.map(|how| format!("check -- mpiexec -n 2 {command} {how}"));
+    let jobs = Vec::from_iter(commands.iter().flat_map(all));
+    for runs in run_jobs(platform, build, &jobs).chunks(ways.len()) {
+        runs[0].exited(0).says("4 collectives and 2 messages checked on 2 ranks, with no finding");
+        runs[1].exited(1).says("disagree on root in MPI_Bcast").says(&at("broadcast"));
+        runs[2].exited(1).says("[type-signature]").says(&at("sent")).says(&at("received"));
+        runs[2].says("MPI_Isend has its buffer changed").says("2 errors");
     }
 }
 

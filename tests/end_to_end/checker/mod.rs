@@ -4,6 +4,7 @@ mod applications;
 mod correct;
 mod incorrect;
 mod languages;
+mod options;
 
 use serde_json::Value;
 
@@ -39,6 +40,16 @@ impl Checked {
         assert_says(&self.printed, expected);
         self
     }
+}
+
+fn source(program: &str) -> String {
+    let programs = misfire::machine::sources::checkout().join("tests/programs");
+    std::fs::read_to_string(programs.join(program)).unwrap()
+}
+
+/// The number of the line that ends with `mark`.
+fn line_marked(program: &str, mark: &str) -> usize {
+    source(program).lines().position(|line| line.ends_with(mark)).unwrap() + 1
 }
 
 /// Runs `build` in /tmp, and then each of the shell commands in `jobs`.

@@ -1,4 +1,4 @@
-//! Supervises the collective checker during one launch.
+//! Supervises the checker during one launch.
 
 use std::env;
 use std::ffi::OsString;
@@ -32,14 +32,21 @@ impl Checker {
         Ok(Checker { environment, finding: None, folder, locator, standstill: None, _dir: dir })
     }
 
+    /// For the suite's own mismatches, whose scripts leave things open on purpose.
+    pub fn of_collectives(programs: &Programs) -> Result<Self> {
+        let checker = Checker::new(programs, None)?;
+        checker.folder.check_collectives_only().map(|()| checker)
+    }
+
     /// A standstill of `timeout` is a finding too.
     pub fn has_finding(&mut self, timeout: Duration) -> Result<bool> {
         let Some(job) = self.folder.jobs()?.pop() else { return Ok(false) };
         self.standstill = job.standstill().map(|_| self.standstill.unwrap_or_else(Instant::now));
         let has_timed_out = self.standstill.is_some_and(|since| since.elapsed() >= timeout);
         if has_timed_out || job.finding(&|_| None).is_some() {
-            self.finding =
+            let last =
                 self.folder.investigate(job.id(), has_timed_out, &|site| self.locate(site))?;
+            self.finding = last.map(|last| self.first_error(Some(last))).transpose()?.flatten();
         }
         Ok(self.finding.is_some())
     }
@@ -48,9 +55,15 @@ impl Checker {
     pub fn conclude(&mut self) -> Result<()> {
         let locate = |site: &Site| self.locate(site);
         let jobs = self.folder.jobs()?;
-        self.finding =
+        let last =
             jobs.iter().find_map(|job| job.finding(&locate).or_else(|| job.desertion(&locate)));
+        self.finding = self.first_error(last)?;
         Ok(())
+    }
+
+    fn first_error(&self, last: Option<Finding>) -> Result<Option<Finding>> {
+        let outcome = self.folder.outcome(&self.folder.jobs()?, last, &|site| self.locate(site));
+        Ok(outcome.errors.into_iter().next())
     }
 
     /// Why a program that ran to its end was not checked, if it was not.

@@ -92,11 +92,11 @@ impl Launcher {
         (0..count).map(|index| observe(cases[index], &traces, index, &outputs)).collect()
     }
 
-    /// What the collective checker finds in `case`.
+    /// What the checker finds in `case`.
     pub fn diagnose(&self, case: &Case) -> Result<Option<String>> {
         let task = Task { initialise: true, ..Task::of(&[case]) };
         // Every call comes from the interpreter, so a location would say nothing.
-        let mut checker = Checker::new(&self.programs, None)?;
+        let mut checker = Checker::of_collectives(&self.programs)?;
         let start = Instant::now();
         let launched = self.launch(&task, CHECKER_SLOWNESS, false, Company::Checker(&mut checker));
         eprintln!("{:5} ms for the checker on {}", start.elapsed().as_millis(), case.id);

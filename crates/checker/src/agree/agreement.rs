@@ -12,18 +12,16 @@ use std::time::{Duration, Instant};
 use misfire_protocol::check::Problem;
 
 use crate::agree::post::{self, Expectation, Key, Post};
-use crate::base::failure::give_up;
+use crate::agree::stop::stop;
 use crate::base::hash::mix;
 use crate::model::claim::Transfer;
 use crate::model::digest::Digest;
 use crate::model::record::Record;
-use crate::status::{report, watchdog};
 
 /// After this many empty polls, the other ranks are late or are waiting for this core.
 const SPINS: u32 = 200;
 /// Walking the stack takes microseconds, which would show in a wait that is about to end.
 const WORTH_LOCATING: Duration = Duration::from_millis(1);
-const SUPERVISOR_DEADLINE: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy)]
 enum Purpose {
@@ -47,12 +45,19 @@ fn send(
     digest: Digest,
 ) {
     let members = &record.context.members;
-    post.send(members.world_ranks[member], key(record, purpose, lane, members.me), digest);
+    let (rank, key) = (members.world_ranks[member], key(record, purpose, lane, members.me));
+    // A ring may overtake the library, so it is only for a key that is used once.
+    let is_unique = record.collective.is_ordered() && !matches!(purpose, Purpose::Transfer);
+    if !(is_unique && post.send_nearby(rank, key, digest)) {
+        post.send(rank, key, digest);
+    }
 }
 
 fn receive(record: &Record, member: usize, purpose: Purpose, lane: usize) -> Digest {
     let key = key(record, purpose, lane, member);
-    wait_for(record, |post| post.take(key))
+    let sender = record.context.members.world_ranks[member];
+    with_post(|post| post.take_nearby(sender, key))
+        .unwrap_or_else(|| wait_for(record, |post| post.take(key)))
 }
 
 /// Does not return if a digest turns out to contradict what was expected.
@@ -182,22 +187,4 @@ fn offer_transfers(post: &mut Post, record: &Arc<Record>) {
         let expectation = Expectation { record: record.clone(), digest: digest(transfer), peer };
         post.expect(key(record, Purpose::Transfer, transfer.lane, transfer.member), expectation);
     }
-}
-
-/// Reports the problem and waits to be ended. The call never reaches the library, so neither its
-/// reaction nor the program's error handler can hide the finding.
-pub fn stop(record: &Arc<Record>, problem: Problem) -> ! {
-    record.locate();
-    report::set_trouble(record, problem);
-    watchdog::publish();
-    let start = Instant::now();
-    while start.elapsed() < SUPERVISOR_DEADLINE {
-        // Other ranks may need this one's messages in order to get to the same call.
-        post::keep_moving();
-        thread::sleep(Duration::from_millis(1));
-    }
-    give_up(&format!(
-        "{} is erroneous, and no supervisor has come to say why",
-        record.function.name
-    ))
 }

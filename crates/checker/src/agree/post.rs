@@ -1,4 +1,4 @@
-//! Carries digests between ranks, on one private copy of `MPI_COMM_WORLD`.
+//! Carries digests between ranks, on one private copy of `MPI_COMM_WORLD` or through the rings.
 //!
 //! Every call here returns at once. Polling also moves the program's own messages along.
 
@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex};
 use misfire_protocol::check::Problem;
 use rustc_hash::FxHashMap;
 
+use crate::agree::rings::{Rings, WORDS};
 use crate::base::locked;
 use crate::interpose::abi::{ABI, Handle, Status};
 use crate::interpose::pmpi;
@@ -18,6 +19,8 @@ use crate::model::digest::{Conflict, Digest};
 use crate::model::record::Record;
 
 const TAG: c_int = 0;
+/// A few microseconds' worth. After that, the library has to be given its turn.
+const LOOKS_AT_RING: u32 = 100;
 const BYTES: c_int = size_of::<Message>() as c_int;
 
 /// A hash of the context, the collective's number, the sender and the message's purpose.
@@ -28,6 +31,18 @@ pub type Key = u64;
 struct Message {
     key: Key,
     digest: Digest,
+}
+
+impl Message {
+    fn words(self) -> [u64; WORDS] {
+        // SAFETY: both are integers with no padding.
+        unsafe { std::mem::transmute(self) }
+    }
+
+    fn of(words: [u64; WORDS]) -> Self {
+        // SAFETY: as above.
+        unsafe { std::mem::transmute(words) }
+    }
 }
 
 /// A digest that is compared whenever it arrives.
@@ -41,6 +56,7 @@ pub struct Expectation {
 pub struct Post {
     comm: Handle,
     rank: c_int,
+    rings: Option<Rings>,
     inbox: Box<Message>,
     receiving: Option<Handle>,
     outbox: Box<Message>,
@@ -52,10 +68,11 @@ pub struct Post {
 
 static POST: Mutex<Option<Post>> = Mutex::new(None);
 
-pub fn open(comm: Handle, rank: c_int) {
+pub fn open(comm: Handle, rank: c_int, rings: Option<Rings>) {
     *locked(&POST) = Some(Post {
         comm,
         rank,
+        rings,
         inbox: Box::default(),
         receiving: None,
         outbox: Box::default(),
@@ -100,6 +117,26 @@ pub fn close() {
 }
 
 impl Post {
+    /// Whether it could be sent through a ring.
+    #[inline]
+    pub fn send_nearby(&mut self, world_rank: c_int, key: Key, digest: Digest) -> bool {
+        let words = Message { key, digest }.words();
+        self.rings.as_mut().is_some_and(|rings| rings.send(world_rank as usize, words))
+    }
+
+    /// The digest with this key, if it comes soon through the ring from that rank.
+    #[inline]
+    pub fn take_nearby(&mut self, world_rank: c_int, key: Key) -> Option<Digest> {
+        for _ in 0..if self.early.contains_key(&key) { 0 } else { LOOKS_AT_RING } {
+            match self.rings.as_mut()?.receive(world_rank as usize).map(Message::of) {
+                Some(message) if message.key == key => return Some(message.digest),
+                Some(message) => self.deliver(message),
+                None => std::hint::spin_loop(),
+            }
+        }
+        None
+    }
+
     pub fn send(&mut self, world_rank: c_int, key: Key, digest: Digest) {
         if world_rank == self.rank {
             return self.deliver(Message { key, digest });
@@ -153,6 +190,10 @@ impl Post {
     }
 
     fn receive(&mut self) -> Option<Message> {
+        let nearby = |rings: &mut Rings| (0..rings.size()).find_map(|rank| rings.receive(rank));
+        if let Some(words) = self.rings.as_mut().and_then(nearby) {
+            return Some(Message::of(words));
+        }
         let request = self.receiving.get_or_insert_with(|| {
             let (inbox, mut request) =
                 ((&raw mut *self.inbox).expose_provenance(), Handle::default());

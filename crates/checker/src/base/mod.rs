@@ -1,9 +1,16 @@
 //! Hashing, locking and giving up. Nothing here knows MPI.
 
-pub mod failure;
 pub mod hash;
+pub mod supervisor;
 
 use std::sync::{Mutex, MutexGuard};
+
+/// Tells this thread from the others that live.
+#[inline]
+pub fn this_thread() -> usize {
+    // SAFETY: it only reads a register.
+    unsafe { libc::pthread_self() as usize }
+}
 
 /// A panic ends the process, so no lock is ever poisoned.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

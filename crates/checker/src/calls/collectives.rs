@@ -2,14 +2,16 @@
 
 use std::ffi::c_int;
 
-use super::{checked, communicator, rank_in, topologies};
+use super::collective_call::{checked, communicator};
+use super::topologies;
 use crate::interpose::abi::ABI;
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
-use crate::model::buffer::{Amount, Buffer, Unread, require_apart};
+use crate::model::buffer::{Amount, Buffer, Unread};
 use crate::model::claim::{Claim, Transfer, Value};
 use crate::model::context::{Context, Members, Neighbours};
 use crate::model::validity::{Checked, require};
+use crate::vet::arguments::rank_in;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flow {
@@ -85,7 +87,8 @@ pub fn broadcast(call: &Invocation, [buffer, count, datatype, root, comm]: [Argu
         if part.takes_part() {
             let amount = Amount::of("", count, datatype)?;
             part.carry(members, "data", &amount, claim);
-            amount.span("", buffer.address(), 1)?;
+            let span = amount.span("", buffer, 0, 1)?;
+            claim.spans.extend(span.map(|span| span.written(!part.is_root)));
         }
         Ok(())
     })
@@ -141,9 +144,9 @@ fn claim_rooted(
     let (own, all) = if gathers { (send, receive) } else { (receive, send) };
     let (own_name, all_name) = if gathers { ("send", "receive") } else { ("receive", "send") };
     let has_own = part.root.is_some() && !(part.is_root && own.is_in_place());
-    let mut own_buffer = has_own.then(|| own.read_one(true)).transpose()?;
+    let own_buffer = has_own.then(|| own.read_one(true)).transpose()?;
     // SAFETY: the root has a block for each peer.
-    let mut all_buffer =
+    let all_buffer =
         part.is_root.then(|| unsafe { all.read(peers.len(), |_| true) }).transpose()?;
 
     if !all.is_uniform() {
@@ -165,14 +168,14 @@ fn claim_rooted(
     } else if let Some(own) = &own_buffer {
         part.carry(members, own_name, own.amount(0), claim);
     }
-    let Some((own, all)) = own_buffer.as_mut().zip(all_buffer.as_mut()) else { return Ok(()) };
+    touch([own_buffer.as_ref(), all_buffer.as_ref()], claim);
+    let Some((own, all)) = own_buffer.zip(all_buffer) else { return Ok(()) };
     let [sent, received] = if gathers {
         [own.amount(0), all.amount(members.me)]
     } else {
         [all.amount(members.me), own.amount(0)]
     };
-    require_own_match(sent, received)?;
-    require_apart(&mut own.spans, &mut all.spans)
+    require_own_match(sent, received)
 }
 
 fn claim_among_all(
@@ -187,7 +190,7 @@ fn claim_among_all(
     claim.same("MPI_IN_PLACE", Value::flag(in_place));
     let blocks_sent = if flow == Flow::EachToAll { peers.len() } else { 1 };
     // SAFETY: every rank has a block for each peer, and one to send unless it works in place.
-    let (mut sent, mut received) = unsafe {
+    let (sent, received) = unsafe {
         (
             (!in_place).then(|| send.read(blocks_sent, |_| true)).transpose()?,
             receive.read(peers.len(), |_| true)?,
@@ -214,11 +217,9 @@ fn claim_among_all(
         show("send", sent.as_ref(), claim);
         show("receive", Some(&received), claim);
     }
-    let Some(sent) = &mut sent else { return Ok(()) };
-    if is_intra {
-        require_own_match(sent.amount(members.me), received.amount(members.me))?;
-    }
-    require_apart(&mut sent.spans, &mut received.spans)
+    touch([sent.as_ref(), Some(&received)], claim);
+    let Some(sent) = sent.filter(|_| is_intra) else { return Ok(()) };
+    require_own_match(sent.amount(members.me), received.amount(members.me))
 }
 
 fn claim_among_neighbours(
@@ -228,13 +229,13 @@ fn claim_among_neighbours(
     claim: &mut Claim,
 ) -> Checked {
     let (to, from) = (&neighbours.destinations, &neighbours.sources);
-    let mut sent = match flow {
+    let sent = match flow {
         Flow::SameToAll => send.read_one(to.iter().any(Option::is_some))?,
         // SAFETY: there is a block for each destination.
         _ => unsafe { send.read(to.len(), |block| to[block].is_some()) }?,
     };
     // SAFETY: there is a block for each source.
-    let mut received = unsafe { receive.read(from.len(), |block| from[block].is_some()) }?;
+    let received = unsafe { receive.read(from.len(), |block| from[block].is_some()) }?;
     let along = |edges: &[Option<(usize, usize)>], buffer: &Buffer| {
         let real = edges.iter().zip(0..).filter_map(|(edge, block)| Some(((*edge)?, block)));
         real.map(|((member, lane), block)| transfer(member, lane, buffer, block)).collect()
@@ -243,7 +244,12 @@ fn claim_among_neighbours(
         (true, along(to, &sent), along(from, &received));
     show("send", Some(&sent), claim);
     show("receive", Some(&received), claim);
-    require_apart(&mut sent.spans, &mut received.spans)
+    touch([Some(&sent), Some(&received)], claim);
+    Ok(())
+}
+
+fn touch(buffers: [Option<&Buffer>; 2], claim: &mut Claim) {
+    claim.spans.extend(buffers.into_iter().flatten().flat_map(|buffer| buffer.spans.clone()));
 }
 
 fn transfer(member: usize, lane: usize, buffer: &Buffer, block: usize) -> Transfer {

@@ -3,20 +3,23 @@
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{
-    agree, checked, claimed, communicator, lifetime, perform, rank_in, require_intra,
-    require_output, resolve,
+use super::collective_call::{
+    agree, checked, claimed, communicator, perform, refuse, require_intra, require_output, resolve,
 };
 use crate::agree::agreement;
 use crate::base::hash::{self, mix};
 use crate::base::locked;
+use crate::base::supervisor::IDENTITY;
 use crate::interpose::abi::{ABI, Handle, UNDEFINED};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
 use crate::model::claim::{Claim, Value};
 use crate::model::context::{self, Context, Kind, Members};
+use crate::model::handles;
 use crate::model::validity::{Checked, require};
-use crate::status::{activity, report, watchdog};
+use crate::status::{activity, report};
+use crate::vet::arguments::rank_in;
+use crate::vet::threads;
 
 /// A constructor that makes `newcomm` from `comm`.
 pub fn derive(
@@ -58,6 +61,7 @@ pub fn split_type(call: &Invocation, [comm, split_type, newcomm]: [Argument; 3])
 /// The world ranks of a group, which has to lie within this rank's group of the communicator.
 fn subgroup(members: &Members, group: Handle, claim: &mut Claim) -> Checked<Vec<c_int>> {
     require!(!group.is_unset_or(ABI.group_null), "the group is MPI_GROUP_NULL");
+    handles::require_live(misfire_functions::Kind::Group, group, "the group")?;
     let ranks = context::world_ranks(group).ok_or("the group has members from another job")?;
     claim.show("group", Value::Numbers(ranks.iter().map(|rank| i64::from(*rank)).collect()));
     let mut allowed = members.world_ranks[members.group(members.side())].to_vec();
@@ -85,7 +89,7 @@ pub fn create(call: &Invocation, [comm, group, newcomm]: [Argument; 3]) -> c_int
 /// An id that no other context has, for constructors whose members make no collective on a parent.
 fn fresh_token() -> u64 {
     static ISSUED: AtomicU64 = AtomicU64::new(0);
-    mix(*watchdog::IDENTITY, ISSUED.fetch_add(1, Relaxed)).max(1)
+    mix(*IDENTITY, ISSUED.fetch_add(1, Relaxed)).max(1)
 }
 
 /// The members of a call that is collective over only a part of `parent`. The tag tells
@@ -94,7 +98,7 @@ fn meeting(parent: &Context, members: Members, tag: c_int, name: &str) -> std::s
     let id = hash::of_all([
         parent.id,
         members.hash(),
-        if lifetime::allows_threads() { tag as u64 } else { 0 },
+        if threads::may_overlap() { tag as u64 } else { 0 },
     ]);
     Context::for_one_call(id, members, format!("{name} in {}", locked(&parent.name)))
 }
@@ -112,8 +116,7 @@ pub fn create_group(call: &Invocation, [comm, group, tag, newcomm]: [Argument; 4
     };
     let ranks = require_intra(&parent)
         .and_then(|()| subgroup(&parent.members, group.handle(), &mut Claim::default()));
-    let ranks =
-        ranks.unwrap_or_else(|reason| super::refuse(call, &locked(&parent.name).clone(), reason));
+    let ranks = ranks.unwrap_or_else(|reason| refuse(call, &locked(&parent.name).clone(), reason));
     let Some(members) = Members::of(ranks) else { return call.forward() };
     let group = meeting(&parent, members, tag.int(), "a group");
     let record =
@@ -148,8 +151,8 @@ pub fn create_inter(
                 );
                 Ok(peers[remote])
             });
-        let remote = remote
-            .unwrap_or_else(|reason| super::refuse(call, &locked(&peer.name).clone(), reason));
+        let remote =
+            remote.unwrap_or_else(|reason| refuse(call, &locked(&peer.name).clone(), reason));
         let own = peer.members.world_ranks[peer.members.me];
         let leaders =
             Members::of(vec![own.min(remote), own.max(remote)]).expect("this rank is one");

@@ -5,7 +5,12 @@ use std::ffi::c_int;
 use crate::interpose::abi::ABI;
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
-use crate::model::datatype;
+use crate::model::{datatype, handles};
+
+pub fn commit(call: &Invocation, [committed]: [Argument; 1]) -> c_int {
+    handles::commit(committed.handle_at());
+    call.forward()
+}
 
 pub fn free(call: &Invocation, [freed]: [Argument; 1]) -> c_int {
     datatype::forget(freed.handle_at());

@@ -1,35 +1,59 @@
-//! Every function that the checker wraps, and its handler with the arguments that it reads.
+//! The functions that have a handler of their own, with the arguments that it reads.
 //!
-//! A function or a parameter that `misfire_functions` does not describe fails to compile.
+//! Every other function in `misfire_functions` is checked by its roles alone. A function or a
+//! parameter that is not described there fails to compile.
+
+use misfire_protocol::check::log::Direction::{self, *};
 
 use super::collectives::{self as coll, Flow::*};
+use super::dispatch::dispatch;
 use super::{
-    communicators as comm, datatypes, files, lifetime, reductions, requests, topologies, windows,
+    communicators as comm, completion, datatypes, epochs, files, lifetime, one_sided,
+    point_to_point as p2p, reductions, requests, topologies, windows,
 };
-use crate::interpose::entry::export;
+use crate::interpose::entry::{Exports, export, handler};
+use crate::interpose::invocation::{Handler, Invocation, Wrapping};
 use crate::status::activity;
+use crate::vet::library_errors::{self as errors, Owner};
+use crate::vet::rules::{self, keys};
 
-macro_rules! plain {
-    ($($($name:expr),+ => $module:ident::$handler:ident $arguments:tt;)+) => {
-        $($(export!($name, $module::$handler $arguments);)+)+
+static EXPORTS: Exports = Exports { wrapping_of, dispatch };
+include!(concat!(env!("OUT_DIR"), "/functions.rs"));
+
+/// A function from a name to its handler. A large-count form has that of the usual one.
+macro_rules! handlers {
+    ($table:ident: $($($name:expr),+ => $module:ident::$handler:ident $arguments:tt;)+) => {
+        fn $table(name: &str) -> Option<Handler> {
+            $($(if name == concat!("MPI_", $name) {
+                return Some(handler!(concat!("MPI_", $name), $module::$handler $arguments));
+            })+)+
+            None
+        }
     };
 }
 
-/// Each also with large counts.
-macro_rules! large {
-    ($($($name:expr),+ => $module:ident::$handler:ident $arguments:tt;)+) => {
-        plain! { $($($name, concat!($name, "_c")),+ => $module::$handler $arguments;)+ }
+/// The blocking, nonblocking and persistent forms.
+macro_rules! in_all_forms {
+    ($table:ident: $($name:literal, $nonblocking:literal => $module:ident::$handler:ident $arguments:tt;)+) => {
+        handlers! { $table: $($name, $nonblocking, concat!($name, "_init") => $module::$handler $arguments;)+ }
     };
 }
 
-/// The blocking, nonblocking and persistent forms, each also with large counts.
-macro_rules! collective {
-    ($($name:literal, $nonblocking:literal => $module:ident::$handler:ident $arguments:tt;)+) => {
-        large! { $($name, $nonblocking, concat!($name, "_init") => $module::$handler $arguments;)+ }
-    };
+fn wrapping_of(name: &str) -> Wrapping {
+    let name = name.trim_end_matches("_c");
+    let collective = moving_data(name).or(other_collectives(name));
+    let always = collective.or(bookkeeping(name));
+    let waiting =
+        || WAITING.contains(&&name["MPI_".len()..]).then_some(activity::follow as Handler);
+    Wrapping {
+        handler: always.or(transfers(name)).or(others(name)).unwrap_or(requests::any_other),
+        basic: always.or_else(waiting).unwrap_or(Invocation::forward),
+        vets: collective.or(transfers(name)).is_some(),
+        rule: rules::of(name),
+    }
 }
 
-collective! {
+in_all_forms! { moving_data:
     "Bcast", "Ibcast" => coll::broadcast(buffer, count, datatype, root, comm);
     "Gather", "Igather" => coll::rooted(sendbuf, recvbuf, root, comm; ToRoot);
     "Gatherv", "Igatherv" => coll::rooted(sendbuf, recvbuf, root, comm; ToRoot);
@@ -53,7 +77,7 @@ collective! {
     "Reduce_scatter_block", "Ireduce_scatter_block" => reductions::reduce_scatter(sendbuf, recvbuf, recvcount, datatype, op, comm);
 }
 
-plain! {
+handlers! { other_collectives:
     "Barrier", "Ibarrier", "Barrier_init", "Comm_set_info" => coll::barrier(comm);
     "Comm_dup", "Comm_dup_with_info" => comm::duplicate(comm, newcomm);
     "Comm_idup", "Comm_idup_with_info" => comm::duplicate(comm, newcomm);
@@ -64,53 +88,26 @@ plain! {
     "Intercomm_create" => comm::create_inter(local_comm, local_leader, peer_comm, remote_leader, tag, newintercomm);
     "Intercomm_merge" => comm::merge(intercomm, high, newintracomm);
     "Comm_accept", "Comm_connect", "Comm_spawn", "Comm_spawn_multiple" => comm::reach_out(root, comm);
-    "Comm_set_name" => comm::set_name(comm, name);
-    "Comm_free", "Comm_disconnect" => comm::free(comm);
 
     "Cart_create" => topologies::cart(comm, ndims, dims, periods, reorder, newcomm);
     "Cart_sub" => topologies::cart_sub(comm, remain_dims, newcomm);
     "Graph_create" => topologies::graph(comm, nnodes, index, edges, reorder, newcomm);
-    "Dist_graph_create" => topologies::dist_graph(comm, n, sources, degrees, destinations, reorder, newcomm);
+    "Dist_graph_create" => topologies::dist_graph(comm, n, sources, degrees, destinations, weights, reorder, newcomm);
     "Dist_graph_create_adjacent" => topologies::adjacent(comm, indegree, sources, outdegree, destinations, reorder, newcomm);
 
     "Win_create_dynamic" => windows::create_dynamic(comm, win);
     "Win_fence" => windows::fence(assert, win);
     "Win_set_info" => windows::set_info(win);
-    "Win_free" => windows::free(win);
+    "Win_create", "Win_allocate", "Win_allocate_shared" => windows::create(size, disp_unit, comm, win);
 
     "File_read_all_end", "File_read_at_all_end", "File_read_ordered_end" => files::end(fh);
     "File_write_all_end", "File_write_at_all_end", "File_write_ordered_end" => files::end(fh);
     "File_open" => files::open(comm, filename, amode, fh);
-    "File_close" => files::close(fh);
     "File_set_size", "File_preallocate" => files::resize(fh, size);
-    "File_set_view" => files::set_view(fh, etype, filetype, datarep);
+    "File_set_view" => files::set_view(fh, disp, etype, filetype, datarep);
     "File_set_atomicity" => files::set_atomicity(fh, flag);
     "File_seek_shared" => files::seek_shared(fh, offset, whence);
     "File_sync", "File_set_info" => files::plain(fh);
-
-    "Start" => requests::start(request);
-    "Startall" => requests::start(requests);
-    "Wait" => requests::wait(request);
-    "Waitall" => requests::wait(requests);
-    "Test" => requests::test(request, flag);
-    "Testall" => requests::test(requests, flag);
-    "Waitany" => requests::wait_any(count, requests, index, status);
-    "Testany" => requests::test_any(requests, index, flag);
-    "Waitsome" => requests::wait_some(count, requests, outcount, indices, statuses);
-    "Testsome" => requests::test_some(requests, outcount, indices);
-    "Request_get_status" => requests::get_status(request, flag);
-    "Request_free" => requests::free(request);
-
-    "Init", "Init_thread" => lifetime::initialise();
-    "Session_init" => lifetime::start_session();
-    "Finalize" => lifetime::finalize();
-    "Abort" => lifetime::abort();
-    "Type_free" => datatypes::free(datatype);
-    "Type_set_name" => datatypes::set_name(type);
-}
-
-large! {
-    "Win_create", "Win_allocate", "Win_allocate_shared" => windows::create(size, disp_unit, comm, win);
     "File_read_all", "File_read_at_all", "File_read_ordered",
     "File_write_all", "File_write_at_all", "File_write_ordered",
     "File_iread_all", "File_iread_at_all",
@@ -118,13 +115,91 @@ large! {
     "File_read_all_begin", "File_read_at_all_begin", "File_read_ordered_begin",
     "File_write_all_begin", "File_write_at_all_begin",
     "File_write_ordered_begin" => files::begin(fh, buf, count, datatype);
+
+    "Init", "Init_thread" => lifetime::initialise();
+    "Session_init" => lifetime::start_session();
+    "Abort" => lifetime::abort();
 }
 
-// These are not checked. They show where a rank is stuck, and that a job is still moving.
-large! {
-    "Send", "Ssend", "Rsend", "Recv", "Mrecv", "Sendrecv", "Sendrecv_replace" => activity::follow();
+// Collectives need these too.
+handlers! { bookkeeping:
+    "Comm_set_name" => comm::set_name(comm, name);
+    "Comm_free", "Comm_disconnect" => comm::free(comm);
+    "Win_free" => windows::free(win);
+    "File_close" => files::close(fh);
+    "Finalize" => lifetime::finalize();
+    "Type_commit" => datatypes::commit(datatype);
+    "Type_free" => datatypes::free(datatype);
+    "Type_set_name" => datatypes::set_name(type);
+    "Comm_get_errhandler" => errors::get(comm, errhandler; Owner::Communicator);
+    "Win_get_errhandler" => errors::get(win, errhandler; Owner::Window);
+
+    "Start" => requests::start(request);
+    "Startall" => requests::start(requests);
+    "Wait" => completion::wait(request);
+    "Waitall" => completion::wait(requests);
+    "Test" => completion::test(request, flag);
+    "Testall" => completion::test(requests, flag);
+    "Waitany" => completion::wait_any(count, requests, index, status);
+    "Testany" => completion::test_any(requests, index, flag);
+    "Waitsome" => completion::wait_some(count, requests, outcount, indices, statuses);
+    "Testsome" => completion::test_some(requests, outcount, indices);
+    "Request_get_status" => completion::get_status(request, flag);
+    "Request_free" => completion::free(request);
 }
-plain! {
-    "Probe", "Mprobe", "Win_start", "Win_complete", "Win_wait", "Win_lock", "Win_unlock",
-    "Win_lock_all", "Win_unlock_all", "Win_flush", "Win_flush_all" => activity::follow();
+
+handlers! { transfers:
+    "Send", "Isend", "Send_init", "Rsend", "Irsend", "Rsend_init",
+    "Psend_init" => p2p::one_way(buf; Direction::Send);
+    "Ssend", "Issend", "Ssend_init" => p2p::one_way(buf; SynchronousSend);
+    "Bsend", "Ibsend", "Bsend_init" => p2p::one_way(buf; BufferedSend);
+    "Recv", "Irecv", "Recv_init", "Precv_init" => p2p::one_way(buf; Receive);
+    "Sendrecv", "Isendrecv", "Sendrecv_replace", "Isendrecv_replace" => p2p::exchange(dest, source);
+    "Probe", "Iprobe" => p2p::probe(source, tag; Probe);
+    "Mprobe", "Improbe" => p2p::probe(source, tag; MatchedProbe);
+    "Mrecv", "Imrecv" => p2p::receive_probed(buf, count, datatype, message);
+    "Put", "Rput", "Get", "Rget", "Accumulate", "Raccumulate", "Get_accumulate", "Rget_accumulate",
+    "Fetch_and_op", "Compare_and_swap" => one_sided::access(target_rank, target_disp, win);
+    "Reduce_local" => reductions::local(inbuf, inoutbuf, count, datatype, op);
 }
+
+handlers! { others:
+    "Comm_create_keyval", "Type_create_keyval", "Win_create_keyval" => keys::create(keyval);
+    "Buffer_attach", "Comm_attach_buffer", "Session_attach_buffer" => p2p::attach();
+    "Cancel" => completion::cancel(request);
+    "Request_get_status_any", "Request_get_status_all",
+    "Request_get_status_some" => completion::get_statuses(requests);
+    "Win_lock", "Win_lock_all" => epochs::lock(win);
+    "Win_unlock", "Win_unlock_all" => epochs::unlock(win);
+    "Win_flush", "Win_flush_all", "Win_flush_local", "Win_flush_local_all" => epochs::flush(win);
+    "Win_start" => epochs::start(group, win);
+    "Win_attach" => epochs::attach(win, base, size);
+    "Win_detach" => epochs::detach(win, base);
+    "Win_complete" => epochs::complete(win);
+    "Win_post" => epochs::post(win);
+    "Win_wait", "Win_test" => epochs::wait(win);
+    "Comm_set_errhandler" => errors::set(errhandler; Owner::Communicator);
+    "Win_set_errhandler" => errors::set(errhandler; Owner::Window);
+}
+
+/// Even where they are not checked, these show where a rank is stuck, and that a job still moves.
+const WAITING: [&str; 18] = [
+    "Send",
+    "Ssend",
+    "Rsend",
+    "Recv",
+    "Mrecv",
+    "Sendrecv",
+    "Sendrecv_replace",
+    "Probe",
+    "Mprobe",
+    "Win_start",
+    "Win_complete",
+    "Win_wait",
+    "Win_lock",
+    "Win_unlock",
+    "Win_lock_all",
+    "Win_unlock_all",
+    "Win_flush",
+    "Win_flush_all",
+];

@@ -7,31 +7,22 @@ use std::sync::{Arc, Mutex};
 use misfire_functions::Role;
 use misfire_protocol::check::Problem;
 
-use super::{Done, checked, communicator, require_intra, require_output};
-use crate::agree::agreement;
+use super::collective_call::{Done, checked, communicator, dispose, require_intra, require_output};
+use crate::agree::stop::stop;
 use crate::base::locked;
 use crate::interpose::abi::Handle;
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
 use crate::model::buffer::Amount;
 use crate::model::claim::{Claim, Value};
-use crate::model::context::Kind;
+use crate::model::context::{self, Kind};
 use crate::model::record::Record;
 use crate::model::validity::{Checked, require};
 use crate::status::report;
+use crate::vet::rules::files::modes;
 
-/// By bit, the same in both ABIs.
-const MODES: [&str; 9] = [
-    "CREATE",
-    "RDONLY",
-    "WRONLY",
-    "RDWR",
-    "DELETE_ON_CLOSE",
-    "UNIQUE_OPEN",
-    "EXCL",
-    "APPEND",
-    "SEQUENTIAL",
-];
+/// `MPI_DISPLACEMENT_CURRENT`, the same in both ABIs.
+const CURRENT: i64 = -54_278_278;
 const WHENCES: [(c_int, &str); 3] =
     [(600, "MPI_SEEK_SET"), (602, "MPI_SEEK_CUR"), (604, "MPI_SEEK_END")];
 
@@ -47,8 +38,7 @@ pub fn open(call: &Invocation, [comm, filename, amode, fh]: [Argument; 4]) -> c_
     let done = checked(call, communicator(comm), |context, claim| {
         // Names may differ, as long as they lead to the same file.
         claim.show("filename", Value::Text(filename.text().ok_or("the file name is null")?));
-        let set = MODES.iter().zip(0..).filter(|(_, bit)| amode.int() >> bit & 1 == 1);
-        let modes = Vec::from_iter(set.map(|(name, _)| *name));
+        let modes = Vec::from_iter(modes(amode.int()));
         claim.same("amode", Value::Text(modes.join("|")));
         let has = |names: &[&str]| modes.iter().filter(|mode| names.contains(mode)).count();
         require!(
@@ -62,12 +52,17 @@ pub fn open(call: &Invocation, [comm, filename, amode, fh]: [Argument; 4]) -> c_
         require!(has(&["RDWR", "SEQUENTIAL"]) < 2, "the amode has RDWR with SEQUENTIAL");
         require_intra(context).and(require_output(fh))
     });
-    done.adopt(Kind::File, || fh.handle_at())
+    let is_open = done.1.is_some();
+    let code = done.adopt(Kind::File, || fh.handle_at());
+    if let Some(file) = is_open.then(|| context::find(Kind::File, fh.handle_at())).flatten() {
+        file.amode.get_or_init(|| amode.int());
+    }
+    code
 }
 
 pub fn close(call: &Invocation, [fh]: [Argument; 1]) -> c_int {
     require_ended(Some(fh.handle_at()), "the file is closed before its end call");
-    super::dispose(call, Kind::File, fh.handle_at())
+    dispose(call, Kind::File, fh.handle_at())
 }
 
 /// Stops the job if a split collective is under way on `file`, or without one on any.
@@ -77,7 +72,7 @@ pub fn require_ended(file: Option<Handle>, how: &str) {
         .find(|(other, _)| file.is_none_or(|file| file == **other))
         .map(|(_, record)| record.clone());
     if let Some(record) = begun {
-        agreement::stop(&record, Problem::Unfinished(how.to_owned()));
+        stop(&record, Problem::Unfinished(how.to_owned()));
     }
 }
 
@@ -95,11 +90,13 @@ pub fn resize(call: &Invocation, [fh, size]: [Argument; 2]) -> c_int {
     .0
 }
 
-pub fn set_view(call: &Invocation, [fh, etype, filetype, datarep]: [Argument; 4]) -> c_int {
+pub fn set_view(call: &Invocation, [fh, disp, etype, filetype, datarep]: [Argument; 5]) -> c_int {
     on_file(call, fh, |claim| {
         let datarep = datarep.text().ok_or("the datarep is null")?;
         let etype = Amount::new("elementary ", 1, etype.handle())?;
         Amount::new("file ", 1, filetype.handle())?;
+        require!(disp.number() >= 0 || disp.number() == CURRENT, "disp is {}", disp.number());
+        require!(etype.contents().1 > 0, "the elementary datatype has size zero");
         let native_extent =
             etype.datatype.filter(|_| datarep == "native").map(|known| known.layout.extent);
         claim.same("datarep", Value::Text(datarep));
@@ -133,13 +130,13 @@ pub fn seek_shared(call: &Invocation, [fh, offset, whence]: [Argument; 3]) -> c_
 fn move_data(call: &Invocation, [fh, buf, count, datatype]: [Argument; 4]) -> Done {
     on_file(call, fh, |claim| {
         if let Some(begun) = locked(&BEGUN).get(&fh.handle()) {
-            return Err(format!("{} has not been ended", begun.function.name));
+            return Err(format!("{} has not been ended", begun.function.name).into());
         }
         let offset =
             call.argument_that(|role| role == Role::FileOffset).map_or(0, Argument::number);
         require!(offset >= 0, "the offset is {offset}");
         let amount = Amount::of("", count, datatype)?;
-        amount.span("", buf.address(), 1)?;
+        claim.spans.extend(amount.span("", buf, 0, 1)?);
         claim.show("data", Value::Amount(amount));
         Ok(())
     })

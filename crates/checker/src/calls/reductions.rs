@@ -4,16 +4,17 @@ use std::ffi::c_int;
 
 use misfire_functions::Role;
 
+use super::collective_call::{checked, communicator, require_intra};
 use super::collectives::Part;
-use super::{checked, communicator, require_intra};
 use crate::interpose::abi::ABI;
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
-use crate::model::buffer::{Amount, require_apart};
+use crate::model::buffer::Amount;
 use crate::model::claim::{Claim, Value};
 use crate::model::context::Context;
-use crate::model::op;
 use crate::model::validity::{Checked, require};
+use crate::model::{op, span};
+use crate::vet::{arguments, buffers, faults};
 
 fn op_for(call: &Invocation, op: Argument, amount: &Amount) -> Checked<&'static str> {
     op::name(op.handle(), amount.datatype.as_deref(), call.caller.is_binding())
@@ -34,15 +35,16 @@ fn operands(
 }
 
 /// Each amount is absent where that buffer does not matter on this rank.
-fn require_buffers(
+fn touch(
     [sendbuf, recvbuf]: [Argument; 2],
     sent: Option<&Amount>,
     received: Option<&Amount>,
+    claim: &mut Claim,
 ) -> Checked {
-    let span = |amount: Option<&Amount>, role, buffer: Argument| {
-        amount.map_or(Ok(0..0), |amount| amount.span(role, buffer.address(), 1))
-    };
-    require_apart(&mut [span(sent, "send ", sendbuf)?], &mut [span(received, "receive ", recvbuf)?])
+    for (amount, role, buffer) in [(sent, "send ", sendbuf), (received, "receive ", recvbuf)] {
+        claim.spans.extend(amount.map_or(Ok(None), |amount| amount.span(role, buffer, 0, 1))?);
+    }
+    Ok(())
 }
 
 fn is_in_place(sendbuf: Argument, context: &Context) -> bool {
@@ -67,11 +69,7 @@ pub fn reduce(
             }
         };
         let sends = part.root.is_some() && !(part.is_root && is_in_place(sendbuf, context));
-        require_buffers(
-            [sendbuf, recvbuf],
-            sends.then_some(&amount),
-            part.is_root.then_some(&amount),
-        )
+        touch([sendbuf, recvbuf], sends.then_some(&amount), part.is_root.then_some(&amount), claim)
     })
     .0
 }
@@ -84,7 +82,7 @@ pub fn allreduce(
         let (amount, in_place) =
             (operands(call, count.number(), datatype, op, claim)?, is_in_place(sendbuf, context));
         claim.same("MPI_IN_PLACE", Value::flag(in_place));
-        require_buffers([sendbuf, recvbuf], (!in_place).then_some(&amount), Some(&amount))
+        touch([sendbuf, recvbuf], (!in_place).then_some(&amount), Some(&amount), claim)
     })
     .0
 }
@@ -100,10 +98,11 @@ pub fn scan(
         let (amount, in_place) =
             (operands(call, count.number(), datatype, op, claim)?, is_in_place(sendbuf, context));
         let receives = is_inclusive || in_place || context.members.me > 0;
-        require_buffers(
+        touch(
             [sendbuf, recvbuf],
             (!in_place).then_some(&amount),
             receives.then_some(&amount),
+            claim,
         )
     })
     .0
@@ -140,7 +139,22 @@ pub fn reduce_scatter(
         };
         let whole = operands(call, total, datatype, op, claim)?;
         let share = Amount { count: if in_place { total } else { own } as u64, ..whole.clone() };
-        require_buffers([sendbuf, recvbuf], (!in_place).then_some(&whole), Some(&share))
+        touch([sendbuf, recvbuf], (!in_place).then_some(&whole), Some(&share), claim)
     })
     .0
+}
+
+pub fn local(call: &Invocation, [inbuf, inoutbuf, count, datatype, op]: [Argument; 5]) -> c_int {
+    let check = || {
+        arguments::require_valid(call)?;
+        let mut claim = Claim::default();
+        let amount = operands(call, count.number(), datatype, op, &mut claim)?;
+        touch([inbuf, inoutbuf], Some(&amount), Some(&amount), &mut claim)?;
+        match buffers::measure(call, call.place(), &mut claim.spans) {
+            true => span::require_apart(&claim.spans, "they have to be two"),
+            false => Ok(()),
+        }
+    };
+    faults::insist(call, check());
+    call.forward()
 }

@@ -1,243 +1,215 @@
-//! Follows the requests of nonblocking and persistent collectives (MPI 4.1, sections 6.12 and 6.13).
-//!
-//! A request does not complete before its call is verified, so that the library gets no chance to
-//! abort over a mismatch first. That is a delay which the standard allows any collective.
+//! Making and starting requests, and those that are left at the end (MPI 4.1, sections 3.7 and 3.9).
 
+use std::collections::HashMap;
 use std::ffi::c_int;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use misfire_functions::Mode;
-use misfire_protocol::check::Problem;
+use misfire_protocol::check::log::Event;
+use misfire_protocol::check::{Kind, Note, Problem};
 
-use super::Done;
+use super::collective_call::{Done, count};
+use super::{lifetime, substitutes};
 use crate::agree::agreement;
-use crate::agree::post::Post;
-use crate::interpose::abi::{ABI, Handle, SUCCESS, UNDEFINED};
-use crate::interpose::argument::{Argument, Array};
+use crate::agree::stop::stop;
+use crate::base::supervisor::is_thorough;
+use crate::interpose::abi::{ABI, Handle, SUCCESS};
+use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
-use crate::interpose::pmpi;
 use crate::model::claim::Claim;
-use crate::model::context::{self, Kind};
+use crate::model::context;
+use crate::model::deed::Deed;
+use crate::model::plan::Plan;
 use crate::model::record::Record;
-use crate::status::{activity, open_requests};
+use crate::model::validity::Fault;
+use crate::status::requests::{Operation, Request, table};
+use crate::status::{activity, log};
+use crate::vet::{arguments, buffers, faults, threads};
 
-/// Spares programs that have no such collectives a look at each of their requests.
-static EVER_TRACKED: AtomicBool = AtomicBool::new(false);
-
-/// A request's index, handle and record.
-type Open = (usize, Handle, Arc<Record>);
-
-pub fn track(request: Handle, record: &Arc<Record>) {
-    EVER_TRACKED.store(true, Relaxed);
-    if record.function.mode == Mode::Persistent {
-        // Persistent collectives may be started in any order, so each numbers its own.
-        Done(SUCCESS, Some(record.clone())).adopt(Kind::Request, || request);
-    } else {
-        open_requests::add(request, record);
+/// Comes before the library's call, which may be the one that finds the fault in it.
+fn operation(deed: &Deed, plan: &Plan, record: Option<Arc<Record>>) -> Operation {
+    let ticket = table().ticket();
+    let posts = plan.posts.iter().filter(|post| !post.is_partitioned);
+    log::add(posts.zip(0..).map(|(post, index)| Event::Post(ticket.slot(index), *post)));
+    // A partition may be filled after the start, and a received one read before the end.
+    let spans = if plan.is_partitioned() || !is_thorough() { &[] } else { &plan.spans[..] };
+    Operation {
+        ticket,
+        holds: buffers::hold(spans, deed).collect(),
+        record,
+        is_cancelled: false,
+        is_known_complete: false,
+        original: None,
     }
 }
 
-fn matters(call: &Invocation) -> bool {
-    EVER_TRACKED.load(Relaxed) && !call.caller.is_library()
-}
-
-fn open_among(call: &Invocation, requests: impl Iterator<Item = Handle>) -> Vec<Open> {
-    if matters(call) { open_requests::among(requests) } else { Vec::new() }
-}
-
-/// After one more look at the post.
-fn unverified(collectives: &[Open]) -> Vec<&Open> {
-    if collectives.iter().any(|(.., record)| !record.is_verified()) {
-        agreement::with_post(Post::poll);
+/// Gives up an operation that cannot be followed to its end.
+pub fn abandon(plan: &Plan, operation: Operation) {
+    log::add(plan.receive().filter(|receive| !receive.is_partitioned).map(|receive| {
+        match operation.is_cancelled {
+            true => Event::Disorder(receive.context),
+            false => plan.matched(operation.ticket.slot(plan.posts.len() - 1), None),
+        }
+    }));
+    for hold in operation.holds {
+        hold.release();
     }
-    collectives.iter().filter(|(.., record)| !record.is_verified()).collect()
+    table().give_back(operation.ticket);
 }
 
-/// The requests of a call, with the open collectives among them.
-struct Batch<'a> {
-    requests: Array<'a>,
-    collectives: Vec<Open>,
+/// Makes a call that stores a new request in `output`.
+pub fn begin(call: &Invocation, output: Argument, deed: Deed, plan: Arc<Plan>) -> c_int {
+    let is_persistent =
+        call.function.mode == Mode::Persistent || call.function.name.ends_with("_init");
+    if !is_persistent {
+        buffers::check_free(call, deed.place, &plan.spans);
+    }
+    let operation = (!is_persistent).then(|| operation(&deed, &plan, None));
+    // Partitioned transfers are matched once and for all. MPICH leaves an exchange's status unset.
+    match plan.posts[..] {
+        [post] if post.is_partitioned => {
+            let slot = activity::own_slot();
+            log::add([Event::Post(slot, post), Event::Matched(slot, post.peer, post.tag)]);
+        }
+        [.., receive] if receive.has_wildcard() && call.function.name.contains("sendrecv") => {
+            log::add([Event::Disorder(receive.context)]);
+        }
+        _ => {}
+    }
+    let code = call.forward();
+    match (code, operation) {
+        (SUCCESS, operation) => track(output, Request { deed, plan, is_persistent, operation }),
+        (_, Some(operation)) => {
+            log::add(plan.context.as_ref().map(|context| Event::Disorder(context.id)));
+            abandon(&plan, operation);
+        }
+        (_, None) => {}
+    }
+    activity::tested(true);
+    code
 }
 
-impl<'a> Batch<'a> {
-    fn of(call: &Invocation, requests: Argument<'a>) -> Self {
-        let requests = requests.handles();
-        Batch { requests, collectives: open_among(call, requests.iter_handles()) }
-    }
-
-    /// Runs `test` with the unverified requests null. Also says whether there were any.
-    fn hiding_unverified(&self, test: impl FnOnce() -> c_int) -> (c_int, bool) {
-        let hidden = unverified(&self.collectives);
-        hidden.iter().for_each(|(index, ..)| self.requests.set_handle(*index, ABI.request_null));
-        let code = test();
-        hidden.iter().for_each(|(index, handle, _)| self.requests.set_handle(*index, *handle));
-        (code, !hidden.is_empty())
-    }
-
-    /// A persistent request keeps its handle, so the call's own outputs have to say what completed.
-    fn settle(&self, is_complete: impl Fn(usize) -> bool) {
-        for (index, handle, record) in &self.collectives {
-            if is_complete(*index) || self.requests.handle(*index) != *handle {
-                open_requests::close(*handle, record);
+fn track(output: Argument, mut request: Request) {
+    let mut handle = output.handle_at();
+    if ABI.is_shared_request(handle) {
+        match is_thorough().then(substitutes::take).flatten().zip(request.operation.as_mut()) {
+            Some((substitute, operation)) => {
+                operation.original = Some(std::mem::replace(&mut handle, substitute));
+                output.handles().set_handle(0, substitute);
             }
+            None => return request.operation.into_iter().for_each(|it| abandon(&request.plan, it)),
         }
     }
+    table().insert(handle, request);
+}
 
-    fn enter(&self, call: &Invocation) {
-        activity::enter(call, self.collectives.first().map(|(.., record)| record));
+/// Makes a call of which nothing is followed but its request, if it has one.
+pub fn unfollowed(call: &Invocation) -> c_int {
+    match call.new_request().filter(|_| is_thorough() && lifetime::is_running()) {
+        Some(output) => begin(call, output, Deed::of(call), Arc::default()),
+        None => call.forward(),
     }
 }
 
-fn note_test(call: &Invocation, found_something: bool) {
-    if !call.caller.is_library() {
-        if found_something { &activity::PROGRESS } else { &activity::FUTILE_TESTS }
-            .fetch_add(1, Relaxed);
+/// The handler of every call that has none of its own.
+pub fn any_other(call: &Invocation) -> c_int {
+    let mut spans = faults::insist(call, arguments::spans(call)).unwrap_or_default();
+    if spans.is_empty() {
+        return unfollowed(call);
     }
+    let deed = Deed::of(call);
+    buffers::measure(call, deed.place, &mut spans);
+    if let Some(output) = call.new_request() {
+        return begin(call, output, deed, Plan::touching(spans));
+    }
+    buffers::check_free(call, deed.place, &spans);
+    call.forward()
+}
+
+pub fn track_collective(output: Argument, record: &Arc<Record>) {
+    let deed = Deed::new(output.call(), record.locate());
+    let plan = Plan::touching(record.claim.spans.clone());
+    let is_persistent = record.function.mode == Mode::Persistent;
+    if is_persistent {
+        // Persistent collectives may be started in any order, so each numbers its own.
+        Done(SUCCESS, Some(record.clone())).adopt(context::Kind::Request, || output.handle_at());
+    } else {
+        table().remember(record);
+    }
+    let operation = (!is_persistent).then(|| operation(&deed, &plan, Some(record.clone())));
+    track(output, Request { deed, plan, is_persistent, operation });
 }
 
 pub fn start(call: &Invocation, [requests]: [Argument; 1]) -> c_int {
-    for request in requests.handles().iter_handles().take_while(|_| matters(call)) {
-        if let Some(context) = context::find(Kind::Request, request) {
-            let record = Record::new(call, context, Claim::default());
-            if !open_requests::among([request].into_iter()).is_empty() {
-                agreement::stop(
-                    &record,
-                    Problem::Invalid("the request is active already".to_owned()),
-                );
-            }
-            agreement::offer(&record);
-            super::count(&record);
-            track(request, &record);
-        }
-    }
+    requests.handles().iter_handles().for_each(|handle| start_one(call, handle));
     activity::follow(call)
 }
 
-pub fn wait(call: &Invocation, [requests]: [Argument; 1]) -> c_int {
-    let batch = Batch::of(call, requests);
-    if batch.collectives.is_empty() {
-        return activity::follow(call);
-    }
-    for (.., record) in batch.collectives.iter().filter(|(.., record)| !record.is_verified()) {
-        activity::hold(call, record);
-        agreement::await_verification(record);
-    }
-    batch.enter(call);
-    let code = call.forward();
-    batch.settle(|_| true);
-    activity::leave();
-    code
-}
-
-pub fn test(call: &Invocation, [requests, flag]: [Argument; 2]) -> c_int {
-    let batch = Batch::of(call, requests);
-    flag.set_output(0);
-    let code = if unverified(&batch.collectives).is_empty() { call.forward() } else { SUCCESS };
-    batch.settle(|_| flag.output() != 0);
-    note_test(call, flag.output() != 0);
-    code
-}
-
-pub fn get_status(call: &Invocation, [request, flag]: [Argument; 2]) -> c_int {
-    flag.set_output(0);
-    let collectives = open_among(call, [request.handle()].into_iter());
-    if unverified(&collectives).is_empty() { call.forward() } else { SUCCESS }
-}
-
-pub fn test_any(call: &Invocation, [requests, index, flag]: [Argument; 3]) -> c_int {
-    let batch = Batch::of(call, requests);
-    let (code, hid_some) = batch.hiding_unverified(|| call.forward());
-    if hid_some && index.output() == UNDEFINED {
-        flag.set_output(0);
-    }
-    batch.settle(|at| index.output() == at as c_int);
-    note_test(call, flag.output() != 0);
-    code
-}
-
-pub fn wait_any(call: &Invocation, [count, requests, index, status]: [Argument; 4]) -> c_int {
-    // SAFETY: they are this wait's.
-    let test = || unsafe { pmpi::Testany(count, requests, index, &mut 0, status) };
-    wait_hiding(
-        call,
-        requests,
-        test,
-        || index.output() != UNDEFINED,
-        |at| index.output() == at as c_int,
-    )
-}
-
-/// Whether the library has listed the request `at` as complete.
-fn is_listed([outcount, indices]: [Argument; 2], at: usize) -> bool {
-    // SAFETY: the library has written that many.
-    let listed = unsafe { indices.array(outcount.output().max(0) as usize) };
-    listed.numbers().any(|index| index == at as i64)
-}
-
-pub fn wait_some(
-    call: &Invocation,
-    [count, requests, outcount, indices, statuses]: [Argument; 5],
-) -> c_int {
-    // SAFETY: they are this wait's.
-    let test = || unsafe { pmpi::Testsome(count, requests, outcount, indices, statuses) };
-    wait_hiding(
-        call,
-        requests,
-        test,
-        || outcount.output() > 0,
-        |at| is_listed([outcount, indices], at),
-    )
-}
-
-pub fn test_some(call: &Invocation, [requests, outcount, indices]: [Argument; 3]) -> c_int {
-    let batch = Batch::of(call, requests);
-    let (code, hid_some) = batch.hiding_unverified(|| call.forward());
-    if hid_some && outcount.output() == UNDEFINED {
-        outcount.set_output(0);
-    }
-    batch.settle(|at| is_listed([outcount, indices], at));
-    note_test(call, outcount.output() > 0);
-    code
-}
-
-/// Waiting for any of several must not turn into waiting for an unverified one.
-fn wait_hiding(
-    call: &Invocation,
-    requests: Argument,
-    test: impl Fn() -> c_int,
-    found: impl Fn() -> bool,
-    is_complete: impl Fn(usize) -> bool,
-) -> c_int {
-    let batch = Batch::of(call, requests);
-    if batch.collectives.is_empty() {
-        return activity::follow(call);
-    }
-    batch.enter(call);
-    let code = loop {
-        if unverified(&batch.collectives).is_empty() {
-            break call.forward();
-        }
-        match batch.hiding_unverified(&test) {
-            (SUCCESS, _) if !found() => std::thread::yield_now(),
-            (code, _) => break code,
-        }
+fn start_one(call: &Invocation, handle: Handle) {
+    let state = |request: &Request| {
+        (request.deed, request.plan.clone(), request.is_persistent, request.operation.is_some())
     };
-    batch.settle(is_complete);
-    activity::leave();
-    code
+    let found = table().requests.get(&handle).map(state);
+    let Some((deed, plan, is_persistent, is_active)) = found else {
+        if is_thorough() && handle.is_unset_or(ABI.request_null) {
+            faults::object(call, "the request is MPI_REQUEST_NULL".into());
+        }
+        return;
+    };
+    let record = context::find(context::Kind::Request, handle)
+        .map(|context| Record::new(call, context, Claim::of(call.function).into()));
+    if is_active || !is_persistent {
+        let reason = if is_persistent {
+            "is active already"
+        } else {
+            "is not persistent, or has been freed"
+        };
+        let reason = format!("the request {reason}");
+        record.iter().for_each(|record| stop(record, Problem::Invalid(reason.clone())));
+        if is_thorough() {
+            faults::object(
+                call,
+                Fault::from(reason).after(format!("made it in {deed}"), deed.place),
+            );
+        }
+        return;
+    }
+    if let Some(record) = &record {
+        agreement::offer(record);
+        count(record);
+        table().remember(record);
+    }
+    plan.context.iter().for_each(|context| threads::enter_transfer(context));
+    if !plan.is_partitioned() {
+        buffers::check_free(call, call.place(), &plan.spans);
+    }
+    let operation = operation(&deed, &plan, record);
+    table().requests.entry(handle).and_modify(|request| request.operation = Some(operation));
 }
 
-pub fn free(call: &Invocation, [request]: [Argument; 1]) -> c_int {
-    // With threads, the handle may be a new request's before the old one's wait has returned here.
-    if let Some((.., record)) =
-        Batch::of(call, request).collectives.first().filter(|_| !super::lifetime::allows_threads())
-    {
-        agreement::stop(
-            record,
-            Problem::Unfinished("its request is freed while it is active".to_owned()),
-        );
+/// For `MPI_Finalize`.
+pub fn require_all_complete() {
+    let (open, _) = table().records();
+    if let Some(record) = open.iter().min_by_key(|record| record.collective) {
+        let how = "MPI is finalized while its request is active";
+        stop(record, Problem::Unfinished(how.to_owned()));
     }
-    context::forget(Kind::Request, request.handle_at());
-    call.forward()
+    let mut by_place: HashMap<_, (Deed, &str, u64)> = HashMap::new();
+    {
+        let table = table();
+        let requests = table.active().map(|(request, _)| (request.deed, "its request is active"));
+        let messages =
+            table.messages.values().map(|(_, deed, _)| (*deed, "its message is not received"));
+        for (deed, how) in requests.chain(messages) {
+            by_place.entry((deed.function(), deed.place)).or_insert((deed, how, 0)).2 += 1;
+        }
+    }
+    faults::publish(by_place.into_values().map(|(deed, how, count)| {
+        let reason = format!("is never completed: MPI is finalized while {how}");
+        Note {
+            count: Some(count),
+            ..faults::describe(&deed, Fault::new(Kind::NeverCompleted, reason))
+        }
+    }));
+    substitutes::free_spare();
 }

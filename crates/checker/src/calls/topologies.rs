@@ -2,8 +2,8 @@
 
 use std::ffi::c_int;
 
+use super::collective_call::require_intra;
 use super::communicators::derive;
-use super::{rank_in, require_intra};
 use crate::base::hash::mix;
 use crate::interpose::abi::{ABI, Handle, UNDEFINED};
 use crate::interpose::argument::Argument;
@@ -12,18 +12,8 @@ use crate::interpose::pmpi;
 use crate::model::claim::{Claim, Value};
 use crate::model::context::{Context, Neighbours};
 use crate::model::validity::{Checked, require};
-
-fn kind(comm: Handle) -> c_int {
-    let mut kind = UNDEFINED;
-    pmpi::Topo_test(comm, &mut kind);
-    kind
-}
-
-fn dimensions(cart: Handle) -> c_int {
-    let mut count = 0;
-    pmpi::Cartdim_get(cart, &mut count);
-    count
-}
+use crate::vet::arguments::{numbers, rank_in};
+use crate::vet::rules::topology::{dimensions, kind, require_grid, require_nodes};
 
 pub fn neighbours(comm: Handle) -> Option<Neighbours> {
     let (mut sources, mut destinations): (Vec<c_int>, Vec<c_int>) = (Vec::new(), Vec::new());
@@ -72,16 +62,6 @@ pub fn neighbours(comm: Handle) -> Option<Neighbours> {
     Some(Neighbours { sources: edges(sources, 0), destinations: edges(destinations, 1) })
 }
 
-/// # Safety
-///
-/// By the call's other arguments, the array has to have `length` elements.
-unsafe fn ints(array: Argument, length: i64) -> Checked<Vec<i64>> {
-    require!(length >= 0, "the length of {} is {length}", array.name());
-    require!(length == 0 || !array.is_null(), "{} is null", array.name());
-    // SAFETY: the caller vouches for the length.
-    Ok(unsafe { array.array(length as usize) }.numbers().collect())
-}
-
 fn flags(values: Vec<i64>) -> Value {
     Value::Numbers(values.into_iter().map(|value| (value != 0).into()).collect())
 }
@@ -92,19 +72,13 @@ pub fn cart(
 ) -> c_int {
     derive(call, comm, newcomm, |context, claim| {
         // SAFETY: it has an element for each dimension.
-        let dims = unsafe { ints(dims, ndims.number()) }?;
-        let places = dims.iter().fold(1, |product: i64, length| product.saturating_mul(*length));
-        let all_positive = dims.iter().all(|length| *length > 0);
+        let dims = unsafe { numbers(dims, ndims.number()) }?;
+        let fits = require_grid(&dims, context.members.len() as i64);
         claim.same("dims", Value::Numbers(dims));
         // SAFETY: it has an element for each dimension.
-        claim.same("periods", flags(unsafe { ints(periods, ndims.number()) }?));
+        claim.same("periods", flags(unsafe { numbers(periods, ndims.number()) }?));
         claim.same("reorder", Value::flag(reorder.int() != 0));
-        require!(all_positive, "a dimension is not positive");
-        require!(
-            places <= context.members.len() as i64,
-            "the grid has {places} places, for {} ranks",
-            context.members.len()
-        );
+        fits?;
         require_intra(context)
     })
 }
@@ -115,7 +89,7 @@ pub fn cart_sub(call: &Invocation, [comm, remain_dims, newcomm]: [Argument; 3]) 
         claim.same(
             "remaining dims",
             // SAFETY: it has an element for each dimension.
-            flags(unsafe { ints(remain_dims, dimensions(comm.handle()).into()) }?),
+            flags(unsafe { numbers(remain_dims, dimensions(comm.handle()).into()) }?),
         );
         Ok(())
     })
@@ -127,15 +101,12 @@ pub fn graph(
 ) -> c_int {
     derive(call, comm, newcomm, |context, claim| {
         let nodes = nnodes.number();
-        require!(
-            nodes <= context.members.len() as i64,
-            "the graph has {nodes} nodes, for {} ranks",
-            context.members.len()
-        );
+        require_nodes(nodes, context.members.len() as i64)?;
         // SAFETY: it has an element for each node.
-        let index = unsafe { ints(index, nodes) }?;
+        let index = unsafe { numbers(index, nodes) }?;
+        require!(index.is_sorted() && index.first() >= Some(&0) || nodes == 0, "index decreases");
         // SAFETY: the last index is the number of edges.
-        let edges = unsafe { ints(edges, index.last().copied().unwrap_or_default()) }?;
+        let edges = unsafe { numbers(edges, index.last().copied().unwrap_or_default()) }?;
         real_ends(&edges, nodes as usize)?;
         claim.same("index", Value::Numbers(index));
         claim.same("edges", Value::Numbers(edges));
@@ -146,7 +117,7 @@ pub fn graph(
 
 /// # Safety
 ///
-/// As for [`ints`].
+/// As for [`numbers`].
 unsafe fn ranks(
     context: &Context,
     array: Argument,
@@ -154,7 +125,7 @@ unsafe fn ranks(
     claim: &mut Claim,
 ) -> Checked<Vec<i64>> {
     // SAFETY: the caller vouches for the length.
-    let ranks = unsafe { ints(array, length) }?;
+    let ranks = unsafe { numbers(array, length) }?;
     claim.show(array.name(), Value::Numbers(ranks.clone()));
     real_ends(&ranks, context.members.len())
 }
@@ -165,19 +136,35 @@ fn real_ends(ends: &[i64], size: usize) -> Checked<Vec<i64>> {
     real.map(|end| rank_in(size, "an edge's end", end).map(|_| end)).collect()
 }
 
+/// # Safety
+///
+/// As for [`numbers`], unless it is a constant.
+unsafe fn require_weights(weights: Argument, length: i64) -> Checked {
+    // Open MPI's `MPI_WEIGHTS_EMPTY` is a small number.
+    if weights.address() < 4096 || ABI.is_unweighted(weights.address()) {
+        return Ok(());
+    }
+    // SAFETY: the caller vouches for the length.
+    let all = unsafe { numbers(weights, length) }?;
+    require!(all.iter().all(|weight| *weight >= 0), "one of {} is negative", weights.name());
+    Ok(())
+}
+
 pub fn dist_graph(
     call: &Invocation,
-    [comm, n, sources, degrees, destinations, reorder, newcomm]: [Argument; 7],
+    [comm, n, sources, degrees, destinations, weights, reorder, newcomm]: [Argument; 8],
 ) -> c_int {
     derive(call, comm, newcomm, |context, claim| {
         require_intra(context)?;
         // SAFETY: that is its length.
         unsafe { ranks(context, sources, n.number(), claim) }?;
         // SAFETY: it has an element for each source.
-        let degrees = unsafe { ints(degrees, n.number()) }?;
+        let degrees = unsafe { numbers(degrees, n.number()) }?;
         require!(degrees.iter().all(|degree| *degree >= 0), "a degree is negative");
         // SAFETY: the degrees add up to its length.
         unsafe { ranks(context, destinations, degrees.iter().sum(), claim) }?;
+        // SAFETY: it has an element for each destination.
+        unsafe { require_weights(weights, degrees.iter().sum()) }?;
         claim.same("reorder", Value::flag(reorder.int() != 0));
         Ok(())
     })
@@ -189,11 +176,19 @@ pub fn adjacent(
 ) -> c_int {
     derive(call, comm, newcomm, |context, claim| {
         require_intra(context)?;
+        let weights = [sources, destinations].map(Argument::next);
         // SAFETY: that is its length.
         let sources = unsafe { ranks(context, sources, indegree.number(), claim) }?;
         // SAFETY: that is its length.
         let destinations = unsafe { ranks(context, destinations, outdegree.number(), claim) }?;
         claim.same("reorder", Value::flag(reorder.int() != 0));
+        for (weights, ends) in weights.into_iter().zip([indegree, outdegree]) {
+            // SAFETY: it has an element for each end.
+            unsafe { require_weights(weights, ends.number()) }?;
+        }
+        let [first, second] = weights.map(|weights| ABI.is_unweighted(weights.address()));
+        let is_half = first != second && indegree.int() > 0 && outdegree.int() > 0;
+        require!(!is_half, "only one of the two weights is MPI_UNWEIGHTED");
         // Both ends have to name each edge: one adds it, and the other takes it away.
         let (me, edge) =
             (context.members.me as i64, |from: i64, to: i64| mix(mix(0, from as u64), to as u64));

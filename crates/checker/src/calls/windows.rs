@@ -2,19 +2,52 @@
 
 use std::ffi::c_int;
 
-use super::{checked, communicator, require_intra, require_output};
-use crate::interpose::abi::ABI;
+use misfire_protocol::check;
+
+use super::collective_call::{checked, communicator, dispose, require_intra, require_output};
+use super::{epochs, lifetime};
+use crate::base::locked;
+use crate::base::supervisor::is_thorough;
+use crate::interpose::abi::{ABI, SUCCESS};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
+use crate::interpose::memory::{Home, Watched};
+use crate::interpose::pmpi;
 use crate::model::claim::Value;
-use crate::model::context::Kind;
-use crate::model::validity::{Checked, require};
+use crate::model::context::{self, Kind};
+use crate::model::deed::Deed;
+use crate::model::validity::{Checked, Fault, require};
+use crate::model::window::Window;
+use crate::vet::library_errors::Owner;
+use crate::vet::{arguments, faults};
 
-fn construct(call: &Invocation, comm: Argument, win: Argument, validity: Checked) -> c_int {
-    let done = checked(call, communicator(comm), |context, _| {
-        validity.and(require_intra(context)).and(require_output(win))
+/// `layout` is the size and the displacement unit, unless the window is dynamic.
+fn construct(call: &Invocation, comm: Argument, win: Argument, layout: Option<[i64; 2]>) -> c_int {
+    let done = checked(call, communicator(comm), |context, claim| {
+        layout.map_or(Ok(()), |[size, unit]| require_layout(size, unit))?;
+        claim.spans = arguments::spans(call)?;
+        require_intra(context).and(require_output(win))
     });
-    done.adopt(Kind::Window, || win.handle_at())
+    let code = done.adopt(Kind::Window, || win.handle_at());
+    if code != SUCCESS || !is_thorough() || !lifetime::is_running() {
+        return code;
+    }
+    Owner::Window.take_over(win.handle_at());
+    if let Some(context) = context::find(Kind::Window, win.handle_at()) {
+        let mut extents = vec![[0; 2]; layout.map_or(0, |_| context.members.len())];
+        if let Some(mut own) = layout {
+            let (bytes, all) = (size_of_val(&own) as c_int, extents.as_flattened_mut());
+            // SAFETY: there is room for each member's.
+            unsafe {
+                pmpi::Allgather(&mut own, bytes, ABI.byte, all, bytes, ABI.byte, comm.handle())
+            };
+        }
+        let base = call.argument_named("base").map(Argument::address);
+        let memory = base.zip(layout).filter(|(_, [size, _])| *size > 0);
+        let memory = memory.and_then(|(base, _)| Home::of(base).watch(base..base + 1));
+        context.window.get_or_init(|| Window { extents, memory, ..Window::default() });
+    }
+    code
 }
 
 fn require_layout(size: i64, unit: i64) -> Checked {
@@ -24,17 +57,20 @@ fn require_layout(size: i64, unit: i64) -> Checked {
 }
 
 pub fn create(call: &Invocation, [size, disp_unit, comm, win]: [Argument; 4]) -> c_int {
-    construct(call, comm, win, require_layout(size.number(), disp_unit.number()))
+    construct(call, comm, win, Some([size.number(), disp_unit.number()]))
 }
 
 pub fn create_dynamic(call: &Invocation, [comm, win]: [Argument; 2]) -> c_int {
-    construct(call, comm, win, Ok(()))
+    construct(call, comm, win, None)
 }
 
 pub fn fence(call: &Invocation, [assert, win]: [Argument; 2]) -> c_int {
+    let [no_precede, no_succeed] =
+        [ABI.no_precede, ABI.no_succeed].map(|bit| assert.int() & bit != 0);
+    epochs::before_fence(call, win, [no_precede, no_succeed]);
     checked(call, (Kind::Window, win.handle()), |_, claim| {
-        claim.same("MPI_MODE_NOPRECEDE", Value::flag(assert.int() & ABI.no_precede != 0));
-        claim.same("MPI_MODE_NOSUCCEED", Value::flag(assert.int() & ABI.no_succeed != 0));
+        claim.same("MPI_MODE_NOPRECEDE", Value::flag(no_precede));
+        claim.same("MPI_MODE_NOSUCCEED", Value::flag(no_succeed));
         Ok(())
     })
     .0
@@ -45,5 +81,15 @@ pub fn set_info(call: &Invocation, [win]: [Argument; 1]) -> c_int {
 }
 
 pub fn free(call: &Invocation, [win]: [Argument; 1]) -> c_int {
-    super::dispose(call, Kind::Window, win.handle_at())
+    let context = context::find(Kind::Window, win.handle_at());
+    if let Some(window) = context.as_ref().and_then(|context| context.window.get()) {
+        let closed = locked(&window.epochs).require_none();
+        faults::insist(call, closed);
+        epochs::release(call, window, None);
+        if window.memory.as_ref().is_some_and(Watched::is_freed) {
+            let reason = "comes after the window's memory has been freed";
+            faults::note(&Deed::of(call), Fault::new(check::Kind::FreedEarly, reason));
+        }
+    }
+    dispose(call, Kind::Window, win.handle_at())
 }

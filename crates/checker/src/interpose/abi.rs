@@ -3,8 +3,10 @@
 use std::ffi::c_int;
 use std::sync::LazyLock;
 
-use crate::base::failure::give_up;
-use crate::interpose::library;
+use misfire_functions::Kind;
+
+use crate::base::supervisor::give_up;
+use crate::interpose::{library, memory};
 
 /// A pointer in Open MPI, and for all but files an `int` in MPICH.
 ///
@@ -21,11 +23,19 @@ impl Handle {
     }
 }
 
+impl From<Handle> for usize {
+    fn from(handle: Handle) -> usize {
+        handle.0
+    }
+}
+
 /// Room for either ABI's `MPI_Status`.
 pub type Status = [u64; 4];
 
 pub const SUCCESS: c_int = 0;
 pub const UNDEFINED: c_int = -32766;
+pub const ANY_TAG: c_int = -1;
+pub const THREAD_SERIALIZED: c_int = 2;
 pub const THREAD_MULTIPLE: c_int = 3;
 /// In the order of MPICH's handles.
 pub const OPS: [&str; 14] = [
@@ -56,6 +66,11 @@ pub struct Abi {
     pub request_null: Handle,
     pub win_null: Handle,
     pub file_null: Handle,
+    info_null: Handle,
+    errhandler_null: Handle,
+    message_null: Handle,
+    session_null: Handle,
+    pub message_no_proc: Handle,
     pub byte: Handle,
     pub errors_are_fatal: Handle,
     pub ops: [Handle; OPS.len()],
@@ -65,10 +80,18 @@ pub struct Abi {
     pub root: c_int,
     pub cart: c_int,
     pub graph: c_int,
+    pub tag_ub_key: c_int,
+    pub lock_types: [c_int; 2],
+    pub no_check: c_int,
+    pub no_store: c_int,
+    pub no_put: c_int,
     pub no_precede: c_int,
     pub no_succeed: c_int,
     /// `MPI_COMBINER_NAMED`. The others follow it in the same order in both.
     pub first_combiner: c_int,
+    pub status_ignore: usize,
+    pub(super) status_size: usize,
+    pub(super) source_offset: usize,
     empty_request: Option<Handle>,
 }
 
@@ -93,6 +116,11 @@ fn open_mpi() -> Abi {
         request_null: object("ompi_request_null"),
         win_null: object("ompi_mpi_win_null"),
         file_null: object("ompi_mpi_file_null"),
+        info_null: object("ompi_mpi_info_null"),
+        errhandler_null: object("ompi_mpi_errhandler_null"),
+        message_null: object("ompi_message_null"),
+        session_null: Handle(library::global("ompi_mpi_instance_null").unwrap_or_default()),
+        message_no_proc: object("ompi_message_no_proc"),
         byte: object("ompi_mpi_byte"),
         errors_are_fatal: object("ompi_mpi_errors_are_fatal"),
         ops: OPS.map(|name| object(&name.to_lowercase().replace("mpi_", "ompi_mpi_op_"))),
@@ -102,9 +130,17 @@ fn open_mpi() -> Abi {
         root: -4,
         cart: 1,
         graph: 2,
+        tag_ub_key: 0,
+        lock_types: [1, 2],
+        no_check: 1,
+        no_store: 8,
+        no_put: 4,
         no_precede: 2,
         no_succeed: 16,
         first_combiner: 0,
+        status_ignore: 0,
+        status_size: 24,
+        source_offset: 0,
         empty_request: library::global("ompi_request_empty").map(Handle),
     }
 }
@@ -121,6 +157,11 @@ fn mpich() -> Abi {
         request_null: Handle(0x2c00_0000),
         win_null: Handle(0x2000_0000),
         file_null: Handle(0),
+        info_null: Handle(0x1c00_0000),
+        errhandler_null: Handle(0x1400_0000),
+        message_null: Handle(0x2c00_0000),
+        session_null: Handle(0x3800_0000),
+        message_no_proc: Handle(0x6c00_0000),
         byte: Handle(0x4c00_010d),
         errors_are_fatal: Handle(0x5400_0000),
         ops: std::array::from_fn(|index| Handle(0x5800_0001 + index)),
@@ -130,9 +171,17 @@ fn mpich() -> Abi {
         root: -3,
         cart: 2,
         graph: 1,
+        tag_ub_key: 0x6440_0001,
+        lock_types: [234, 235],
+        no_check: 1024,
+        no_store: 2048,
+        no_put: 4096,
         no_precede: 8192,
         no_succeed: 16384,
         first_combiner: 1,
+        status_ignore: 1,
+        status_size: 20,
+        source_offset: 8,
         empty_request: None,
     }
 }
@@ -148,8 +197,62 @@ impl Abi {
         bytes.chunks(self.handle_size).take(count).map(word).map(Handle).collect()
     }
 
+    pub fn is_mpich(&self) -> bool {
+        self.handle_size == size_of::<c_int>()
+    }
+
+    /// The null handle of a kind, and its name.
+    pub fn null(&self, kind: Kind) -> (Handle, &'static str) {
+        match kind {
+            Kind::Comm => (self.comm_null, "MPI_COMM_NULL"),
+            Kind::Datatype => (self.datatype_null, "MPI_DATATYPE_NULL"),
+            Kind::Errhandler => (self.errhandler_null, "MPI_ERRHANDLER_NULL"),
+            Kind::File => (self.file_null, "MPI_FILE_NULL"),
+            Kind::Group => (self.group_null, "MPI_GROUP_NULL"),
+            Kind::Info => (self.info_null, "MPI_INFO_NULL"),
+            Kind::Message => (self.message_null, "MPI_MESSAGE_NULL"),
+            Kind::Op => (self.op_null, "MPI_OP_NULL"),
+            Kind::Request => (self.request_null, "MPI_REQUEST_NULL"),
+            Kind::Session => (self.session_null, "MPI_SESSION_NULL"),
+            Kind::Win => (self.win_null, "MPI_WIN_NULL"),
+        }
+    }
+
+    pub fn is_predefined(&self, kind: Kind, handle: Handle) -> bool {
+        match self.is_mpich() {
+            true => kind != Kind::File && handle.0 >> 30 == 1,
+            false => memory::segment_around(handle.0).is_some(),
+        }
+    }
+
+    /// Whether it can be told that the handle is no such object.
+    pub fn is_foreign(&self, kind: Kind, handle: Handle) -> bool {
+        use Kind::*;
+        if self.is_mpich() {
+            let bits = |handle: Handle| handle.0 >> 26 & 0xf;
+            return kind != File && bits(handle) != bits(self.null(kind).0);
+        }
+        // SAFETY: it is only given addresses in a loaded file. An object begins with its class.
+        let class = |object: Handle| unsafe { (object.0 as *const usize).read_unaligned() };
+        let is_like = |kind: Kind| class(handle) == class(self.null(kind).0);
+        let others = [Comm, Datatype, File, Group, Info, Op, Win];
+        others.contains(&kind)
+            && self.is_predefined(kind, handle)
+            && !is_like(kind)
+            && others.into_iter().any(is_like)
+    }
+
+    /// Whether it is `MPI_UNWEIGHTED`.
+    pub fn is_unweighted(&self, weights: usize) -> bool {
+        // SAFETY: in MPICH the name is that of a pointer.
+        let read = |variable: usize| unsafe { (variable as *const usize).read() };
+        let own =
+            if self.is_mpich() { library::global("MPI_UNWEIGHTED").map(read) } else { Some(2) };
+        own == Some(weights)
+    }
+
     /// Operations that are over at once all get the same built-in request.
     pub fn is_shared_request(&self, request: Handle) -> bool {
-        Some(request) == self.empty_request || self.handle_size == 4 && request.0 >> 30 == 1
+        Some(request) == self.empty_request || self.is_mpich() && request.0 >> 30 == 1
     }
 }

@@ -28,6 +28,14 @@ impl<'a> Argument<'a> {
         Argument { position: self.position + 1, ..self }
     }
 
+    pub fn call(self) -> &'a Invocation {
+        self.call
+    }
+
+    pub fn position(self) -> usize {
+        self.position
+    }
+
     #[inline]
     pub fn address(self) -> usize {
         self.call.words[self.position]
@@ -120,6 +128,7 @@ impl<'a> Argument<'a> {
             | ByteDisplacements(c_type)
             | Array(c_type)
             | Output(c_type)
+            | InOut(c_type)
             | Outputs(c_type) => {
                 if c_type == CType::Int {
                     size_of::<c_int>()
@@ -145,6 +154,10 @@ impl Array<'_> {
     pub fn number(self, index: usize) -> i64 {
         let word = self.read(index);
         if self.width == size_of::<c_int>() { (word as c_int).into() } else { word as i64 }
+    }
+
+    pub fn len(self) -> usize {
+        self.length
     }
 
     pub fn numbers(self) -> impl Iterator<Item = i64> {

@@ -2,36 +2,52 @@
 
 use std::arch::naked_asm;
 use std::ffi::c_int;
+use std::sync::OnceLock;
 
-use super::invocation::{Function, Invocation};
-use super::library;
+use super::invocation::{Function, Handler, Invocation, Wrapping};
 use super::site::Caller;
 
+/// Where the entry points lead.
+pub struct Exports {
+    pub wrapping_of: fn(&str) -> Wrapping,
+    /// Gets every call, and passes it on to the function's own handler.
+    pub dispatch: Handler,
+}
+
+pub struct Export {
+    name: &'static str,
+    exports: &'static Exports,
+    function: OnceLock<Box<Function>>,
+}
+
+impl Export {
+    pub const fn new(name: &'static str, exports: &'static Exports) -> Self {
+        Export { name, exports, function: OnceLock::new() }
+    }
+}
+
 /// Defines `MPI_<name>` and `PMPI_<name>`. Fortran's bindings call only the latter.
-///
-/// The handler gets the call, then the arguments that are named, and then what follows a `;`.
 macro_rules! export {
-    ($name:expr, $module:ident::$handler:ident()) => {
-        $crate::interpose::entry::export!(@define $name, SIGNATURE, $module::$handler);
-    };
-    ($name:expr, $module:ident::$handler:ident($($parameter:ident),+ $(; $extra:expr)?)) => {
-        $crate::interpose::entry::export!(@define $name, SIGNATURE, |call| {
-            let arguments = [$(call.argument(const {
-                $crate::interpose::invocation::position(SIGNATURE.parameters(), stringify!($parameter))
-            })),+];
-            $module::$handler(call, arguments $(, $extra)?)
-        });
-    };
-    (@define $name:expr, $signature:ident, $handler:expr) => {
+    ($name:literal, $exports:ident) => {
         const _: () = {
-            use $crate::interpose::invocation::Function;
-            const $signature: misfire_functions::Function =
-                misfire_functions::find(concat!("MPI_", $name)).expect("it is not in the table");
-            static FUNCTION: Function = Function::new(concat!("MPI_", $name), $signature, $handler);
-            $crate::interpose::entry::stub!(concat!("MPI_", $name), FUNCTION, 0);
-            $crate::interpose::entry::stub!(concat!("PMPI_", $name), FUNCTION, 1);
+            use $crate::interpose::entry::{Export, stub};
+            static EXPORT: Export = Export::new($name, &$exports);
+            stub!($name, EXPORT, 0);
+            stub!(concat!("P", $name), EXPORT, 1);
         };
     };
+}
+
+/// The handler gets the call, then the arguments that are named, and then what follows a `;`.
+macro_rules! handler {
+    ($name:expr, $module:ident::$handler:ident($($($parameter:ident),+)? $(; $extra:expr)?)) => {{
+        const SIGNATURE: misfire_functions::Function =
+            misfire_functions::find($name).expect("it is not in the table");
+        let _exists = SIGNATURE.mode;
+        |call| $module::$handler(call $(, [$(call.argument(const {
+            $crate::interpose::invocation::position(SIGNATURE.parameters(), stringify!($parameter))
+        })),+])? $(, $extra)?)
+    }};
 }
 
 /// Puts the function's description in a scratch register, plus one under its profiling name.
@@ -52,7 +68,7 @@ macro_rules! stub {
     };
 }
 
-pub(crate) use {export, stub};
+pub(crate) use {export, handler, stub};
 
 #[cfg(target_arch = "x86_64")]
 const IN_REGISTERS: usize = 6;
@@ -115,7 +131,9 @@ unsafe extern "C" fn enter(
     return_address: usize,
 ) -> c_int {
     // SAFETY: a stub made it from a static.
-    let function = unsafe { &*((tagged & !1) as *const Function) };
+    let Export { name, exports, function } = unsafe { &*((tagged & !1) as *const Export) };
+    let function =
+        function.get_or_init(|| Box::new(Function::new(name, (exports.wrapping_of)(name))));
     let count = function.signature.parameters().len();
     let words = std::array::from_fn(|index| match registers.get(index) {
         Some(word) => *word,
@@ -125,11 +143,11 @@ unsafe extern "C" fn enter(
     });
     // A profiler gets the call first, and comes back under the profiling name.
     if tagged & 1 == 0
-        && let Some(wrapper) =
-            function.other_wrapper.get_or_init(|| library::other_wrapper(function.name))
+        && let Some(wrapper) = function.other_wrapper
     {
         // SAFETY: it is the call that the program would have made.
-        return unsafe { misfire_trampoline::call(*wrapper as _, &words) as c_int };
+        return unsafe { misfire_trampoline::call(wrapper as _, &words) as c_int };
     }
-    (function.handler)(&Invocation { function, words, caller: Caller::at(return_address) })
+    let caller = Caller::at(return_address);
+    (exports.dispatch)(&Invocation { function, caller, stack: stack.addr(), words })
 }

@@ -1,5 +1,6 @@
 //! A wrapped function, and one call to it.
 
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::sync::OnceLock;
 
@@ -8,40 +9,84 @@ use misfire_trampoline::Arguments;
 
 use super::argument::Argument;
 use super::library;
-use super::site::Caller;
+use super::site::{Caller, Place};
 use crate::base::hash;
 
+/// By the starts of their names (MPI 4.1, sections 11.4.1 and 11.6), and those that begin MPI.
+const UNRESTRICTED: [&str; 12] = [
+    "MPI_Init",
+    "MPI_Finalized",
+    "MPI_Abort",
+    "MPI_Get_version",
+    "MPI_Get_library_version",
+    "MPI_Info_",
+    "MPI_Session_",
+    "MPI_Errhandler_free",
+    "MPI_Error_",
+    "MPI_Add_error_",
+    "MPI_Query_thread",
+    "MPI_Is_thread_main",
+];
+
 pub type Handler = fn(&Invocation) -> c_int;
+/// The error says what is wrong.
+pub type Rule = fn(&Invocation) -> Result<(), String>;
+
+#[derive(Clone, Copy)]
+pub struct Wrapping {
+    pub handler: Handler,
+    /// For when only collectives are checked, or the world is not there.
+    pub basic: Handler,
+    /// Whether the handler looks at the arguments itself, as only it knows which of them matter.
+    pub vets: bool,
+    /// What its own section of the standard asks of its arguments, beyond their roles.
+    pub rule: Option<Rule>,
+}
 
 pub struct Function {
     pub name: &'static str,
     pub mode: Mode,
     /// Stands for the function when ranks compare calls. A large-count form matches the usual one.
     pub identity: u64,
+    pub wrapping: Wrapping,
+    /// Whether calls with the same words mean the same, because it reads nothing but buffers.
+    pub is_plain: bool,
+    /// Whether any thread may call it at any time.
+    pub is_unrestricted: bool,
+    pub makes_handles: bool,
+    /// Where the handle is that it frees.
+    pub frees: Option<usize>,
     pub(super) signature: misfire_functions::Function,
-    pub(super) handler: Handler,
-    pub(super) other_wrapper: OnceLock<Option<usize>>,
+    pub(super) other_wrapper: Option<usize>,
     real: OnceLock<usize>,
 }
 
 impl Function {
-    pub const fn new(
-        name: &'static str,
-        signature: misfire_functions::Function,
-        handler: Handler,
-    ) -> Self {
-        let stem = match name.as_bytes() {
-            [stem @ .., b'_', b'c'] => stem,
-            b"MPI_Startall" => b"MPI_Start",
-            stem => stem,
+    pub(super) fn new(name: &'static str, wrapping: Wrapping) -> Self {
+        use Role::*;
+        use misfire_functions::Kind::Request;
+        let signature = misfire_functions::find(name).expect("the names come from the table");
+        let stem = if name == "MPI_Startall" { "MPI_Start" } else { name.trim_end_matches("_c") };
+        let roles = || signature.parameters().iter().map(|parameter| parameter.role);
+        let reads_memory = |role| {
+            matches!(role, Counts(_) | Array(_) | Text | Handles(_) | HandleAddress(_) | InOut(_))
         };
+        let is_destructor =
+            ["_free", "_close", "_disconnect"].iter().any(|end| name.ends_with(end));
         Function {
             name,
             mode: signature.mode,
-            identity: hash::of_bytes(stem),
+            identity: hash::of_bytes(stem.as_bytes()),
+            wrapping,
+            is_unrestricted: UNRESTRICTED.iter().any(|start| name.starts_with(start)),
+            is_plain: !roles().any(reads_memory),
+            makes_handles: roles()
+                .any(|role| matches!(role, NewHandle(kind) | NewHandles(kind) if kind != Request)),
+            frees: roles()
+                .position(|role| matches!(role, HandleAddress(kind) if kind != Request))
+                .filter(|_| is_destructor),
             signature,
-            handler,
-            other_wrapper: OnceLock::new(),
+            other_wrapper: library::other_wrapper(name),
             real: OnceLock::new(),
         }
     }
@@ -57,14 +102,24 @@ pub const fn position(parameters: &[Parameter], name: &str) -> usize {
 }
 
 /// One call from the program. Only `entry` makes one, so its words are what the program passed.
+#[derive(Clone, Copy)]
 pub struct Invocation {
     pub function: &'static Function,
     pub caller: Caller,
+    /// Just above the return address.
+    pub(super) stack: usize,
     pub(super) words: Arguments,
+}
+
+thread_local! {
+    /// The stack pointers of the outermost call and of the innermost. An exception or a `longjmp`
+    /// may leave a call at any time, so they are only compared.
+    static UNDER_WAY: Cell<[usize; 2]> = const { Cell::new([0; 2]) };
 }
 
 impl Invocation {
     /// Hands the call to the library as it came.
+    #[inline]
     pub fn forward(&self) -> c_int {
         let Function { name, real, .. } = self.function;
         let address = *real.get_or_init(|| library::required(&format!("P{name}")));
@@ -72,20 +127,78 @@ impl Invocation {
         unsafe { misfire_trampoline::call(address as _, &self.words) as c_int }
     }
 
+    /// The same call with another value for one argument.
+    ///
+    /// # Safety
+    ///
+    /// The value has to be sound in that argument's role, for as long as the result is used.
+    pub unsafe fn with(&self, argument: Argument, word: usize) -> Invocation {
+        let mut changed = *self;
+        changed.words[argument.position] = word;
+        changed
+    }
+
+    /// Runs `handler`, during which the call is under way.
+    #[inline]
+    pub fn run(&self, handler: impl FnOnce(&Self) -> c_int) -> c_int {
+        UNDER_WAY.with(|calls| {
+            let outer = Some(calls.get()).filter(|[outermost, _]| *outermost > self.stack);
+            calls.set([outer.map_or(self.stack, |[outermost, _]| outermost), self.stack]);
+            let code = handler(self);
+            calls.set(outer.unwrap_or_default());
+            code
+        })
+    }
+
+    pub fn is_under_way() -> bool {
+        UNDER_WAY.get() != [0; 2]
+    }
+
+    /// Whether the call that is under way comes from a callback within another.
+    pub fn is_nested() -> bool {
+        let [outermost, innermost] = UNDER_WAY.get();
+        outermost != innermost
+    }
+
+    /// Where the program made the call, which has to be under way. No lock may be held, since
+    /// Python's own may be needed.
+    #[inline]
+    pub fn place(&self) -> Place {
+        self.caller.known_place().unwrap_or_else(|| self.caller.place_above(self.stack))
+    }
+
+    #[inline]
+    pub fn words(&self) -> &[usize] {
+        &self.words[..self.function.signature.parameters().len()]
+    }
+
     #[inline]
     pub fn argument(&self, position: usize) -> Argument<'_> {
         Argument { call: self, position }
     }
 
-    /// The first argument in such a role.
-    pub fn argument_that(&self, is_wanted: impl Fn(Role) -> bool) -> Option<Argument<'_>> {
-        let mut parameters = self.function.signature.parameters().iter();
-        parameters.position(|parameter| is_wanted(parameter.role)).map(|at| self.argument(at))
+    pub fn arguments(&self) -> impl Iterator<Item = Argument<'_>> + Clone {
+        (0..self.words().len()).map(|position| self.argument(position))
     }
 
-    /// For a function with no parameters, whose call therefore borrows nothing of the program's.
-    pub fn kept(&self) -> Invocation {
-        assert!(self.function.signature.parameters().is_empty());
-        Invocation { ..*self }
+    /// The first argument in such a role.
+    pub fn argument_that(&self, is_wanted: impl Fn(Role) -> bool) -> Option<Argument<'_>> {
+        self.arguments().find(|argument| is_wanted(argument.role()))
+    }
+
+    pub fn argument_named(&self, name: &str) -> Option<Argument<'_>> {
+        self.arguments().find(|argument| argument.name() == name)
+    }
+
+    /// For a caller that knows which function this is.
+    pub fn named<const N: usize>(&self, names: [&str; N]) -> [Argument<'_>; N] {
+        names.map(|name| self.argument_named(name).expect("the function has it"))
+    }
+
+    /// Where it stores the request that it makes, if it makes one.
+    pub fn new_request(&self) -> Option<Argument<'_>> {
+        let last = self.argument(self.words().len().checked_sub(1)?);
+        matches!(last.role(), Role::NewRequest | Role::NewHandle(misfire_functions::Kind::Request))
+            .then_some(last)
     }
 }

@@ -1,12 +1,14 @@
 //! Finds the program's MPI library, which may have been opened late and privately.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::fs::File;
+use std::io::Read;
 use std::sync::LazyLock;
 
-use crate::base::failure::give_up;
+use crate::base::supervisor::give_up;
 
 /// The checker does not wrap it, so whatever defines it is the library.
-const LANDMARK: &CStr = c"PMPI_Comm_rank";
+const LANDMARK: &CStr = c"PMPI_Wtick";
 
 /// What `dlopen` gave, or one of the loader's own search orders.
 #[derive(Clone, Copy)]
@@ -75,6 +77,23 @@ fn loaded_files() -> Vec<CString> {
     // SAFETY: the list outlives the call.
     unsafe { libc::dl_iterate_phdr(Some(add), (&raw mut files).cast()) };
     files
+}
+
+/// Whether any of the files names a vendor's function, which may make handles unseen.
+pub fn names_extensions(is_programs: impl Fn(&str) -> bool) -> bool {
+    let own = std::env::current_exe().map(|path| path.display().to_string());
+    let files = loaded_files().into_iter().map(|file| file.to_string_lossy().into_owned());
+    let is_extension = |name: &[u8]| {
+        let name = name.to_ascii_lowercase();
+        name.starts_with(b"mpix_") && !name.starts_with(b"mpix_query")
+    };
+    files.chain(own).filter(|file| is_programs(file)).any(|file| {
+        // A file's dynamic symbols are near its start.
+        let mut start = Vec::new();
+        let _unreadable =
+            File::open(file).and_then(|file| file.take(8 << 20).read_to_end(&mut start));
+        start.split(|byte| *byte == 0).any(|name| name.len() < 64 && is_extension(name))
+    })
 }
 
 pub struct Module {

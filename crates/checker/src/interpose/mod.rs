@@ -3,7 +3,10 @@
 pub mod abi;
 pub mod argument;
 pub mod entry;
+pub mod errors;
 pub mod invocation;
 pub mod library;
+pub mod memory;
 pub mod pmpi;
 pub mod site;
+pub mod statuses;

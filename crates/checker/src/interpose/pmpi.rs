@@ -82,6 +82,12 @@ safe! {
     Finalized(flag: &mut c_int);
     Query_thread(provided: &mut c_int);
 
+    Abort(comm: Handle, code: c_int);
+    Error_class(code: c_int, class: &mut c_int);
+    Error_string(code: c_int, text: &mut [u8; 2048], length: &mut c_int);
+    Errhandler_free(errhandler: &mut Handle);
+    Win_set_errhandler(win: Handle, errhandler: Handle);
+
     Comm_rank(comm: Handle, rank: &mut c_int);
     Comm_size(comm: Handle, size: &mut c_int);
     Comm_test_inter(comm: Handle, flag: &mut c_int);
@@ -90,6 +96,8 @@ safe! {
     Comm_dup(comm: Handle, newcomm: &mut Handle);
     Comm_free(comm: &mut Handle);
     Comm_set_errhandler(comm: Handle, errhandler: Handle);
+    Comm_get_errhandler(comm: Handle, errhandler: &mut Handle);
+    Comm_get_attr(comm: Handle, keyval: c_int, value: &mut *const c_int, flag: &mut c_int);
     Comm_set_attr(comm: Handle, keyval: c_int, value: usize);
     Comm_free_keyval(keyval: &mut c_int);
     Group_size(group: Handle, size: &mut c_int);
@@ -116,11 +124,16 @@ safe! {
     Test(request: &mut Handle, flag: &mut c_int, status: &mut Status);
     Wait(request: &mut Handle, status: &mut Status);
     Cancel(request: &mut Handle);
+    Grequest_complete(request: Handle);
+    Status_set_cancelled(status: &mut Status, flag: c_int);
+    Status_set_elements(status: &mut Status, datatype: Handle, count: c_int);
 }
 
 unsafe_unless! {
     "Each slice has to be as long as its count says.";
     Bcast(buffer: &mut [u8], count: c_int, datatype: Handle, root: c_int, comm: Handle);
+    Allgather(sendbuf: &mut [i64], sendcount: c_int, sendtype: Handle, recvbuf: &mut [i64],
+        recvcount: c_int, recvtype: Handle, comm: Handle);
     Group_translate_ranks(from: Handle, n: c_int, ranks: &mut [c_int], to: Handle,
         found: &mut [c_int]);
     Graph_neighbors(comm: Handle, rank: c_int, most: c_int, neighbors: &mut [c_int]);
@@ -143,8 +156,21 @@ unsafe_unless! {
 }
 
 unsafe_unless! {
-    "Both addresses have to be those of functions with the signatures that MPI gives them.";
+    "The addresses have to be those of functions with the signatures that MPI gives them.";
     Comm_create_keyval(copy: usize, delete: usize, keyval: &mut c_int, extra_state: usize);
+    Comm_create_errhandler(function: usize, errhandler: &mut Handle);
+    Win_create_errhandler(function: usize, errhandler: &mut Handle);
+    Grequest_start(query: usize, free: usize, cancel: usize, state: usize, request: &mut Handle);
+}
+
+unsafe_unless! {
+    "The first has to be a C string.";
+    Pack_external_size(datarep: Argument, count: c_int, datatype: Handle, size: &mut i64);
+}
+
+unsafe_unless! {
+    "A status has to be there.";
+    Test_cancelled(status: usize, flag: &mut c_int);
 }
 
 unsafe_unless! {

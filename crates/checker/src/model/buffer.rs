@@ -4,13 +4,18 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use misfire_functions::Role;
+use misfire_functions::{Kind, Role};
+use misfire_protocol::check::Elements;
+use misfire_protocol::check::log::Reach;
 
 use crate::interpose::abi::{ABI, Handle};
 use crate::interpose::argument::Argument;
 use crate::model::datatype::{self, Datatype};
+use crate::model::elements::UNTYPED;
+use crate::model::handles;
 use crate::model::signature::Signature;
-use crate::model::validity::{Checked, require};
+use crate::model::span::Span;
+use crate::model::validity::{Checked, Fault, require};
 
 /// No process has memory here. `MPI_BOTTOM` is null too, but comes with absolute addresses.
 const NULL_PAGE: Range<i64> = 0..4096;
@@ -28,6 +33,14 @@ impl Amount {
         require!(count >= 0, "the {role}count is {count}");
         let is_null = datatype.is_unset_or(ABI.datatype_null);
         require!(!is_null || count == 0, "the {role}datatype is MPI_DATATYPE_NULL");
+        if !is_null {
+            let named =
+                |fault: Fault| Fault { reason: format!("the {role}{}", fault.reason), ..fault };
+            handles::require_live(Kind::Datatype, datatype, "datatype").map_err(named)?;
+            if count > 0 {
+                handles::require_committed(datatype, "datatype").map_err(named)?;
+            }
+        }
         Ok(Amount { count: count as u64, datatype: (!is_null).then(|| datatype::of(datatype)) })
     }
 
@@ -41,15 +54,30 @@ impl Amount {
             .map_or(Signature::default(), |datatype| datatype.signature.times(self.count))
     }
 
-    /// Bytes that `copies` of it certainly touch, if it starts at `address`.
-    pub fn span(&self, role: &str, address: usize, copies: usize) -> Checked<Range<i64>> {
+    /// What it is made of, and how many bytes.
+    pub fn contents(&self) -> (&'static Elements, u64) {
+        (self.datatype.as_ref().map_or(&UNTYPED, |known| known.elements), self.signature().bytes)
+    }
+
+    /// What `copies` of it touch, from `offset` in the buffer. Nothing, if no byte is certain.
+    pub fn span(
+        &self,
+        role: &str,
+        buffer: Argument,
+        offset: i64,
+        copies: usize,
+    ) -> Checked<Option<Span>> {
         let bytes = (self.signature().bytes as i64).wrapping_mul(copies as i64);
-        let Some(datatype) = self.datatype.as_ref().filter(|_| bytes > 0) else { return Ok(0..0) };
-        require!(address != ABI.in_place, "the {role}buffer cannot be MPI_IN_PLACE here");
-        let count = (self.count as i64).wrapping_mul(copies as i64);
-        let run = datatype.layout.run_of(count, address as i64);
+        let Some(datatype) = self.datatype.as_ref().filter(|_| bytes > 0) else { return Ok(None) };
+        require!(buffer.address() != ABI.in_place, "the {role}buffer cannot be MPI_IN_PLACE here");
+        let (layout, count) = (&datatype.layout, (self.count as i64).wrapping_mul(copies as i64));
+        let address = (buffer.address() as i64).wrapping_add(offset);
+        let run = layout.run_of(count, address);
         require!(run.is_empty() || !NULL_PAGE.contains(&run.start), "the {role}buffer is null");
-        Ok(run)
+        let from_run = |count: i64| layout.bounds_of(count, address.wrapping_sub(run.start));
+        let reach = Reach { whole: from_run(count), first: layout.may_roam.then(|| from_run(1)) };
+        let span = Span { run, reach, elements: datatype.elements, ..Span::raw(buffer, bytes) };
+        Ok(Some(span).filter(|span| !span.run.is_empty()))
     }
 }
 
@@ -78,7 +106,7 @@ pub struct Unread<'a> {
 pub struct Buffer {
     /// One for each block, or one for all.
     pub amounts: Vec<Amount>,
-    pub spans: Vec<Range<i64>>,
+    pub spans: Vec<Span>,
 }
 
 impl Buffer {
@@ -106,8 +134,8 @@ impl Unread<'_> {
         assert!(self.is_uniform());
         let count = self.address.next();
         let amount = Amount::of(self.role, count, count.next())?;
-        let span = amount.span(self.role, self.address.address(), touched_blocks)?;
-        Ok(Buffer { spans: vec![span], amounts: vec![amount] })
+        let span = amount.span(self.role, self.address, 0, touched_blocks)?;
+        Ok(Buffer { spans: Vec::from_iter(span), amounts: vec![amount] })
     }
 
     /// `is_used` is false for the blocks of neighbours that do not exist.
@@ -152,32 +180,9 @@ impl Unread<'_> {
                 .filter(|_| !is_typed)
                 .map_or(1, |known| known.layout.extent);
             let offset = displacements.number(block).wrapping_mul(unit);
-            let start = self.address.address().wrapping_add_signed(offset as isize);
-            buffer.spans.push(amount.span(role, start, 1)?);
+            buffer.spans.extend(amount.span(role, self.address, offset, 1)?);
             buffer.amounts.push(amount);
         }
         Ok(buffer)
-    }
-}
-
-pub fn require_apart(sent: &mut [Range<i64>], received: &mut [Range<i64>]) -> Checked {
-    sent.sort_unstable_by_key(|span| span.start);
-    received.sort_unstable_by_key(|span| span.start);
-    let mut received = received.iter().filter(|span| !span.is_empty()).peekable();
-    for span in sent.iter().filter(|span| !span.is_empty()) {
-        while received.next_if(|other| other.end <= span.start).is_some() {}
-        let overlaps = received.peek().is_some_and(|other| other.start < span.end);
-        require!(!overlaps, "the send and receive buffers overlap; that needs MPI_IN_PLACE");
-    }
-    Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn interleaved_blocks_are_apart_and_one_shared_byte_is_not() {
-        let received = || [30..40, 0..0, 10..20];
-        assert!(super::require_apart(&mut [20..30, 0..10, 15..15], &mut received()).is_ok());
-        assert!(super::require_apart(&mut [20..31, 0..10], &mut received()).is_err());
     }
 }

@@ -3,9 +3,11 @@
 use std::fmt;
 
 use crate::base::hash::{self, mix};
+use crate::interpose::invocation::Function;
 use crate::model::buffer::Amount;
 use crate::model::digest::Digest;
 use crate::model::signature::Signature;
+use crate::model::span::Span;
 
 const NUMBERS_SHOWN: usize = 16;
 
@@ -85,9 +87,16 @@ pub struct Claim {
     pub receives: Vec<Transfer>,
     /// A name, and a number that has to add up to zero over all members.
     pub balance: Option<(&'static str, u64)>,
+    pub spans: Vec<Span>,
 }
 
 impl Claim {
+    pub fn of(function: &Function) -> Self {
+        let mut claim = Claim::default();
+        claim.digest.call = function.identity;
+        claim
+    }
+
     /// An argument that every rank has to give alike.
     pub fn same(&mut self, name: &'static str, value: Value) {
         self.digest.call = mix(self.digest.call, value.hash());

@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 use std::ffi::c_int;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use misfire_protocol::check::{self, CollectiveId, Site};
@@ -15,6 +15,8 @@ use crate::base::locked;
 use crate::interpose::abi::{ABI, Handle, UNDEFINED};
 use crate::interpose::pmpi;
 use crate::interpose::site::Place;
+use crate::model::handles::Origin;
+use crate::model::window::Window;
 
 /// A rank that has freed a context is still asked how far it got there.
 const FREED_KEPT: usize = 1024;
@@ -84,6 +86,12 @@ impl Members {
         if side == 0 { 0..split } else { split..self.len() }
     }
 
+    /// The world ranks of those that this rank can send to.
+    #[inline]
+    pub fn peers(&self) -> &[c_int] {
+        &self.world_ranks[self.group(self.other_side())]
+    }
+
     pub fn hash(&self) -> u64 {
         hash::of_all(self.world_ranks.iter().map(|rank| *rank as u64))
     }
@@ -114,6 +122,15 @@ pub struct Context {
     /// Absent where the members meet for a single call.
     entered: Option<AtomicU64>,
     pub neighbours: OnceLock<Option<Neighbours>>,
+    pub window: OnceLock<Window>,
+    /// Of a file.
+    pub amode: OnceLock<c_int>,
+    /// The same for contexts that a finding would describe alike.
+    pub likeness: (u64, Option<Place>),
+    /// The last thread to send or receive on it.
+    pub messenger: AtomicUsize,
+    /// The thread that is in a collective on it, where there may be several.
+    pub occupant: Mutex<Option<(usize, Origin)>>,
 }
 
 impl Context {
@@ -123,21 +140,28 @@ impl Context {
         name: String,
         made_at: Option<Place>,
     ) -> Arc<Self> {
-        let (members, name) = (members.into(), Mutex::new(name));
         let entered = Some(AtomicU64::new(0));
-        Arc::new(Context { id, members, name, made_at, entered, neighbours: OnceLock::new() })
+        Arc::new(Context { entered, ..Context::unordered(id, members.into(), name, made_at) })
     }
 
     pub fn for_one_call(id: u64, members: Members, name: String) -> Arc<Self> {
-        let (members, name) = (members.into(), Mutex::new(name));
-        Arc::new(Context {
+        Arc::new(Context::unordered(id, members.into(), name, None))
+    }
+
+    fn unordered(id: u64, members: Arc<Members>, name: String, made_at: Option<Place>) -> Self {
+        Context {
             id,
+            likeness: (mix(members.hash(), members.peers().len() as u64), made_at),
             members,
-            name,
-            made_at: None,
+            name: Mutex::new(name),
+            made_at,
             entered: None,
             neighbours: OnceLock::new(),
-        })
+            window: OnceLock::new(),
+            amode: OnceLock::new(),
+            messenger: AtomicUsize::new(0),
+            occupant: Mutex::new(None),
+        }
     }
 
     pub fn next_collective(&self) -> CollectiveId {
@@ -186,6 +210,11 @@ pub fn forget(kind: Kind, handle: Handle) {
         freed.push_front(context.tally());
         freed.truncate(FREED_KEPT);
     }
+}
+
+pub fn all(wanted: Kind) -> Vec<Arc<Context>> {
+    let Registry { live, .. } = &*locked(&REGISTRY);
+    live.iter().filter(|((kind, _), _)| *kind == wanted).map(|(_, found)| found.clone()).collect()
 }
 
 /// How many collectives this rank has entered on each context.

@@ -4,12 +4,14 @@ use std::ffi::{CStr, c_int};
 use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex};
 
+use misfire_protocol::check::Elements;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::locked;
 use crate::interpose::abi::{ABI, Handle};
 use crate::interpose::{library, pmpi};
-use crate::model::layout::{self, COMBINERS, Combiner, Layout};
+use crate::model::elements::{self, UNTYPED};
+use crate::model::layout::{self, COMBINERS, Combiner, Layout, Unit};
 use crate::model::signature::Signature;
 
 /// The predefined types that are two others, with the size of the first.
@@ -30,6 +32,7 @@ pub struct Datatype {
     /// `MPI_INT`, or for a derived type its elements: `{3 x MPI_INT, MPI_DOUBLE}`.
     pub name: String,
     pub signature: Signature,
+    pub elements: &'static Elements,
     pub is_derived: bool,
     /// The reductions that it suits, as [`crate::model::op::suited_by`] gives them.
     pub ops: u16,
@@ -43,12 +46,22 @@ static HAS_LARGE_COUNTS: LazyLock<bool> =
     LazyLock::new(|| library::function("PMPI_Type_get_envelope_c").is_some());
 
 pub fn of(handle: Handle) -> Arc<Datatype> {
-    if let Some(known) = locked(&KNOWN).get(&handle) {
-        return known.clone();
+    if let Some(known) = known(handle) {
+        return known;
     }
     let datatype = analyse(handle, &mut Known::default());
     locked(&KNOWN).insert(handle, datatype.clone());
     datatype
+}
+
+/// Without asking the library.
+pub fn known(handle: Handle) -> Option<Arc<Datatype>> {
+    locked(&KNOWN).get(&handle).cloned()
+}
+
+/// How many datatypes `MPI_Type_get_contents` gives for it.
+pub fn member_count(handle: Handle) -> usize {
+    Envelope::of(handle).types
 }
 
 pub fn forget(handle: Handle) {
@@ -69,14 +82,14 @@ fn analyse(handle: Handle, siblings: &mut Known) -> Arc<Datatype> {
     let is_pair = envelope.combiner() == Some(Combiner::Pair);
     let is_derived =
         envelope.types > 0 && !is_pair || size == 0 && envelope.integers + envelope.counts > 0;
-    let (name, signature, run) = match envelope.types {
-        0 if is_derived => ("{}".to_owned(), Signature::default(), 0..0),
+    let (name, signature, elements, layout) = match envelope.types {
+        0 if is_derived => ("{}".to_owned(), Signature::default(), &UNTYPED, Layout::default()),
         0 => predefined(handle, &envelope, size as u64),
         _ => derived(handle, &envelope, size as u64, start..start.wrapping_add(span)),
     };
     let ops = if is_pair { crate::model::op::LOCATION } else { crate::model::op::suited_by(&name) };
-    let layout = Layout { run, size, extent };
-    let datatype = Arc::new(Datatype { name, signature, is_derived, ops, layout });
+    let layout = Layout { size, extent, ..layout };
+    let datatype = Arc::new(Datatype { name, signature, elements, is_derived, ops, layout });
     siblings.insert(handle, datatype.clone());
     datatype
 }
@@ -107,8 +120,8 @@ impl Envelope {
     }
 }
 
-/// A type's name, its signature, and a run of its bytes.
-type Parts = (String, Signature, Range<i64>);
+/// A type's name, signature, elements, and layout but for its size and extent.
+type Parts = (String, Signature, &'static Elements, Layout);
 
 fn predefined(handle: Handle, envelope: &Envelope, size: u64) -> Parts {
     let (mut text, mut length) = ([0_u8; 512], 0);
@@ -117,15 +130,18 @@ fn predefined(handle: Handle, envelope: &Envelope, size: u64) -> Parts {
         0 => CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().into_owned(),
         _ => format!("Fortran kind {}:{size}", envelope.combiner),
     };
-    let (signature, unbroken) = match PAIRS.iter().find(|(pair, ..)| *pair == name) {
+    let (signature, elements, unbroken) = match PAIRS.iter().find(|(pair, ..)| *pair == name) {
         Some(&(_, first, bytes, second)) => {
             let both = Signature::basic(first, bytes).then(Signature::basic(second, size - bytes));
+            let members = [(first, bytes), (second, size - bytes)];
+            let members = members.map(|(name, size)| (elements::basic(name, size), size));
             // A shorter first member is followed by padding.
-            (both, if 2 * bytes < size { bytes } else { size })
+            (both, elements::joined(both, members), if 2 * bytes < size { bytes } else { size })
         }
-        None => (Signature::basic(&name, size), size),
+        None => (Signature::basic(&name, size), elements::basic(&name, size), size),
     };
-    (name, signature, 0..unbroken as i64)
+    let run = 0..unbroken as i64;
+    (name, signature, elements, Layout { bounds: run.clone(), run, ..Layout::default() })
 }
 
 /// Every constructor but a struct's repeats one type, as often as the two sizes say.
@@ -154,10 +170,15 @@ fn derived(handle: Handle, envelope: &Envelope, size: u64, bounds: Range<i64>) -
         _ => Vec::from_iter(longs.drain(..counts)),
     };
     let layouts = Vec::from_iter(members.iter().map(|member| &member.layout));
-    let run = envelope
-        .combiner()
-        .map_or(0..0, |combiner| layout::run(combiner, &numbers, &layouts, size as i64, bounds));
-    let (mut signature, mut parts) = (Signature::default(), Vec::new());
+    let layout = envelope.combiner().map_or(Layout::default(), |combiner| {
+        let [run, bounds] = [layout::run, layout::bounds]
+            .map(|of| of(combiner, &numbers, &layouts, size as i64, bounds.clone()));
+        let may_roam = layouts.iter().any(|member| member.may_roam)
+            || matches!(combiner, Combiner::Indexed(_) | Combiner::Blocks(_))
+            || combiner == Combiner::Vector(Unit::Byte);
+        Layout { run, bounds, may_roam, ..Layout::default() }
+    });
+    let (mut signature, mut parts, mut sequence) = (Signature::default(), Vec::new(), Vec::new());
     for (index, (member, mut handle)) in members.iter().zip(handles).enumerate() {
         let count = match types {
             1 => size.checked_div(member.signature.bytes).unwrap_or_default(),
@@ -165,6 +186,7 @@ fn derived(handle: Handle, envelope: &Envelope, size: u64, bounds: Range<i64>) -
             _ => numbers.get(index + 1).map_or(1, |length| *length as u64),
         };
         signature = signature.then(member.signature.times(count));
+        sequence.push((member.elements, member.signature.times(count).bytes));
         if parts.len() < LONGEST_NAME {
             parts.push(if count == 1 {
                 member.name.clone()
@@ -180,5 +202,5 @@ fn derived(handle: Handle, envelope: &Envelope, size: u64, bounds: Range<i64>) -
     if let Some((end, _)) = name.char_indices().nth(LONGEST_NAME) {
         name.replace_range(end.., "...");
     }
-    (format!("{{{name}}}"), signature, run)
+    (format!("{{{name}}}"), signature, elements::joined(signature, sequence), layout)
 }

@@ -58,6 +58,10 @@ pub enum Combiner {
 pub struct Layout {
     /// An unbroken run of its bytes, or an empty one if none is known.
     pub run: Range<i64>,
+    /// From a byte that it covers to past another. They are its first and last, where known.
+    pub bounds: Range<i64>,
+    /// Whether its displacements may lead from one variable to another.
+    pub may_roam: bool,
     pub size: i64,
     pub extent: i64,
 }
@@ -76,6 +80,14 @@ impl Layout {
             _ if self.is_dense() => start..start.wrapping_add(self.size.wrapping_mul(count)),
             _ => start..offset.wrapping_add(self.run.end),
         }
+    }
+
+    /// The bounds of `count` of it, at `offset`.
+    pub fn bounds_of(&self, count: i64, offset: i64) -> Range<i64> {
+        let Range { start, end } = self.bounds;
+        let at = |offset: i64| offset.wrapping_add(start)..offset.wrapping_add(end);
+        let last = offset.wrapping_add(self.extent.wrapping_mul(count.wrapping_sub(1)));
+        hull([offset, last].into_iter().filter(|_| count > 0).map(at))
     }
 }
 
@@ -117,6 +129,43 @@ pub fn run(
     }
 }
 
+/// As [`run`], for the bounds.
+pub fn bounds(
+    combiner: Combiner,
+    numbers: &[i64],
+    members: &[&Layout],
+    size: i64,
+    bounds: Range<i64>,
+) -> Range<i64> {
+    let member = |block: usize| members.get(block).unwrap_or(&members[0]);
+    let at = |unit, block: usize, length: i64, place: i64| {
+        let unit = if unit == Unit::Byte { 1 } else { member(block).extent };
+        member(block).bounds_of(length, place.wrapping_mul(unit))
+    };
+    match (combiner, numbers) {
+        _ if size == 0 => 0..0,
+        (Combiner::Same, _) => member(0).bounds.clone(),
+        (Combiner::Contiguous, &[count]) => member(0).bounds_of(count, 0),
+        (Combiner::Vector(unit), &[count, length, stride]) => {
+            hull([0, stride.wrapping_mul(count - 1)].map(|place| at(unit, 0, length, place)))
+        }
+        (Combiner::Indexed(unit), [count, rest @ ..]) if rest.len() as i64 == 2 * count => {
+            let (lengths, places) = rest.split_at(rest.len() / 2);
+            hull((0..lengths.len()).map(|block| at(unit, block, lengths[block], places[block])))
+        }
+        (Combiner::Blocks(unit), [_, length, places @ ..]) => {
+            hull(places.iter().map(|place| at(unit, 0, *length, *place)))
+        }
+        (Combiner::Array, _) if member(0).is_dense() && member(0).run.start == 0 => bounds,
+        _ => run(combiner, numbers, members, size, bounds),
+    }
+}
+
+fn hull(ranges: impl IntoIterator<Item = Range<i64>>) -> Range<i64> {
+    let ranges = ranges.into_iter().filter(|range| !range.is_empty());
+    ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
+}
+
 /// The first run, with those that adjoin it.
 fn lowest(runs: impl Iterator<Item = Range<i64>>) -> Range<i64> {
     let mut runs = Vec::from_iter(runs.filter(|run| !run.is_empty()));
@@ -153,11 +202,17 @@ mod tests {
         }
         let members = Vec::from_iter(blocks.iter().map(|(.., (layout, _))| layout));
         let size = bytes.len() as i64;
-        (Layout { run: run(combiner, numbers, &members, size, 0..0), size, extent }, bytes)
+        let [run, bounds] = [run, bounds].map(|of| of(combiner, numbers, &members, size, 0..0));
+        (Layout { run, bounds, may_roam: true, size, extent }, bytes)
     }
 
     fn types() -> impl Strategy<Value = Known> {
-        let basic = |size| (Layout { run: 0..size, size, extent: size }, Vec::from_iter(0..size));
+        let basic = |size| {
+            (
+                Layout { run: 0..size, bounds: 0..size, may_roam: false, size, extent: size },
+                Vec::from_iter(0..size),
+            )
+        };
         (0..3_i64).prop_map(basic).prop_recursive(3, 12, 3, |inner| {
             let blocks = prop::collection::vec((0..3_i64, -2..5_i64, inner.clone()), 1..4);
             let structs = (blocks, 0..7_i64).prop_map(|(blocks, extent)| {
@@ -183,11 +238,13 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), cases: 2000, failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn every_byte_of_a_run_is_covered((layout, bytes) in types(), count in 1..4_i64) {
+        fn a_run_is_covered_and_the_bounds_are_exact((layout, bytes) in types(), count in 1..4_i64) {
             let copies = (0..count).flat_map(|copy| bytes.iter().map(move |byte| copy * layout.extent + byte));
             let covered = BTreeSet::from_iter(copies);
             let mut run = layout.run_of(count, 0);
             prop_assert_eq!(run.is_empty(), covered.is_empty());
+            let bounds = covered.first().zip(covered.last()).map(|(first, last)| *first..last + 1);
+            prop_assert_eq!(layout.bounds_of(count, 0), bounds.unwrap_or_default());
             prop_assert!(run.all(|byte| covered.contains(&byte)));
         }
     }

@@ -1,12 +1,20 @@
-//! What a call means: its datatypes, buffers and members, and what it claims.
+//! What a call means: its handles, datatypes, buffers and members, and what it claims.
 
 pub mod buffer;
 pub mod claim;
 pub mod context;
 pub mod datatype;
+pub mod deed;
 pub mod digest;
+pub mod elements;
+pub mod epochs;
+pub mod handles;
+pub mod in_flight;
 pub mod layout;
 pub mod op;
+pub mod plan;
 pub mod record;
 pub mod signature;
+pub mod span;
 pub mod validity;
+pub mod window;

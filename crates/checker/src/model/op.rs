@@ -3,6 +3,7 @@
 use crate::interpose::abi::{ABI, Handle, OPS};
 use crate::interpose::pmpi;
 use crate::model::datatype::Datatype;
+use crate::model::handles;
 use crate::model::validity::{Checked, require};
 
 // Each bit stands for that entry of `OPS`.
@@ -37,12 +38,18 @@ pub fn suited_by(name: &str) -> u16 {
     }
 }
 
+/// For `MPI_Compare_and_swap`: an integer, a logical or a byte.
+pub fn can_be_swapped(datatype: &Datatype) -> bool {
+    datatype.ops & (LOGICAL | BITWISE) != 0
+}
+
 /// The op as ranks compare it. A user's function is at another address in each process.
 ///
 /// `allow_derived` is for Fortran's bindings, which describe an array section as a derived type.
 pub fn name(op: Handle, datatype: Option<&Datatype>, allow_derived: bool) -> Checked<&'static str> {
     require!(!op.is_unset_or(ABI.op_null), "the op is MPI_OP_NULL");
     let Some(index) = ABI.ops.iter().position(|predefined| *predefined == op) else {
+        handles::require_live(misfire_functions::Kind::Op, op, "the op")?;
         let mut commutes = 0;
         pmpi::Op_commutative(op, &mut commutes);
         return Ok(if commutes == 0 { "user-defined, not commutative" } else { "user-defined" });

@@ -5,7 +5,6 @@ use std::sync::{Arc, OnceLock};
 
 use misfire_protocol::check::{Argument, Call, CollectiveId};
 
-use crate::base::hash::mix;
 use crate::interpose::invocation::{Function, Invocation};
 use crate::interpose::site::{Caller, Place};
 use crate::model::claim::{Claim, Transfer};
@@ -15,7 +14,7 @@ pub struct Record {
     pub function: &'static Function,
     pub context: Arc<Context>,
     pub collective: CollectiveId,
-    pub claim: Claim,
+    pub claim: Arc<Claim>,
     /// How many digests are yet to come from other ranks.
     pub awaited: AtomicUsize,
     caller: Caller,
@@ -23,8 +22,7 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn new(call: &Invocation, context: Arc<Context>, mut claim: Claim) -> Arc<Self> {
-        claim.digest.call = mix(claim.digest.call, call.function.identity);
+    pub fn new(call: &Invocation, context: Arc<Context>, claim: Arc<Claim>) -> Arc<Self> {
         let (function, caller, collective) =
             (call.function, call.caller, context.next_collective());
         Arc::new(Record {
@@ -39,8 +37,8 @@ impl Record {
     }
 
     /// Where the program made the call. The first time has to be while that call is under way.
-    pub fn locate(&self) -> &Place {
-        self.place.get_or_init(|| self.caller.place())
+    pub fn locate(&self) -> Place {
+        *self.place.get_or_init(|| self.caller.place())
     }
 
     pub fn is_verified(&self) -> bool {

@@ -2,27 +2,34 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use misfire_protocol::check::{Problem, Status, Trouble};
 
 use crate::base::locked;
+use crate::base::supervisor::{IDENTITY, is_thorough};
 use crate::model::context;
 use crate::model::record::Record;
-use crate::status::{activity, open_requests};
+use crate::status::{activity, log, requests};
 
 pub static CHECKED: AtomicU64 = AtomicU64::new(0);
-pub static UNCHECKED: AtomicU64 = AtomicU64::new(0);
+static UNCHECKED: AtomicU64 = AtomicU64::new(0);
 
 /// The fields that seldom change.
 static BASE: LazyLock<Mutex<Status>> = LazyLock::new(Mutex::default);
 static TROUBLED: Mutex<Option<Arc<Record>>> = Mutex::new(None);
-/// Set if several threads may call MPI: those that the library and the checker started.
-static HELPER_THREADS: Mutex<Option<BTreeSet<String>>> = Mutex::new(None);
+/// Those that the library and the checker started.
+static HELPER_THREADS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+static EXPECTS_THREADS: AtomicBool = AtomicBool::new(false);
 
 pub fn update<T>(change: impl FnOnce(&mut Status) -> T) -> T {
     change(&mut locked(&BASE))
+}
+
+/// A call on a communicator that the checker does not follow.
+pub fn count_unchecked() {
+    UNCHECKED.fetch_add(1, Relaxed);
 }
 
 /// Only the first counts.
@@ -38,20 +45,30 @@ pub fn threads() -> BTreeSet<String> {
     entries.map(|entry| entry.file_name().display().to_string()).collect()
 }
 
-pub fn allow_threads(helpers: BTreeSet<String>) {
-    *locked(&HELPER_THREADS) = Some(helpers);
+pub fn set_helpers(helpers: BTreeSet<String>) {
+    *locked(&HELPER_THREADS) = helpers;
+}
+
+/// From now on several threads may be in MPI at once, by right or not.
+pub fn expect_threads() {
+    EXPECTS_THREADS.store(true, Relaxed);
+}
+
+#[inline]
+pub fn expects_threads() -> bool {
+    EXPECTS_THREADS.load(Relaxed)
 }
 
 /// The counts are read after the activities, so they can only understate how stuck a rank is.
 pub fn gather() -> Status {
-    let progress = activity::PROGRESS.load(Relaxed);
-    let threaded = locked(&HELPER_THREADS)
-        .as_ref()
-        .is_some_and(|helpers| threads().difference(helpers).count() != 1);
+    let progress = activity::progress();
+    let threaded = expects_threads() && threads().difference(&locked(&HELPER_THREADS)).count() != 1;
     let base = update(|status| status.clone());
     let activities = activity::all();
+    // If no call has returned since, the log ends where the activities are.
+    let logged = is_thorough().then(log::flush).filter(|_| progress == activity::progress());
     let entered = context::entered();
-    let (open, recent) = open_requests::records();
+    let (open, recent) = requests::table().records();
     let current = activities
         .iter()
         .filter_map(|activity| activity.record.clone())
@@ -66,6 +83,8 @@ pub fn gather() -> Status {
         records.values().map(|(record, _)| (record.collective.context, &record.context)),
     );
     Status {
+        identity: *IDENTITY,
+        logged,
         checked: CHECKED.load(Relaxed),
         unchecked: UNCHECKED.load(Relaxed),
         progress,

@@ -1,27 +1,42 @@
 //! A thread that publishes the rank's status and takes the supervisor's orders. It makes no MPI call.
 
-use std::hash::{BuildHasher, RandomState};
 use std::io::ErrorKind;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{LazyLock, Mutex, Once};
-use std::time::{Duration, Instant};
+use std::sync::{Mutex, Once};
+use std::time::Duration;
 use std::{fs, thread};
 
-use misfire_protocol::check::{HALT, ORDER_FILE, QUIET_AFTER, STATUS_EXTENSION, WATCHDOG_THREAD};
+use misfire_protocol::check::{
+    HALT, ORDER_FILE, QUIET_AFTER, STALLED_AFTER, STATUS_EXTENSION, Stage, WATCHDOG_THREAD,
+};
 
-use crate::base::failure::{folder, give_up};
 use crate::base::locked;
+use crate::base::supervisor::{self, IDENTITY, folder, give_up, is_thorough};
 use crate::interpose::site::halt;
-use crate::status::activity::{FUTILE_TESTS, PROGRESS};
-use crate::status::report;
+use crate::status::activity::{self, FUTILE_TESTS};
+use crate::status::{log, report};
 
 const TICK: Duration = Duration::from_millis(50);
 /// A busy rank looks for orders this seldom, to spare a shared file system.
 const TICKS_WHILE_BUSY: u64 = 20;
+const TICKS_BETWEEN_SEGMENTS: u64 = 4;
 
-/// Tells this process from all others, on any host.
-pub static IDENTITY: LazyLock<u64> =
-    LazyLock::new(|| RandomState::new().hash_one(std::process::id()).max(1));
+pub fn reach(stage: Stage) {
+    report::update(|status| status.stage = stage);
+    publish();
+}
+
+pub fn announce_abort() {
+    reach(Stage::Aborted);
+    linger();
+}
+
+/// Lets the other ranks hand over their logs, before this one brings the job down.
+pub fn linger() {
+    if is_thorough() {
+        thread::sleep(TICK * (TICKS_BETWEEN_SEGMENTS as u32 + 2));
+    }
+}
 
 pub fn publish() {
     static WRITING: Mutex<()> = Mutex::new(());
@@ -30,11 +45,8 @@ pub fn publish() {
 }
 
 fn write(status: &misfire_protocol::check::Status) {
-    let draft = folder().join(format!("{:x}", *IDENTITY));
     let json = serde_json::to_vec(status).expect("it is plain data");
-    if let Err(error) = fs::write(&draft, json)
-        .and_then(|()| fs::rename(&draft, draft.with_extension(STATUS_EXTENSION)))
-    {
+    if let Err(error) = supervisor::deliver(&format!("{:x}.{STATUS_EXTENSION}", *IDENTITY), &json) {
         exit_if_dismissed(status.job != 0 && error.kind() == ErrorKind::NotFound);
         give_up(&format!(
             "cannot write in {}: {error}\non several hosts, give --scratch a folder that they share",
@@ -72,18 +84,25 @@ pub fn start() {
 }
 
 fn watch(main_thread: libc::pid_t) {
-    let (mut progress, mut futile_tests, mut last_progress) = (0, 0, Instant::now());
+    // Idle time is counted in ticks, so that it stands still while the process is suspended.
+    let (mut progress, mut futile_tests, mut idle) = (0, 0, Duration::ZERO);
     let mut published = None;
     for tick in 0_u64.. {
         thread::sleep(TICK);
-        let is_busy = progress != PROGRESS.load(Relaxed);
+        let is_busy = progress != activity::progress();
+        idle += TICK;
         if is_busy {
-            (progress, futile_tests, last_progress) =
-                (PROGRESS.load(Relaxed), FUTILE_TESTS.load(Relaxed), Instant::now());
+            (progress, futile_tests, idle) =
+                (activity::progress(), FUTILE_TESTS.load(Relaxed), Duration::ZERO);
         }
-        let quiet = last_progress.elapsed() >= QUIET_AFTER;
+        let (quiet, stalled) = (idle >= QUIET_AFTER, idle >= STALLED_AFTER);
         let polling = quiet && futile_tests != FUTILE_TESTS.load(Relaxed);
-        report::update(|status| (status.quiet, status.polling) = (quiet, polling));
+        report::update(|status| {
+            (status.quiet, status.stalled, status.polling) = (quiet, stalled, polling);
+        });
+        if tick % TICKS_BETWEEN_SEGMENTS == 0 {
+            log::flush();
+        }
 
         let looks = !is_busy || tick % TICKS_WHILE_BUSY == 0;
         let order =
@@ -94,7 +113,7 @@ fn watch(main_thread: libc::pid_t) {
             return halt_and_wait(main_thread);
         }
         // A quiet rank can still enter a call, which is no progress but is news.
-        let news = Some(quiet.then(|| (progress, polling, crate::status::activity::outline())));
+        let news = Some(quiet.then(|| (progress, polling, stalled, activity::outline())));
         if news != published || !order.is_empty() {
             publish();
             published = news;

@@ -44,5 +44,8 @@ crate::entry::functions! {
     MPI_Comm_remote_group(comm: Intercomm, group: NewHandle(Group));
     MPI_Intercomm_create(local_comm: Intracomm, local_leader: Rank, peer_comm: Comm,
         remote_leader: Rank, tag: Tag, newintercomm: NewHandle(Comm));
+    MPI_Intercomm_create_from_groups(local_group: Handle(Group), local_leader: Rank,
+        remote_group: Handle(Group), remote_leader: Rank, stringtag: Text, info: Hints,
+        errhandler: Handle(Errhandler), newintercomm: NewHandle(Comm));
     MPI_Intercomm_merge(intercomm: Intercomm, high: Flag, newintracomm: NewHandle(Comm));
 }

@@ -29,11 +29,23 @@ crate::entry::functions! {
         gsizes: Array(Int => Count), distribs: Array(Int), dargs: Array(Int), psizes: Array(Int),
         order: Choice, oldtype: OldType, newtype: NewHandle(Datatype)) + large;
 
+    // MPI 3.0 removed these three, but libraries still have them.
+    MPI_Type_hvector(count: Length(Int), blocklength: Number(Int), stride: Number(Aint),
+        oldtype: OldType, newtype: NewHandle(Datatype));
+    MPI_Type_hindexed(count: Length(Int), blocklengths: Array(Int), displacements: Array(Aint),
+        oldtype: OldType, newtype: NewHandle(Datatype));
+    MPI_Type_struct(count: Length(Int), blocklengths: Array(Int), displacements: Array(Aint),
+        types: Handles(Datatype), newtype: NewHandle(Datatype));
+
     MPI_Type_dup(oldtype: OldType, newtype: NewHandle(Datatype));
     MPI_Type_commit(datatype: HandleAddress(Datatype));
     MPI_Type_free(datatype: HandleAddress(Datatype));
     MPI_Type_match_size(typeclass: Choice, size: Number(Int), datatype: NewHandle(Datatype));
     MPI_Type_create_f90_integer(r: Number(Int), newtype: NewHandle(Datatype));
+    MPI_Type_create_f90_real(p: Number(Int), r: Number(Int), newtype: NewHandle(Datatype));
+    MPI_Type_create_f90_complex(p: Number(Int), r: Number(Int), newtype: NewHandle(Datatype));
+    MPI_Type_get_value_index(value_type: Handle(Datatype), index_type: Handle(Datatype),
+        pair_type: NewHandle(Datatype));
 
     MPI_Type_size(datatype: Handle(Datatype), size: Output(Int => Count)) + large;
     MPI_Type_size_x(datatype: Handle(Datatype), size: Output(Count));
@@ -45,12 +57,16 @@ crate::entry::functions! {
     MPI_Type_get_true_extent_x(datatype: Handle(Datatype), lb: Output(Count), extent: Output(Count))
        ;
     MPI_Get_address(location: Address, address: Output(Aint));
-    // The large-count forms of these two have more parameters, and are left out.
+    // The large-count forms of these two have more parameters.
     MPI_Type_get_envelope(datatype: Handle(Datatype), num_integers: Output(Int),
         num_addresses: Output(Int), num_datatypes: Output(Int), combiner: Output(Int));
     MPI_Type_get_contents(datatype: Handle(Datatype), max_integers: Length(Int),
         max_addresses: Length(Int), max_datatypes: Length(Int), integers: Outputs(Int),
         addresses: Outputs(Aint), datatypes: NewHandles(Datatype));
+    MPI_Type_get_contents_c(datatype: Handle(Datatype), max_integers: Length(Count),
+        max_addresses: Length(Count), max_large_counts: Length(Count), max_datatypes: Length(Count),
+        integers: Outputs(Int), addresses: Outputs(Aint), large_counts: Outputs(Count),
+        datatypes: NewHandles(Datatype));
 
     MPI_Pack(inbuf: SendBuffer, incount: Count, datatype: Datatype, outbuf: Address,
         outsize: Number(Int => Count), position: InOut(Int => Count), comm: Comm) + large;

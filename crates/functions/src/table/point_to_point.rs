@@ -31,6 +31,12 @@ crate::entry::functions! {
 
     MPI_Buffer_attach(buffer: Address, size: Number(Int => Count)) + large;
     MPI_Buffer_detach(buffer_addr: Output(Pointer), size: Output(Int => Count)) + large;
+    MPI_Comm_attach_buffer(comm: Comm, buffer: Address, size: Number(Int => Count)) + large;
+    MPI_Session_attach_buffer(session: Handle(Session), buffer: Address, size: Number(Int => Count))
+        + large;
+    MPI_Buffer_iflush(request: NewHandle(Request));
+    MPI_Comm_iflush_buffer(comm: Comm, request: NewHandle(Request));
+    MPI_Session_iflush_buffer(session: Handle(Session), request: NewHandle(Request));
 
     MPI_Psend_init(buf: SendBuffer, partitions: Number(Int), count: Number(Count),
         datatype: Datatype, dest: Target, tag: Tag, comm: Comm, info: Hints,

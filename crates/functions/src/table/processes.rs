@@ -30,5 +30,6 @@ crate::entry::functions! {
         newcomm: NewHandle(Comm));
     MPI_Comm_connect(port_name: Text, info: Hints, root: Root, comm: Intracomm,
         newcomm: NewHandle(Comm));
+    MPI_Comm_join(fd: Number(Int), intercomm: NewHandle(Comm));
     MPI_Comm_disconnect(comm: HandleAddress(Comm));
 }

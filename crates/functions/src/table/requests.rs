@@ -14,6 +14,12 @@ crate::entry::functions! {
         indices: Outputs(Int), statuses: Statuses);
     MPI_Testsome(count: Length(Int), requests: Handles(Request), outcount: Output(Int),
         indices: Outputs(Int), statuses: Statuses);
+    MPI_Request_get_status_any(count: Length(Int), requests: Handles(Request), index: Output(Int),
+        flag: Output(Int), status: Status);
+    MPI_Request_get_status_all(count: Length(Int), requests: Handles(Request), flag: Output(Int),
+        statuses: Statuses);
+    MPI_Request_get_status_some(count: Length(Int), requests: Handles(Request),
+        outcount: Output(Int), indices: Outputs(Int), statuses: Statuses);
     MPI_Request_free(request: HandleAddress(Request));
     MPI_Cancel(request: HandleAddress(Request));
     MPI_Start(request: HandleAddress(Request));

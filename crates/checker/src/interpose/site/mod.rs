@@ -1,9 +1,12 @@
 //! Who made a call, and where in the program that was.
 
+mod bindings;
+pub mod frames;
 pub mod halt;
 mod python;
 
 use std::ffi::c_int;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use misfire_protocol::check::Site;
@@ -30,10 +33,11 @@ pub struct Caller {
     origin: Origin,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Place {
     Instruction(usize),
-    Source(String),
+    Source(&'static str),
+    #[default]
     Unknown,
 }
 
@@ -41,6 +45,7 @@ pub enum Place {
 static SEEN: [AtomicUsize; 4093] = [const { AtomicUsize::new(0) }; _];
 
 impl Caller {
+    #[inline]
     pub fn at(return_address: usize) -> Self {
         let slot = &SEEN[return_address % SEEN.len()];
         let mut seen = slot.load(Relaxed);
@@ -68,6 +73,16 @@ impl Caller {
         (self.origin == Origin::Program).then_some(Place::Instruction(self.return_address - 1))
     }
 
+    pub fn return_address(self) -> usize {
+        self.return_address
+    }
+
+    /// As [`place`](Self::place), and quicker. `stack` is the caller's stack pointer.
+    pub(super) fn place_above(self, stack: usize) -> Place {
+        let learnt = self.is_binding().then(|| bindings::place(self, stack));
+        learnt.flatten().unwrap_or_else(|| self.place())
+    }
+
     /// Looks at the stack if need be, so the call has to be under way on this thread.
     pub fn place(self) -> Place {
         let in_python =
@@ -88,15 +103,23 @@ impl Place {
         match self {
             Place::Instruction(address) => module(*address)
                 .map(|Module { file, bias }| Site::Code { file, address: (address - bias) as u64 }),
-            Place::Source(line) => Some(Site::Source(line.clone())),
+            Place::Source(line) => Some(Site::Source((*line).to_owned())),
             Place::Unknown => None,
         }
     }
 }
 
+/// Whether the program calls functions of the library that the checker does not know.
+pub static USES_EXTENSIONS: LazyLock<bool> = LazyLock::new(|| {
+    library::names_extensions(|file| matches!(origin_of(file), Origin::Program | Origin::Mpi4py))
+});
+
 fn origin(address: usize) -> Origin {
-    let Some(Module { file, .. }) = module(address) else { return Origin::Program };
-    let begins = |starts: &[&str]| starts.iter().any(|start| file_name(&file).starts_with(start));
+    module(address).map_or(Origin::Program, |module| origin_of(&module.file))
+}
+
+fn origin_of(file: &str) -> Origin {
+    let begins = |starts: &[&str]| starts.iter().any(|start| file_name(file).starts_with(start));
     let is_checker = module(origin as *const () as usize).is_some_and(|own| own.file == file);
     match () {
         () if file == library::file() || is_checker || begins(&PLUGINS) && file.contains(".so") => {

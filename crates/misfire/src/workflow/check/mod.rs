@@ -1,5 +1,7 @@
-//! Runs a user's MPI job under the collective checker.
+//! Runs a user's MPI job under the checker.
 
+mod launcher;
+mod sarif;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -7,10 +9,10 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, thread};
 
 use anyhow::{Context, Result, bail, ensure};
-use misfire_diagnosis::{Finding, Folder, Job, Locator};
+use misfire_diagnosis::{Allowances, Finding, Folder, Job, Locator};
 use misfire_protocol::check::{FOLDER_VARIABLE, QUIET_AFTER, WATCHDOG_THREAD};
 use wait_timeout::ChildExt;
 
@@ -23,21 +25,43 @@ const POLL: Duration = Duration::from_millis(50);
 const PATIENCE: Duration = Duration::from_secs(30);
 const LAUNCHER_GRACE: Duration = Duration::from_secs(5);
 
-/// `command` is the launcher and its arguments. `scratch` has to be in every rank's reach.
+#[derive(Clone, Default)]
+pub struct Options {
+    pub timeout: Option<Duration>,
+    pub collectives_only: bool,
+    /// Whether a warning is a finding.
+    pub strict: bool,
+    pub allowances: Allowances,
+}
+
+/// [`run_with`] no option but the timeout.
 pub fn run(
     checker: &Path,
     scratch: &Path,
     command: &[OsString],
     timeout: Option<Duration>,
 ) -> Result<Conclusion> {
+    run_with(checker, scratch, command, &Options { timeout, ..Options::default() })
+}
+
+/// `command` is the launcher and its arguments. `scratch` has to be in every rank's reach.
+pub fn run_with(
+    checker: &Path,
+    scratch: &Path,
+    command: &[OsString],
+    options: &Options,
+) -> Result<Conclusion> {
     let dir = tempfile::Builder::new().prefix("misfire-check-").tempdir_in(scratch);
     let dir = dir.with_context(|| format!("could not make a folder in {}", scratch.display()))?;
-    let folder = Folder::prepare(dir.path())?;
+    let folder = Folder::prepare(dir.path())?.allowing(options.allowances.clone());
+    if options.collectives_only {
+        folder.check_collectives_only()?;
+    }
     interrupt::catch()?;
     system::adopt_orphans();
     let mut launcher = Command::new(&command[0])
-        .args(&command[1..])
-        .env("LD_PRELOAD", preload(checker, dir.path())?)
+        .args(launcher::arguments(command))
+        .env("LD_PRELOAD", launcher::preload(checker, dir.path())?)
         .env(FOLDER_VARIABLE, dir.path())
         .spawn()
         .with_context(|| format!("could not run {}", command[0].display()))?;
@@ -45,7 +69,7 @@ pub fn run(
     let mut watch = Watch {
         folder: &folder,
         locator: Locator::new(env::current_dir()?),
-        timeout,
+        timeout: options.timeout,
         standstills: BTreeMap::new(),
     };
     let watched = watch.until_over(&mut launcher);
@@ -56,26 +80,13 @@ pub fn run(
     }
     let jobs = folder.jobs();
     let status = end(&mut launcher, &folder)?;
-    let finding = watched?;
-    Ok(Conclusion::new(&jobs?, finding, status))
-}
-
-/// The loader splits its list at spaces and colons, and knows no quoting.
-fn preload(checker: &Path, dir: &Path) -> Result<OsString> {
-    let is_plain = |path: &Path| !path.to_string_lossy().contains([' ', ':']);
-    let mut list = checker.to_owned();
-    if !is_plain(checker) {
-        list = dir.join("checker.so");
-        ensure!(
-            is_plain(dir),
-            "LD_PRELOAD cannot name {}\ngive --scratch a path with no space or colon",
-            list.display()
-        );
-        fs::copy(checker, &list)?;
+    let outcome =
+        |jobs: &[Job], last| folder.outcome(jobs, last, &|site| watch.locator.locate(site));
+    if let (Err(_), Ok(jobs)) = (&watched, &jobs) {
+        outcome(jobs, None).errors.iter().for_each(|error| tell(&verdict::lines_of(error)));
     }
-    // Last, because a sanitizer's runtime insists on being first.
-    let earlier = env::var_os("LD_PRELOAD").filter(|earlier| !earlier.is_empty());
-    Ok(Vec::from_iter(earlier.into_iter().chain([list.into_os_string()])).join(":".as_ref()))
+    let (last, jobs) = (watched?, jobs?);
+    Ok(Conclusion::new(&jobs, outcome(&jobs, last), status, options))
 }
 
 /// The launcher's own status, if it had ended by itself.
@@ -174,7 +185,7 @@ impl Watch<'_> {
                 return Ok(None);
             }
             // A big job's statuses take long to read.
-            pause = POLL.max(start.elapsed() * 10);
+            pause = POLL.max(self.folder.time_on_statuses() * 10);
         }
     }
 

@@ -2,10 +2,11 @@
 
 use std::process::ExitStatus;
 
-use misfire_diagnosis::{Finding, Job, worlds_of_one};
+use misfire_diagnosis::{Finding, Job, Outcome, worlds_of_one};
 use misfire_protocol::check::{Stage, Status};
 use serde::Serialize;
 
+use super::{Options, sarif};
 use crate::machine::exit::Exit;
 use crate::util::text::{count, plain};
 
@@ -14,7 +15,12 @@ pub const PRELOAD_ADVICE: &str = "the program has to link MPI dynamically, and t
     pass LD_PRELOAD and MISFIRE_CHECK on to every rank (Open MPI: -x NAME)";
 
 /// What a clean run says nothing about.
-const BEYOND_SCOPE: [&str; 4] = [
+const BEYOND_SCOPE: [&str; 3] = [
+    "paths and message orders that this run did not take",
+    "the program's own loads and stores, but for changes to a pending send",
+    "stack variables and C types in code built without -g",
+];
+const BEYOND_COLLECTIVES: [&str; 4] = [
     "point-to-point messages and their requests",
     "one-sided transfers",
     "the sizes of buffers",
@@ -36,21 +42,32 @@ pub struct Conclusion {
     result: Verdict,
     ranks: usize,
     collectives: u64,
+    messages: u64,
     unchecked_calls: u64,
+    /// Those whose sends could not be paired with their receives.
+    unpaired_communicators: usize,
     /// Absent if the launcher was ended by misfire or by a signal.
     exit_status: Option<i32>,
     findings: Vec<Finding>,
+    warnings: Vec<Finding>,
+    /// How many more findings and warnings the user has allowed.
+    allowed: usize,
     /// Why the result is `not-checked`.
     #[serde(skip_serializing_if = "Option::is_none")]
     cause: Option<String>,
     /// The kinds of mistake that were not looked for.
-    not_checked: [&'static str; 4],
+    not_checked: &'static [&'static str],
     #[serde(skip)]
     ending: String,
 }
 
 impl Conclusion {
-    pub(super) fn new(jobs: &[Job], finding: Option<Finding>, status: Option<ExitStatus>) -> Self {
+    pub(super) fn new(
+        jobs: &[Job],
+        outcome: Outcome,
+        status: Option<ExitStatus>,
+        options: &Options,
+    ) -> Self {
         let all = || jobs.iter().flat_map(|job| &job.ranks);
         let total = |field: fn(&Status) -> u64| all().map(field).sum();
         let has_failed = !status.is_some_and(|status| status.success());
@@ -60,9 +77,9 @@ impl Conclusion {
         let unchecked_calls = total(|status| status.unchecked);
         let split = worlds_of_one(jobs);
         // What a rank that believes itself alone gets wrong is not the program's mistake.
-        let finding = finding.filter(|_| split.is_none());
+        let outcome = if split.is_none() { outcome } else { Outcome::default() };
         let cause = split.or_else(|| match () {
-            () if finding.is_some() => None,
+            () if !outcome.errors.is_empty() => None,
             () if jobs.is_empty() && has_failed => {
                 Some(format!("the job failed ({ending}) before any MPI call was intercepted"))
             }
@@ -79,7 +96,8 @@ impl Conclusion {
             format: FORMAT,
             result: match () {
                 () if cause.is_some() => Verdict::NotChecked,
-                () if finding.is_some() => Verdict::Finding,
+                () if !outcome.errors.is_empty() => Verdict::Finding,
+                () if options.strict && !outcome.warnings.is_empty() => Verdict::Finding,
                 // MPICH's launcher can exit 0 after a rank aborts.
                 () if has_failed || all().any(|status| status.stage != Stage::Finalized) => {
                     Verdict::ProgramFailed
@@ -90,9 +108,13 @@ impl Conclusion {
             collectives: total(|status| status.checked),
             unchecked_calls,
             exit_status: status.and_then(|status| status.code()),
-            findings: Vec::from_iter(finding),
+            messages: outcome.messages,
+            unpaired_communicators: outcome.unpaired_communicators,
+            findings: outcome.errors,
+            warnings: outcome.warnings,
+            allowed: outcome.allowed,
             cause,
-            not_checked: BEYOND_SCOPE,
+            not_checked: if options.collectives_only { &BEYOND_COLLECTIVES } else { &BEYOND_SCOPE },
             ending,
         }
     }
@@ -106,18 +128,53 @@ impl Conclusion {
         }
     }
 
+    pub fn sarif(&self) -> serde_json::Value {
+        let is_partial = matches!(self.result, Verdict::NotChecked | Verdict::ProgramFailed);
+        sarif::log(
+            self.findings.iter().chain(&self.warnings),
+            is_partial.then(|| self.summary().join("\n")),
+        )
+    }
+
+    /// The errors come last, where a log is read from.
     pub fn lines(&self) -> Vec<String> {
+        self.warnings
+            .iter()
+            .chain(&self.findings)
+            .flat_map(lines_of)
+            .chain(self.summary())
+            .collect()
+    }
+
+    fn summary(&self) -> Vec<String> {
         let (ranks, unchecked) =
             (count(self.ranks, "rank"), count(self.unchecked_calls as usize, "call"));
-        let collectives = count(self.collectives as usize, "collective");
+        let some = |number: usize, noun: &str| (number > 0).then(|| count(number, noun));
+        let messages = some(self.messages as usize, "message").map(|it| format!(" and {it}"));
+        let checked =
+            count(self.collectives as usize, "collective") + &messages.unwrap_or_default();
+        let found = [some(self.findings.len(), "error"), some(self.warnings.len(), "warning")];
+        let found = found
+            .into_iter()
+            .flatten()
+            .reduce(|errors, warnings| format!("{errors} and {warnings}"));
+        let allowed =
+            if self.allowed > 0 { format!(" ({} allowed)", self.allowed) } else { String::new() };
+        let found = found.unwrap_or("no finding".to_owned()) + &allowed;
         let mut lines = match self.result {
-            Verdict::Finding => return self.findings.iter().flat_map(Finding::lines).collect(),
+            Verdict::Finding if self.findings.is_empty() => {
+                return vec![format!("{found}, under --strict")];
+            }
+            Verdict::Finding if self.findings.len() + self.warnings.len() == 1 => {
+                return Vec::new();
+            }
+            Verdict::Finding => return vec![found],
             Verdict::Clean => vec![
-                format!("{collectives} checked on {ranks}, with no finding"),
+                format!("{checked} checked on {ranks}, with {found}"),
                 format!("  not checked: {}", self.not_checked.join("; ")),
             ],
             Verdict::ProgramFailed => {
-                vec![format!("no finding, but the program failed ({})", self.ending)]
+                vec![format!("{found}, but the program failed ({})", self.ending)]
             }
             Verdict::NotChecked => {
                 let cause = self.cause.as_deref().unwrap_or_default().replace('\n', "\n  ");
@@ -129,15 +186,25 @@ impl Conclusion {
                 "  not checked: {unchecked} on communicators from a session or to another job"
             ));
         }
+        lines.extend(some(self.unpaired_communicators, "communicator").map(|communicators| {
+            format!("  not checked: whether messages match on {communicators}, where their order is not known")
+        }));
         lines
     }
 }
 
+/// With its kind, which is what `--allow` takes.
+pub fn lines_of(finding: &Finding) -> Vec<String> {
+    let mut lines = finding.lines();
+    let level = if finding.kind.is_warning() { "warning: " } else { "" };
+    lines[0] = format!("{level}{} [{}]", lines[0], finding.kind);
+    lines
+}
+
 /// On standard error and in one piece, to keep it apart from the program's own output.
 pub fn tell(lines: &[String]) {
-    let text = format!(
-        "misfire check: {}",
-        String::from_iter(lines.iter().map(|line| plain(line) + "\n"))
-    );
+    let prefix = |line: &str| if line.starts_with(' ') { "" } else { "misfire check: " };
+    let text =
+        String::from_iter(lines.iter().map(|line| format!("{}{}\n", prefix(line), plain(line))));
     crate::util::text::note(text.trim_end());
 }

@@ -3,16 +3,17 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, ensure};
 use misfire::build::kit::Kit;
 use misfire::build::setup::Setup;
 use misfire::inputs::project::Project;
 use misfire::machine::exit::Exit;
 use misfire::util::{files, text};
 use misfire::workflow::check;
+use misfire_diagnosis::{Allowance, Allowances, Kind};
 use misfire_protocol::check::CHECKER_FILE;
 
-/// Find mismatched collectives in an unmodified MPI program
+/// Find the mistakes in an unmodified MPI program
 #[derive(clap::Args)]
 #[command(
     after_help = "Exit codes: 0 nothing found, 1 a finding, 2 could not check, 3 no finding but the program failed."
@@ -24,6 +25,21 @@ pub struct Check {
     /// Also write the result here, as JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Also write the findings here, as SARIF, to annotate a pull request
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+    /// Exit with 1 for a warning too
+    #[arg(long)]
+    strict: bool,
+    /// Do not report this kind of finding, such as `leak` (repeatable)
+    #[arg(long, value_name = "KIND", value_parser = allowance, value_delimiter = ',')]
+    allow: Vec<Allowance>,
+    /// Do not report what the rules in this TOML file describe
+    #[arg(long, value_name = "FILE")]
+    suppressions: Option<PathBuf>,
+    /// Check collectives and nothing else
+    #[arg(long)]
+    collectives_only: bool,
     /// A folder that every rank can write in [default: the temporary folder]
     #[arg(long, value_name = "DIR")]
     scratch: Option<PathBuf>,
@@ -38,9 +54,16 @@ fn seconds(text: &str) -> Result<Duration> {
     Ok(duration)
 }
 
+fn allowance(text: &str) -> Result<Allowance> {
+    Allowance::of_kind(text.parse::<Kind>()?).map_err(Error::msg)
+}
+
 impl Check {
     pub fn run(self) -> Result<Exit> {
-        if let Some(report) = &self.report {
+        let written = self.suppressions.as_deref().map(files::read_toml::<Allowances>);
+        let mut allowances = written.transpose()?.unwrap_or_default();
+        allowances.allow.extend(self.allow);
+        for report in self.report.iter().chain(&self.sarif) {
             files::ensure_writable(report)?;
             // An earlier run's report must never stand in for one that fails.
             files::remove(&files::behind_links(report)?)?;
@@ -51,11 +74,16 @@ impl Check {
         let setup = Setup::native();
         let kit = Kit::get_or_build(&setup, &Project::of_user()?.logs(setup.arch))?;
         let scratch = std::path::absolute(self.scratch.unwrap_or_else(env::temp_dir))?;
+        let Check { timeout, collectives_only, strict, .. } = self;
+        let options = check::Options { timeout, collectives_only, strict, allowances };
         let conclusion =
-            check::run(&kit.dir.join(CHECKER_FILE), &scratch, &self.command, self.timeout)?;
+            check::run_with(&kit.dir.join(CHECKER_FILE), &scratch, &self.command, &options)?;
         check::tell(&conclusion.lines());
         if let Some(report) = &self.report {
             files::write_whole(report, &text::json(&conclusion)?)?;
+        }
+        if let Some(sarif) = &self.sarif {
+            files::write_whole(sarif, &text::json(&conclusion.sarif())?)?;
         }
         Ok(conclusion.exit())
     }

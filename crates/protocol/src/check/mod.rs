@@ -1,9 +1,16 @@
-//! What each rank under the collective checker tells its supervisor, through a shared folder.
+//! What each rank under the checker tells its supervisor, through a shared folder.
+
+mod elements;
+mod kind;
+pub mod log;
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+
+pub use self::elements::{Elements, Run};
+pub use self::kind::Kind;
 
 /// In the kit.
 pub const CHECKER_FILE: &str = "checker.so";
@@ -14,18 +21,24 @@ pub const STATUS_EXTENSION: &str = "status";
 pub const ORDER_FILE: &str = "order";
 /// Where a rank says why the checker itself has failed.
 pub const FAILURE_FILE: &str = "failure";
+/// If it exists, ranks check nothing but collectives.
+pub const COLLECTIVES_ONLY_FILE: &str = "collectives-only";
 /// Keep the status current.
 pub const REPORT: &str = "report";
 /// Stop, and say where.
 pub const HALT: &str = "halt";
 /// A rank in which no MPI call has returned for this long says so.
 pub const QUIET_AFTER: Duration = Duration::from_millis(400);
+/// A send that has not returned for this long is not going to be buffered.
+pub const STALLED_AFTER: Duration = Duration::from_secs(2);
 /// The name of the checker's thread in each rank.
 pub const WATCHDOG_THREAD: &str = "misfire-check";
 pub const FINALIZE: &str = "MPI_Finalize";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Status {
+    /// Names the process's files.
+    pub identity: u64,
     /// The same for all ranks of one `MPI_COMM_WORLD`, and zero until they have met.
     pub job: u64,
     pub rank: usize,
@@ -40,6 +53,7 @@ pub struct Status {
     /// How many MPI calls have returned with something done.
     pub progress: u64,
     pub quiet: bool,
+    pub stalled: bool,
     /// Whether it has been testing requests in vain.
     pub polling: bool,
     pub halted: bool,
@@ -57,7 +71,36 @@ pub struct Status {
     pub contexts: Vec<Context>,
     /// For each context, its id and how many collectives this rank has entered on it.
     pub entered: Vec<(u64, u64)>,
+    /// The collective at which it has stopped.
     pub trouble: Option<Trouble>,
+    /// The mistake of its own at which it has stopped.
+    pub objection: Option<Note>,
+    /// How often it has stopped.
+    pub stops: u64,
+    /// The mistakes that it went on after.
+    pub notes: Vec<Note>,
+    /// How many segments of its log there are, if they hold all that it has done.
+    pub logged: Option<u64>,
+}
+
+impl Status {
+    /// The supervisor makes this file to let the rank go on from where it has stopped.
+    pub fn pardon_file(&self) -> String {
+        format!("{:x}-{}.pardon", self.identity, self.stops)
+    }
+}
+
+/// A mistake that one rank can see by itself.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    pub kind: Kind,
+    pub summary: String,
+    /// The call, and then any other that has a part in it.
+    pub deeds: Vec<(String, Option<Site>)>,
+    /// How many objects it is about, where they are counted.
+    pub count: Option<u64>,
+    /// Whether it is a mistake only if the logs bear it out.
+    pub needs_proof: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -122,16 +165,22 @@ pub struct Argument {
     pub exact: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Inside {
     pub function: String,
     pub site: Option<Site>,
     pub collective: Option<CollectiveId>,
     /// Whether it cannot return before the other ranks enter that collective.
     pub held: bool,
+    /// The logged operations that it waits for.
+    pub awaits: Vec<log::Slot>,
+    /// Whether one of them is enough.
+    pub awaits_any: bool,
+    /// Whether it also waits for something that is not in the log.
+    pub awaits_more: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Site {
     /// An instruction, by its address in the file.
     Code { file: String, address: u64 },

@@ -1,0 +1,199 @@
+//! The requests of one wait or test, from before the library sees them until they are settled.
+
+use std::ffi::c_int;
+use std::sync::Arc;
+
+use misfire_protocol::check::log::Event;
+use smallvec::SmallVec;
+
+use super::substitutes;
+use crate::agree::agreement;
+use crate::agree::post::Post;
+use crate::base::supervisor::is_thorough;
+use crate::interpose::abi::{ABI, Handle};
+use crate::interpose::argument::{Argument, Array};
+use crate::interpose::invocation::Invocation;
+use crate::interpose::site::USES_EXTENSIONS;
+use crate::interpose::statuses::Statuses;
+use crate::model::plan::Plan;
+use crate::model::record::Record;
+use crate::model::validity::Fault;
+use crate::status::activity::{self, Awaits};
+use crate::status::log;
+use crate::status::requests::{Operation, Ticket, table};
+use crate::vet::{buffers, faults};
+
+/// An operation that is under way, as it was when the call began.
+pub struct Open {
+    pub index: usize,
+    /// As the program knows it.
+    pub handle: Handle,
+    /// As the library knows it.
+    pub original: Handle,
+    pub ticket: Ticket,
+    pub plan: Arc<Plan>,
+    pub record: Option<Arc<Record>>,
+    pub is_cancelled: bool,
+    is_persistent: bool,
+}
+
+impl Open {
+    /// Those of `handles` that are active, and whether there are any that the checker does not know.
+    pub fn among(
+        call: &Invocation,
+        handles: impl Iterator<Item = Handle>,
+    ) -> (SmallVec<[Open; 4]>, bool) {
+        let (mut open, mut has_unknown, mut stale) = (SmallVec::new(), false, None);
+        let table = table();
+        for (index, handle) in handles.enumerate().filter(|(_, it)| *it != ABI.request_null) {
+            match table.requests.get(&handle).map(|request| (request, &request.operation)) {
+                Some((request, Some(operation))) => open.push(Open {
+                    index,
+                    handle,
+                    original: operation.original.unwrap_or(handle),
+                    ticket: operation.ticket,
+                    plan: request.plan.clone(),
+                    record: operation.record.clone(),
+                    is_cancelled: operation.is_cancelled,
+                    is_persistent: request.is_persistent,
+                }),
+                Some((request, None)) if request.is_persistent => {}
+                Some((request, None)) => (has_unknown, stale) = (true, Some(Some(request.deed))),
+                None if handle == Handle::default() => stale = Some(None),
+                None => has_unknown = true,
+            }
+        }
+        drop(table);
+        match stale.filter(|_| is_thorough() && !Invocation::is_nested() && !*USES_EXTENSIONS) {
+            Some(Some(deed)) => {
+                let fault = Fault::from("the request has been completed or freed already");
+                faults::object(call, fault.after(format!("made it in {deed}"), deed.place));
+                // The library must not free a substitute that is in the pool.
+                substitutes::retire_spare();
+            }
+            Some(None) => {
+                faults::object(call, "a request is zero, and not MPI_REQUEST_NULL".into())
+            }
+            None => {}
+        }
+        (open, has_unknown)
+    }
+
+    fn needs_status(&self) -> bool {
+        self.is_cancelled || self.plan.receive().is_some_and(|receive| receive.has_wildcard())
+    }
+
+    fn is_verified(&self) -> bool {
+        self.record.as_ref().is_none_or(|record| record.is_verified())
+    }
+
+    /// Whether the log has all that it waits for.
+    fn is_logged(&self) -> bool {
+        self.plan.is_logged && !self.is_cancelled
+    }
+
+    /// Takes the operation from the table. Its ticket is yet to be given back.
+    pub fn end(&self) -> Option<Operation> {
+        let operation = table().end(self.handle, self.ticket)?;
+        operation.original.into_iter().for_each(|_| substitutes::give_back(self.handle));
+        Some(operation)
+    }
+}
+
+/// After one more look at the post.
+pub fn unverified(open: &[Open]) -> SmallVec<[&Open; 4]> {
+    if !open.iter().all(Open::is_verified) {
+        agreement::with_post(Post::poll);
+    }
+    open.iter().filter(|open| !open.is_verified()).collect()
+}
+
+pub struct Batch<'a> {
+    given: &'a Invocation,
+    requests: Array<'a>,
+    pub open: SmallVec<[Open; 4]>,
+    has_unknown: bool,
+    statuses: Option<Statuses>,
+    /// Whether the log already says that they are complete.
+    is_waited: bool,
+}
+
+impl<'a> Batch<'a> {
+    /// It has to be settled, since the program's array is changed until then.
+    pub fn of(call: &'a Invocation, requests: Argument<'a>) -> Self {
+        let requests = requests.handles();
+        let (open, has_unknown) = Open::among(call, requests.iter_handles());
+        let substituted = open.iter().filter(|open| open.original != open.handle);
+        substituted.for_each(|open| requests.set_handle(open.index, open.original));
+        let needs_statuses = open.iter().any(Open::needs_status);
+        let statuses = needs_statuses.then(|| Statuses::of(call, requests.len())).flatten();
+        Batch { given: call, requests, open, has_unknown, statuses, is_waited: false }
+    }
+
+    /// The one to make.
+    pub fn call(&self) -> &Invocation {
+        self.statuses.as_ref().map_or(self.given, |statuses| &statuses.call)
+    }
+
+    /// Runs `test` with the unverified requests null. Also says whether there were any.
+    pub fn hiding_unverified(&self, test: impl FnOnce() -> c_int) -> (c_int, bool) {
+        let hidden = unverified(&self.open);
+        hidden.iter().for_each(|open| self.requests.set_handle(open.index, ABI.request_null));
+        let code = test();
+        hidden.iter().for_each(|open| self.requests.set_handle(open.index, open.original));
+        (code, !hidden.is_empty())
+    }
+
+    /// The call is going to block until all are complete, or `any`.
+    pub fn enter(&mut self, any: bool) {
+        let logged = self.open.iter().filter(|open| open.is_logged());
+        let slots =
+            logged.flat_map(|open| (0..open.plan.posts.len()).map(|post| open.ticket.slot(post)));
+        // One with no far end is complete already.
+        let is_opaque = |open: &Open| !open.is_logged() || any && open.plan.posts.is_empty();
+        let more = self.has_unknown || self.open.iter().any(is_opaque);
+        let awaits = Awaits { slots: slots.collect(), any, more };
+        if !any {
+            log::add(awaits.slots.iter().copied().map(Event::Waited));
+            self.is_waited = true;
+        }
+        let record = self.open.iter().find_map(|open| open.record.as_ref());
+        let place = if is_thorough() {
+            self.given.place()
+        } else {
+            self.given.caller.known_place().unwrap_or_default()
+        };
+        activity::wait(self.given, place, record, awaits);
+    }
+
+    /// `reported` gives the index of a request's status, if the call says that it is complete.
+    /// Nothing else tells of a persistent one, which keeps its handle.
+    pub fn settle(self, reported: impl Fn(usize) -> Option<usize>) {
+        for open in &self.open {
+            let status = reported(open.index);
+            let is_kept = self.requests.handle(open.index) == open.original;
+            if is_kept && !(open.is_persistent && status.is_some()) {
+                self.requests.set_handle(open.index, open.handle);
+            } else if let Some(operation) = open.end() {
+                log::add(self.outcome(open, status));
+                buffers::release(self.given, operation.holds);
+                table().give_back(open.ticket);
+            }
+        }
+    }
+
+    /// What the log has yet to be told of an operation that is complete.
+    fn outcome(&self, open: &Open, status: Option<usize>) -> Option<Event> {
+        let (plan, status) = (&open.plan, self.statuses.as_ref().zip(status));
+        let last = plan.posts.last().filter(|post| !post.is_partitioned)?;
+        let slot = open.ticket.slot(plan.posts.len() - 1);
+        match open.is_cancelled.then(|| status.map(|(statuses, at)| statuses.is_cancelled(at))) {
+            Some(Some(true)) if plan.posts.len() == 1 && !last.direction.sends() => {
+                Some(Event::Withdraw(slot))
+            }
+            Some(Some(true) | None) => Some(Event::Disorder(last.context)),
+            _ if last.direction.sends() || self.is_waited && !open.needs_status() => None,
+            _ => Some(plan.matched(slot, status.map(|(statuses, at)| statuses.source_and_tag(at)))),
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! The course that every collective follows: claim, agree, and then make the call.
+
+use std::ffi::c_int;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use misfire_functions::Mode;
+use misfire_protocol::check::Problem;
+
+use super::{lifetime, requests};
+use crate::agree::agreement;
+use crate::agree::stop::stop;
+use crate::base::supervisor::is_thorough;
+use crate::interpose::abi::{ABI, Handle, SUCCESS};
+use crate::interpose::argument::Argument;
+use crate::interpose::invocation::Invocation;
+use crate::model::claim::Claim;
+use crate::model::context::{self, Context, Kind, Members};
+use crate::model::deed::Deed;
+use crate::model::record::Record;
+use crate::model::validity::{Checked, Fault, require};
+use crate::model::{handles, span};
+use crate::status::{activity, log, report};
+use crate::vet::memo::Memo;
+use crate::vet::{buffers, faults, threads};
+
+thread_local! {
+    static CLAIMS: Memo<(Arc<Context>, Arc<Claim>)> = const { Memo::new() };
+}
+
+/// The library's code, and the record if the call was checked and succeeded.
+pub struct Done(pub c_int, pub Option<Arc<Record>>);
+
+/// Checks a collective on `handle`, and then makes it.
+pub fn checked(
+    call: &Invocation,
+    (kind, handle): (Kind, Handle),
+    describe: impl FnOnce(&Context, &mut Claim) -> Checked,
+) -> Done {
+    let request = call.new_request();
+    let state = || {
+        let context = resolve(call, kind, handle).ok_or(())?;
+        let claim = claim(call, &context, |context, claim| {
+            describe(context, claim)?;
+            require!(!request.is_some_and(Argument::is_null), "the request argument is null");
+            Ok(())
+        });
+        Ok((context, claim))
+    };
+    // Without a place the call is still the same, as it is not going to be blamed for a buffer.
+    let place = if is_thorough() { call.place() } else { Default::default() };
+    let repeats = call.function.is_plain && kind == Kind::Communicator && lifetime::is_running();
+    let stated: Result<_, ()> = match repeats {
+        true => Memo::get_or_make(&CLAIMS, (call, place), |(_, claim)| &claim.spans, state),
+        false => state(),
+    };
+    let Ok((context, claim)) = stated else {
+        return Done(requests::unfollowed(call), None);
+    };
+    let occupied = (is_thorough() && report::expects_threads()).then(|| context.clone());
+    let _turn = occupied.as_ref().map(|context| threads::enter_collective(call, context));
+    if call.function.mode != Mode::Persistent {
+        buffers::check_free(call, place, &claim.spans);
+    }
+    let record = Record::new(call, context, claim);
+    match call.function.mode {
+        Mode::Nonblocking => agreement::offer(&record),
+        _ => drop(agree(call, &record)),
+    }
+    let done = perform(call, record);
+    if let Some((record, request)) = done.1.as_ref().zip(request) {
+        requests::track_collective(request, record);
+    }
+    done
+}
+
+/// The context to check the call on, if the checker follows it.
+pub fn resolve(call: &Invocation, kind: Kind, handle: Handle) -> Option<Arc<Context>> {
+    if !lifetime::is_checking(call) {
+        return None;
+    }
+    let object = match kind {
+        Kind::Window => misfire_functions::Kind::Win,
+        Kind::File => misfire_functions::Kind::File,
+        _ => misfire_functions::Kind::Comm,
+    };
+    let (null, name) = ABI.null(object);
+    if handle.is_unset_or(null) {
+        refuse(call, name, format!("the handle is {name}").into());
+    }
+    let context = context::find(kind, handle);
+    if context.is_none() {
+        faults::insist(call, handles::require_live(object, handle, "the handle"));
+        report::count_unchecked();
+    }
+    context
+}
+
+pub fn refuse(call: &Invocation, context: &str, fault: Fault) -> ! {
+    let world_ranks = vec![report::update(|status| status.rank) as c_int];
+    let context =
+        Context::for_one_call(0, Members { world_ranks, split: None, me: 0 }, context.to_owned());
+    reject(call, context, Claim::of(call.function), fault)
+}
+
+/// The claim is not whole, so the rank cannot go on even if the user allows the fault.
+fn reject(call: &Invocation, context: Arc<Context>, claim: Claim, fault: Fault) -> ! {
+    let reason = fault.reason.clone();
+    if !fault.others.is_empty() {
+        faults::object(call, fault);
+    }
+    stop(&Record::new(call, context, claim.into()), Problem::Invalid(reason))
+}
+
+/// Does not return if the arguments are invalid.
+fn claim(
+    call: &Invocation,
+    context: &Arc<Context>,
+    describe: impl FnOnce(&Context, &mut Claim) -> Checked,
+) -> Arc<Claim> {
+    let mut claim = Claim::of(call.function);
+    let validity = describe(context, &mut claim).and_then(|()| {
+        // Buffers that overlap because one is too small have been reported for that.
+        if is_thorough() && !buffers::measure(call, call.place(), &mut claim.spans) {
+            return Ok(());
+        }
+        span::require_apart(&claim.spans, "that needs MPI_IN_PLACE")?;
+        if is_thorough()
+            && let Err(fault) = span::require_written_once(&claim.spans)
+        {
+            faults::note(&Deed::of(call), fault);
+        }
+        Ok(())
+    });
+    match validity {
+        Ok(()) => claim.into(),
+        Err(fault) => reject(call, context.clone(), claim, fault),
+    }
+}
+
+/// Enters the collective, unless its arguments are invalid.
+pub fn claimed(
+    call: &Invocation,
+    context: Arc<Context>,
+    describe: impl FnOnce(&Context, &mut Claim) -> Checked,
+) -> Arc<Record> {
+    let claim = claim(call, &context, describe);
+    Record::new(call, context, claim)
+}
+
+/// Waits for the other members, and gives the largest token among them.
+pub fn agree(call: &Invocation, record: &Arc<Record>) -> u64 {
+    let (id, members) = (record.collective, record.context.members.len() as u32);
+    if is_thorough() && id.is_ordered() && members > 1 {
+        log::add_collective(id.context, id.number, members);
+    }
+    activity::hold(call, record);
+    let token = agreement::reach(record).token;
+    activity::release();
+    token
+}
+
+pub fn perform(call: &Invocation, record: Arc<Record>) -> Done {
+    count(&record);
+    let code = call.forward();
+    activity::leave();
+    Done(code, (code == SUCCESS).then_some(record))
+}
+
+pub fn count(record: &Record) {
+    if record.context.members.me == 0 {
+        report::CHECKED.fetch_add(1, Relaxed);
+    }
+}
+
+impl Done {
+    /// Follows the window, file or request that the call made for the same members.
+    pub fn adopt(self, kind: Kind, handle: impl FnOnce() -> Handle) -> c_int {
+        if let Some(record) = &self.1 {
+            let members = record.context.members.clone();
+            adopt(record, kind, handle(), context::child_id(record.collective, &members), members);
+        }
+        self.0
+    }
+
+    /// Follows the communicator that `output` now points to.
+    pub fn adopt_communicator(self, output: Argument, token: u64) -> c_int {
+        if let Some(record) = self.1.as_ref().filter(|_| output.handle_at() != ABI.comm_null)
+            && let Some(members) = Members::of_communicator(output.handle_at())
+        {
+            let id =
+                if token == 0 { context::child_id(record.collective, &members) } else { token };
+            adopt(record, Kind::Communicator, output.handle_at(), id, members.into());
+        }
+        self.0
+    }
+}
+
+fn adopt(record: &Record, kind: Kind, handle: Handle, id: u64, members: Arc<Members>) {
+    let name = format!("the {} from {}", format!("{kind:?}").to_lowercase(), record.function.name);
+    context::register(kind, handle, Context::new(id, members, name, Some(record.locate())));
+}
+
+pub fn communicator(comm: Argument) -> (Kind, Handle) {
+    (Kind::Communicator, comm.handle())
+}
+
+pub fn require_output(output: Argument) -> Checked {
+    require!(!output.is_null(), "the argument for the new handle is null");
+    Ok(())
+}
+
+pub fn require_intra(context: &Context) -> Checked {
+    require!(context.members.split.is_none(), "it is not defined for an intercommunicator");
+    Ok(())
+}
+
+/// Checks the collective that frees a window or closes a file.
+pub fn dispose(call: &Invocation, kind: Kind, handle: Handle) -> c_int {
+    let record = resolve(call, kind, handle).map(|context| claimed(call, context, |_, _| Ok(())));
+    if let Some(record) = &record {
+        agree(call, record);
+    }
+    context::forget(kind, handle);
+    record.map_or_else(|| call.forward(), |record| perform(call, record).0)
+}

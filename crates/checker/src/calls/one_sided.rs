@@ -1,0 +1,178 @@
+//! Puts, gets and accumulates (MPI 4.1, section 12.3).
+
+use std::ffi::c_int;
+use std::sync::Arc;
+
+use misfire_functions::Role;
+use misfire_protocol::check::log::{Access, Effect, Event};
+use misfire_protocol::check::{Elements, Kind};
+
+use super::requests;
+use crate::base::locked;
+use crate::interpose::abi::{ABI, Handle, OPS};
+use crate::interpose::argument::Argument;
+use crate::interpose::invocation::Invocation;
+use crate::model::buffer::Amount;
+use crate::model::context::{self, Context};
+use crate::model::deed::Deed;
+use crate::model::span::Span;
+use crate::model::validity::{Checked, Fault, require};
+use crate::model::window::Window;
+use crate::model::{handles, op, span};
+use crate::status::log;
+use crate::vet::arguments::rank_in;
+use crate::vet::memo::Memo;
+use crate::vet::{buffers, faults};
+
+/// An epoch may have millions of accesses. The origin buffers of any more are not watched.
+const MOST_HELD: usize = 4096;
+
+struct Transfer {
+    context: Arc<Context>,
+    spans: Vec<Span>,
+    /// But for its fence.
+    access: Option<Access>,
+}
+
+thread_local! {
+    static TRANSFERS: Memo<Option<Arc<Transfer>>> = const { Memo::new() };
+}
+
+pub fn access(call: &Invocation, arguments @ [target, ..]: [Argument; 3]) -> c_int {
+    let deed = Deed::of(call);
+    let transfer = Memo::get_or_make(
+        &TRANSFERS,
+        (call, deed.place),
+        |transfer| transfer.as_ref().map_or(&[], |transfer| &transfer.spans),
+        || describe(call, &deed, arguments).map(|transfer| transfer.map(Arc::new)),
+    );
+    if let Some(transfer) = faults::insist(call, transfer).flatten()
+        && let Some(window) = transfer.context.window.get()
+    {
+        let fence = locked(&window.epochs).access(target.int(), (deed.function(), deed.place));
+        buffers::check_free(call, deed.place, &transfer.spans);
+        // Its request or its epoch may complete one that has a request, and it is not told which.
+        if let Some(fence) = faults::insist(call, fence).filter(|_| call.new_request().is_none()) {
+            log::add(transfer.access.map(|access| Event::Access(Access { fence, ..access })));
+            let mut held = locked(&window.held);
+            if held.len() < MOST_HELD {
+                held.extend(buffers::hold(&transfer.spans, &deed).map(|hold| (target.int(), hold)));
+            }
+        }
+    }
+    requests::unfollowed(call)
+}
+
+/// Nothing, if it does nothing or the checker does not follow the window.
+fn describe(
+    call: &Invocation,
+    deed: &Deed,
+    [target, displacement, win]: [Argument; 3],
+) -> Checked<Option<Transfer>> {
+    handles::require_live(misfire_functions::Kind::Win, win.handle(), "win")?;
+    require!(!call.new_request().is_some_and(Argument::is_null), "request is a null pointer");
+    let context = context::find(context::Kind::Window, win.handle());
+    let Some(context) = context.filter(|_| target.int() != ABI.proc_null) else { return Ok(None) };
+    let Some(window) = context.window.get() else { return Ok(None) };
+    let rank = rank_in(context.members.len(), "target_rank", target.number())?;
+
+    // The calls on one element have one datatype for everything.
+    let single = call.argument_named("datatype");
+    let amount = |role: &str, count: Argument| match single {
+        Some(datatype) => Amount::new("", 1, datatype.handle()),
+        None => Amount::of(role, count, count.next()),
+    };
+    let remote = amount("target ", displacement.next())?;
+    let op = call.argument_named("op").map(Argument::handle);
+    if let Some(element) = remote.datatype.as_ref().filter(|_| single.is_some()) {
+        // Fortran's bindings may describe the one element with a datatype of their own.
+        require!(!element.is_derived || call.caller.is_binding(), "the datatype is a derived one");
+        require!(
+            op.is_some() || op::can_be_swapped(element),
+            "{} cannot be compared",
+            element.name
+        );
+    }
+    let effect = effect(call, op, &remote)?;
+    let mut spans = Vec::new();
+    for buffer in call.arguments().filter(|buffer| match buffer.role() {
+        Role::SendBuffer => effect != Effect::AtomicRead,
+        role => role == Role::ReceiveBuffer,
+    }) {
+        let role = &buffer.name().replace("_addr", " ");
+        let local = amount(role, buffer.next())?;
+        spans.extend(local.span(role, buffer, 0, 1)?);
+        let fetches = buffer.role() == Role::ReceiveBuffer;
+        require_fit(deed, if fetches { [&remote, &local] } else { [&local, &remote] })?;
+    }
+    if buffers::measure(call, deed.place, &mut spans) {
+        span::require_apart(&spans, "the result needs one of its own")?;
+    }
+    let touched = touched(window, rank, displacement.number(), &remote)?;
+    let access = Some(touched).filter(|run| !run.is_empty()).map(|run| Access {
+        window: context.id,
+        fence: 0,
+        target: context.members.world_ranks[rank],
+        origin: log::origin((deed.function(), deed.place), &context, remote.contents().0),
+        effect,
+        start: run.start,
+        end: run.end,
+    });
+    // Of a target with room to spare, only a part is touched.
+    let is_exact = spans.iter().all(|span| span.bytes >= remote.contents().1) && !spans.is_empty();
+    Ok(Some(Transfer { access: access.filter(|_| is_exact), context, spans }))
+}
+
+fn effect(call: &Invocation, op: Option<Handle>, remote: &Amount) -> Checked<Effect> {
+    let has = |wanted: Role| call.argument_that(|role| role == wanted).is_some();
+    let Some(op) = op else {
+        return Ok(match (has(Role::SendBuffer), has(Role::ReceiveBuffer)) {
+            (true, true) => Effect::AtomicUpdate,
+            (true, false) => Effect::Write,
+            (false, _) => Effect::Read,
+        });
+    };
+    require!(!op.is_unset_or(ABI.op_null), "the op is MPI_OP_NULL");
+    match ABI.ops.iter().position(|predefined| *predefined == op).map(|index| OPS[index]) {
+        None => Err("a one-sided call takes no user-defined op".into()),
+        Some("MPI_NO_OP") if has(Role::ReceiveBuffer) => Ok(Effect::AtomicRead),
+        Some("MPI_NO_OP") => Err("MPI_NO_OP is only for calls that fetch".into()),
+        Some("MPI_REPLACE") => Ok(Effect::AtomicUpdate),
+        Some(_) => op::name(op, remote.datatype.as_deref(), true).map(|_| Effect::AtomicUpdate),
+    }
+}
+
+fn require_fit(deed: &Deed, [from, to]: [&Amount; 2]) -> Checked {
+    let fault = |kind: Kind, what: &str| Fault::new(kind, format!("moves {from} into {what}{to}"));
+    match Elements::misfit(from.contents(), to.contents()) {
+        Some(Kind::Truncation) => return Err(fault(Kind::Truncation, "room for only ")),
+        Some(kind) => faults::note(deed, fault(kind, "")),
+        None => {}
+    }
+    Ok(())
+}
+
+/// Bytes of the target's window that are certainly touched.
+fn touched(
+    window: &Window,
+    rank: usize,
+    displacement: i64,
+    remote: &Amount,
+) -> Checked<std::ops::Range<i64>> {
+    let Some(datatype) = remote.datatype.as_ref().filter(|_| remote.contents().1 > 0) else {
+        return Ok(0..0);
+    };
+    let (layout, count) = (&datatype.layout, remote.count as i64);
+    let Some(&[size, unit]) = window.extents.get(rank) else {
+        return Ok(layout.run_of(count, displacement));
+    };
+    require!(displacement >= 0, "target_disp is {displacement}");
+    let offset = displacement.saturating_mul(unit).min(i64::MAX / 2);
+    let std::ops::Range { start, end } = layout.bounds_of(count, offset);
+    if start < 0 || end > size {
+        let reason =
+            format!("reaches bytes {start} to {end} of rank {rank}'s window, which has {size}");
+        return Err(Fault::new(Kind::OutsideWindow, reason));
+    }
+    Ok(layout.run_of(count, offset))
+}

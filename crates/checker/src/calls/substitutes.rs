@@ -1,0 +1,62 @@
+//! Requests of their own for operations that were over at once.
+//!
+//! The library gives all of those one handle, which would not show which the program waits for.
+//! A substitute is a real, completed request, so it can be converted to Fortran and back. The
+//! library's own handle takes its place for the time of each call.
+
+use std::collections::VecDeque;
+use std::ffi::c_int;
+use std::sync::Mutex;
+
+use crate::base::locked;
+use crate::interpose::abi::{ABI, Handle, SUCCESS, Status};
+use crate::interpose::pmpi;
+
+const MOST: usize = 4096;
+/// A stale copy of a handle is only noticed until the handle is used again.
+const RESTING: usize = 16;
+
+/// Those that are spare, and how many there are in all.
+static POOL: Mutex<(VecDeque<Handle>, usize)> = Mutex::new((VecDeque::new(), 0));
+
+extern "C" fn query(_: usize, status: &mut Status) -> c_int {
+    pmpi::Status_set_cancelled(status, 0);
+    pmpi::Status_set_elements(status, ABI.byte, 0)
+}
+
+extern "C" fn do_nothing() -> c_int {
+    SUCCESS
+}
+
+pub fn take() -> Option<Handle> {
+    {
+        let (spare, made) = &mut *locked(&POOL);
+        if spare.len() > RESTING || *made == MOST {
+            return spare.pop_front();
+        }
+        *made += 1;
+    }
+    let (idle, mut request) = (do_nothing as *const () as usize, Handle::default());
+    // SAFETY: they are C functions that take no more than MPI passes.
+    unsafe { pmpi::Grequest_start(query as *const () as usize, idle, idle, 0, &mut request) };
+    pmpi::Grequest_complete(request);
+    Some(request)
+}
+
+pub fn give_back(substitute: Handle) {
+    locked(&POOL).0.push_back(substitute);
+}
+
+pub fn free_spare() {
+    let spare = std::mem::take(&mut locked(&POOL).0);
+    for mut request in spare {
+        pmpi::Wait(&mut request, &mut Status::default());
+    }
+}
+
+/// The program has a stale copy of one, and the library may be about to free it.
+pub fn retire_spare() {
+    let (spare, made) = &mut *locked(&POOL);
+    spare.clear();
+    *made = MOST;
+}

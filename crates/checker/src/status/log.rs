@@ -1,0 +1,103 @@
+//! Notes what the rank sends, receives and accesses. The supervisor does the matching.
+
+use std::sync::Mutex;
+use std::time::Duration;
+use std::{fs, mem, thread};
+
+use misfire_protocol::check::log::{
+    BufferUse, Event, MOST_UNREAD_SEGMENTS, Origin, OriginId, Segment, segment_name,
+};
+use misfire_protocol::check::{Elements, ORDER_FILE, runs};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::base::locked;
+use crate::base::supervisor::{self, IDENTITY, folder, give_up};
+use crate::interpose::site::Place;
+use crate::model::context::Context;
+use crate::model::handles;
+
+const EVENTS_IN_SEGMENT: usize = 8192;
+
+static SEGMENT: Mutex<Segment> =
+    Mutex::new(Segment { origins: Vec::new(), buffers: Vec::new(), events: Vec::new() });
+
+#[inline]
+pub fn add(events: impl IntoIterator<Item = Event>) {
+    let mut segment = locked(&SEGMENT);
+    segment.events.extend(events);
+    if segment.events.len() >= EVENTS_IN_SEGMENT {
+        drop(segment);
+        flush();
+    }
+}
+
+/// Of several in a row on one context, the last says it all.
+#[inline]
+pub fn add_collective(context: u64, number: u64, members: u32) {
+    if let Some(Event::Collective { context: last, number: latest, .. }) =
+        locked(&SEGMENT).events.last_mut()
+        && *last == context
+    {
+        return *latest = number;
+    }
+    add([Event::Collective { context, number, members }]);
+}
+
+/// It is written at once, because the call may overrun the buffer and crash.
+pub fn add_buffer(buffer: BufferUse) {
+    locked(&SEGMENT).buffers.push(buffer);
+    flush();
+}
+
+pub fn origin(
+    (function, place): handles::Origin,
+    context: &Context,
+    elements: &'static Elements,
+) -> OriginId {
+    type Key = ([usize; 2], Place, (u64, Option<Place>));
+    static KNOWN: Mutex<FxHashMap<Key, OriginId>> =
+        Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+    let key = ([function.as_ptr().addr(), (&raw const *elements).addr()], place, context.likeness);
+    if let Some(known) = locked(&KNOWN).get(&key) {
+        return *known;
+    }
+    let origin = Origin {
+        function: function.to_owned(),
+        site: place.site(),
+        context: locked(&context.name).clone(),
+        members: runs(context.members.peers().iter().map(|rank| *rank as usize)),
+        elements: elements.clone(),
+    };
+    let mut known = locked(&KNOWN);
+    let next = known.len() as OriginId;
+    *known.entry(key).or_insert_with(|| {
+        locked(&SEGMENT).origins.push(origin);
+        next
+    })
+}
+
+/// Hands over all that has been logged, and gives the number of segments so far.
+pub fn flush() -> u64 {
+    static WRITER: Mutex<(u64, Vec<Event>)> = Mutex::new((0, Vec::new()));
+    let (written, spare) = &mut *locked(&WRITER);
+    let empty = Segment { events: mem::take(spare), ..Segment::default() };
+    let mut full = mem::replace(&mut *locked(&SEGMENT), empty);
+    if full.origins.len() + full.buffers.len() + full.events.len() > 0 {
+        let is_dismissed = || !fs::exists(folder().join(ORDER_FILE)).unwrap_or_default();
+        let oldest = written.checked_sub(MOST_UNREAD_SEGMENTS);
+        let oldest = oldest.map(|oldest| folder().join(segment_name(*IDENTITY, oldest)));
+        while oldest.as_ref().is_some_and(|oldest| oldest.exists()) && !is_dismissed() {
+            thread::sleep(Duration::from_millis(1));
+        }
+        let bytes = postcard::to_allocvec(&full).expect("it is plain data");
+        if let Err(error) = supervisor::deliver(&segment_name(*IDENTITY, *written), &bytes)
+            && !is_dismissed()
+        {
+            give_up(&format!("cannot write in {}: {error}", folder().display()));
+        }
+        *written += 1;
+    }
+    full.events.clear();
+    *spare = full.events;
+    *written
+}

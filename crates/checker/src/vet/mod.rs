@@ -1,0 +1,10 @@
+//! The mistakes that one rank can see by itself, in any call.
+
+pub mod arguments;
+pub mod buffers;
+pub mod faults;
+pub mod library_errors;
+pub mod memo;
+pub mod objects;
+pub mod rules;
+pub mod threads;

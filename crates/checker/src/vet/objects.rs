@@ -1,0 +1,99 @@
+//! Keeps the table of handles current, by the roles of each call's arguments.
+
+use std::collections::HashMap;
+use std::ffi::c_int;
+
+use misfire_functions::{Kind, Role};
+use misfire_protocol::check::{self, Note};
+
+use crate::interpose::abi::{ABI, Handle, SUCCESS};
+use crate::interpose::argument::Argument;
+use crate::interpose::invocation::{Handler, Invocation};
+use crate::model::{context, datatype, handles};
+use crate::vet::faults;
+
+fn freed(call: &Invocation) -> Option<(Kind, Handle)> {
+    let argument = call.argument(call.function.frees?);
+    let Role::HandleAddress(kind) = argument.role() else { return None };
+    Some((kind, argument.handle_at()))
+}
+
+/// The library frees objects of its own, and a callback that ends in a call passes for it.
+pub fn forget_freed(call: &Invocation) {
+    let Some((kind, handle)) = freed(call) else { return };
+    handles::forget(kind, handle);
+    match kind {
+        Kind::Datatype => datatype::forget(handle),
+        Kind::Comm if ![ABI.world, ABI.comm_self].contains(&handle) => {
+            context::forget(context::Kind::Communicator, handle);
+        }
+        Kind::Win => context::forget(context::Kind::Window, handle),
+        Kind::File => context::forget(context::Kind::File, handle),
+        _ => {}
+    }
+}
+
+/// Makes the call with `handler`, and forgets whatever was worked out from what it frees.
+pub fn outdating(call: &Invocation, handler: Handler) -> c_int {
+    freed(call).into_iter().for_each(|(kind, handle)| handles::forget(kind, handle));
+    handler(call)
+}
+
+/// Makes the call with `handler`, and notes what it frees and makes.
+pub fn following(call: &Invocation, handler: Handler) -> c_int {
+    let origin = (call.function.name, call.place());
+    if let Some((kind, handle)) = freed(call) {
+        handles::release(kind, handle, origin);
+    }
+    let code = handler(call);
+    for output in call.arguments().filter(|_| code == SUCCESS) {
+        match output.role() {
+            Role::NewHandle(kind) => {
+                let (is_owned, is_committed) = nature(call, kind);
+                handles::add(kind, output.handle_at(), origin, is_owned, is_committed);
+            }
+            Role::NewHandles(kind) => {
+                members(output).for_each(|member| handles::add(kind, member, origin, false, true));
+            }
+            _ => {}
+        }
+    }
+    code
+}
+
+fn members(output: Argument) -> impl Iterator<Item = Handle> {
+    let count = datatype::member_count(output.call().argument(0).handle());
+    // SAFETY: the call has succeeded, so it has had room for them all.
+    unsafe { output.array(count) }.iter_handles()
+}
+
+/// Whether what the call makes is the program's to free, and whether it is committed.
+fn nature(call: &Invocation, kind: Kind) -> (bool, bool) {
+    let old =
+        call.argument_that(|role| matches!(role, Role::OldType | Role::Handles(Kind::Datatype)));
+    match (kind, old) {
+        (Kind::Datatype, Some(old)) => {
+            (true, call.function.name == "MPI_Type_dup" && handles::is_committed(old.handle()))
+        }
+        (Kind::Comm | Kind::Win | Kind::File, _) => {
+            (call.function.name != "MPI_Comm_get_parent", true)
+        }
+        _ => (false, true),
+    }
+}
+
+pub fn note_leaks() {
+    let mut counts = HashMap::new();
+    handles::leaked().into_iter().for_each(|leak| *counts.entry(leak).or_default() += 1);
+    faults::publish(counts.into_iter().map(|((kind, (function, place)), count)| Note {
+        kind: check::Kind::Leak,
+        summary: format!(
+            "a {} from {function} is never {}",
+            handles::noun(kind).unwrap_or_default(),
+            if kind == Kind::File { "closed" } else { "freed" }
+        ),
+        deeds: vec![(function.to_owned(), place.site())],
+        count: Some(count),
+        needs_proof: false,
+    }));
+}

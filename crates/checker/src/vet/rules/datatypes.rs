@@ -1,0 +1,62 @@
+//! Constructors and packing (MPI 4.1, chapter 5).
+
+use super::{Ruling, require_at_least};
+use crate::interpose::invocation::Invocation;
+use crate::interpose::pmpi;
+use crate::model::buffer::Amount;
+use crate::model::validity::require;
+use crate::vet::arguments::numbers;
+
+pub fn blocks(call: &Invocation) -> Ruling {
+    require_at_least(0, call.named(["blocklengths"])[0]).map(drop)
+}
+
+/// An empty part is let through: ranks with nothing to write pass one.
+pub fn subarray(call: &Invocation) -> Ruling {
+    let [sizes, subsizes, starts] =
+        call.named(["sizes", "subsizes", "starts"]).map(|array| require_at_least(0, array));
+    for (index, ((size, subsize), start)) in
+        sizes?.into_iter().zip(subsizes?).zip(starts?).enumerate()
+    {
+        require!(
+            subsize <= size && start <= size - subsize || subsize == 0,
+            "in dimension {index}, {subsize} elements from {start} on do not fit in {size}"
+        );
+    }
+    Ok(())
+}
+
+pub fn distributed_array(call: &Invocation) -> Ruling {
+    let [size, rank, ndims, gsizes, psizes] =
+        call.named(["size", "rank", "ndims", "gsizes", "psizes"]);
+    let (size, rank) = (size.number(), rank.number());
+    require!((0..size).contains(&rank), "rank is {rank}, and size is {size}");
+    require!(ndims.number() > 0, "ndims is 0");
+    require_at_least(0, gsizes)?;
+    require_at_least(1, psizes).map(drop)
+}
+
+pub fn packing(call: &Invocation) -> Ruling {
+    let [datatype, position] = call.named(["datatype", "position"]);
+    let (count, size) =
+        (call.argument(datatype.position() - 1), call.argument(position.position() - 1));
+    // SAFETY: it points to one number.
+    let start = unsafe { numbers(position, 1) }?[0];
+    require!(start >= 0, "position is {start}");
+    let amount = Amount::of("", count, datatype).map_err(|fault| fault.reason)?;
+    let mut bytes = amount.contents().1 as i64;
+    if let Some(datarep) = call.argument_named("datarep").filter(|_| bytes > 0) {
+        let (is_known, mut one) = (datarep.text().as_deref() == Some("external32"), 0);
+        require!(is_known, "datarep is not \"external32\"");
+        // SAFETY: it is the program's own string.
+        unsafe { pmpi::Pack_external_size(datarep, 1, datatype.handle(), &mut one) };
+        bytes = one.saturating_mul(count.number());
+    }
+    require!(
+        bytes == 0 || bytes <= size.number() - start,
+        "it takes {bytes} bytes from position {start}, but {} is {}",
+        size.name(),
+        size.number()
+    );
+    Ok(())
+}

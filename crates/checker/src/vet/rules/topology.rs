@@ -1,0 +1,104 @@
+//! The shapes of communicators, and the calls that ask about them (MPI 4.1, chapter 8).
+
+use std::ffi::c_int;
+
+use misfire_functions::Role;
+
+use super::{Ruling, require_at_least};
+use crate::interpose::abi::{ABI, Handle, UNDEFINED};
+use crate::interpose::argument::Argument;
+use crate::interpose::invocation::Invocation;
+use crate::interpose::pmpi;
+use crate::model::validity::require;
+use crate::vet::arguments::rank_in;
+
+pub fn kind(comm: Handle) -> c_int {
+    let mut kind = UNDEFINED;
+    pmpi::Topo_test(comm, &mut kind);
+    kind
+}
+
+pub fn dimensions(cart: Handle) -> c_int {
+    let mut count = 0;
+    pmpi::Cartdim_get(cart, &mut count);
+    count
+}
+
+fn size(call: &Invocation) -> i64 {
+    let mut size = 0;
+    pmpi::Comm_size(call.argument(0).handle(), &mut size);
+    size.into()
+}
+
+pub fn is_inter(comm: Handle) -> bool {
+    let mut flag = 0;
+    pmpi::Comm_test_inter(comm, &mut flag);
+    flag != 0
+}
+
+/// The one that its role asks for.
+pub fn require_shape(comm: Argument) -> Ruling {
+    let is_inter = is_inter(comm.handle());
+    let kind = if is_inter { UNDEFINED } else { kind(comm.handle()) };
+    let (fits, wanted) = match comm.role() {
+        Role::Intracomm => (!is_inter, "an intracommunicator"),
+        Role::Intercomm => (is_inter, "an intercommunicator"),
+        Role::CartComm => (kind == ABI.cart, "Cartesian"),
+        Role::GraphComm => (kind == ABI.graph, "a graph"),
+        Role::DistGraphComm => {
+            (![UNDEFINED, ABI.cart, ABI.graph].contains(&kind), "a distributed graph")
+        }
+        _ => return Ok(()),
+    };
+    require!(fits, "{} is not {wanted}", comm.name());
+    Ok(())
+}
+
+fn product(lengths: impl Iterator<Item = i64>) -> i64 {
+    lengths.fold(1, i64::saturating_mul)
+}
+
+pub fn require_grid(dims: &[i64], ranks: i64) -> Ruling {
+    let places = product(dims.iter().copied());
+    require!(dims.iter().all(|length| *length > 0), "a dimension is not positive");
+    require!(places <= ranks, "the grid has {places} places, for {ranks} ranks");
+    Ok(())
+}
+
+pub fn require_nodes(nodes: i64, ranks: i64) -> Ruling {
+    require!(nodes <= ranks, "the graph has {nodes} nodes, for {ranks} ranks");
+    Ok(())
+}
+
+pub fn dimensions_for(call: &Invocation) -> Ruling {
+    let (nodes, dims) = (call.argument(0).number(), require_at_least(0, call.argument(2))?);
+    let fixed = product(dims.iter().copied().filter(|length| *length > 0));
+    let fits = if dims.contains(&0) { nodes % fixed == 0 } else { nodes == fixed };
+    require!(fits, "no grid with the dims {dims:?} has {nodes} places");
+    Ok(())
+}
+
+pub fn grid_map(call: &Invocation) -> Ruling {
+    require_grid(&super::listed(call.named(["dims"])[0])?, size(call))
+}
+
+pub fn graph_map(call: &Invocation) -> Ruling {
+    require_nodes(call.named(["nnodes"])[0].number(), size(call))
+}
+
+pub fn shift(call: &Invocation) -> Ruling {
+    let (count, direction) = (dimensions(call.argument(0).handle()), call.argument(1).int());
+    require!((0..count).contains(&direction), "direction is {direction}, but ndims is {count}");
+    Ok(())
+}
+
+pub fn coordinates(call: &Invocation) -> Ruling {
+    let (count, room) = (dimensions(call.argument(0).handle()), call.named(["maxdims"])[0].int());
+    require!(room >= count, "maxdims is {room}, but ndims is {count}");
+    member(call)
+}
+
+pub fn member(call: &Invocation) -> Ruling {
+    let Some(rank) = call.argument_that(|role| role == Role::Rank) else { return Ok(()) };
+    rank_in(size(call) as usize, "rank", rank.number()).map(drop).map_err(|fault| fault.reason)
+}

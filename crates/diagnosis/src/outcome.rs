@@ -1,0 +1,93 @@
+//! All the findings of a run, with each cause named once.
+
+use misfire_protocol::check::Kind::{self, *};
+
+use crate::log::Log;
+use crate::remark::{Remark, merged};
+use crate::variables::Variables;
+use crate::{Allowances, Finding, Job, Locate, Locator};
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub errors: Vec<Finding>,
+    pub warnings: Vec<Finding>,
+    /// How many more the user has allowed.
+    pub allowed: usize,
+    /// How many sends were paired with their receives.
+    pub messages: u64,
+    /// On how many communicators that could not be done.
+    pub unpaired_communicators: usize,
+}
+
+impl Outcome {
+    pub(crate) fn new(
+        jobs: &[(&Job, &Log)],
+        last: Option<Finding>,
+        (allowances, locator): (&Allowances, &Locator),
+        locate: Locate,
+    ) -> Self {
+        let (mut remarks, mut variables) = (Vec::new(), Variables::new(locator));
+        for (job, log) in jobs {
+            let notes = job
+                .ranks
+                .iter()
+                .flat_map(|status| status.notes.iter().map(|note| (status.rank, note)));
+            remarks.extend(notes.map(|(rank, note)| Remark::of(rank, note)));
+            remarks.extend(log.remarks(&job.ranks));
+            remarks
+                .extend(log.buffers().filter_map(|(rank, buffer)| variables.judge(rank, buffer)));
+        }
+        let (allowed, remarks): (Vec<_>, Vec<_>) =
+            remarks.into_iter().partition(|remark| allowances.cover(remark, locator));
+        let all = Vec::from_iter(last.into_iter().chain(merged(remarks.into_iter(), locate)));
+        let (warnings, errors) = causes(all).into_iter().partition(|it| it.kind.is_warning());
+        Outcome {
+            errors,
+            warnings,
+            allowed: merged(allowed.into_iter(), locate).len(),
+            messages: jobs.iter().map(|(_, log)| log.messages()).sum(),
+            unpaired_communicators: jobs.iter().map(|(_, log)| log.disordered()).sum(),
+        }
+    }
+}
+
+/// Whether `effect`, at a line that both name, only follows from `cause`.
+fn follows(effect: &Finding, cause: &Finding) -> bool {
+    let is_aliasing = effect.kind == InvalidArgument && effect.summary.contains("buffers overlap");
+    let among = |kinds: &[Kind]| kinds.contains(&cause.kind);
+    match effect.kind {
+        _ if is_aliasing => among(&[BufferOverrun]),
+        BufferType => among(&[TypeSignature, Truncation]),
+        BufferOverrun => among(&[BufferType]),
+        BufferOverlap => among(&[BufferOverrun, NeverCompleted, BufferChanged]),
+        BufferChanged => among(&[BufferOverrun]),
+        FreedEarly => among(&[BufferChanged]),
+        NeverReceived => among(&[NeverCompleted]),
+        // The receiver's library says less than the two logs.
+        Truncation => {
+            among(&[Truncation, TypeSignature])
+                && effect.communicator.is_none()
+                && cause.communicator.is_some()
+        }
+        NeedsBuffering => among(&[Deadlock, NeverReceived]),
+        _ => false,
+    }
+}
+
+fn causes(mut findings: Vec<Finding>) -> Vec<Finding> {
+    let is_explained = |effect: &Finding, all: &[Finding]| {
+        let ranks = |finding: &Finding| {
+            Vec::from_iter(finding.groups.iter().flat_map(|it| it.ranks.clone()))
+        };
+        // A truncation shows in a wait, which may be far from its receive.
+        let meets = |cause: &Finding| match effect.kind {
+            Truncation => ranks(cause).iter().any(|rank| ranks(effect).contains(rank)),
+            _ => cause.locations().any(|line| effect.locations().any(|own| own == line)),
+        };
+        all.iter().any(|cause| follows(effect, cause) && meets(cause))
+    };
+    while let Some(index) = findings.iter().position(|effect| is_explained(effect, &findings)) {
+        findings.remove(index);
+    }
+    findings
+}

@@ -1,0 +1,61 @@
+//! A mistake as one rank or one pair of ranks shows it, before it is put together with its like.
+
+use std::collections::BTreeMap;
+
+use misfire_protocol::check::{Kind, Note, Site};
+
+use crate::job::in_order;
+use crate::{Finding, Locate};
+
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub kind: Kind,
+    pub summary: String,
+    pub communicator: Option<String>,
+    pub deeds: Vec<Deed>,
+    /// How many of the deeds, from the first, may be the one at fault.
+    pub blamed: usize,
+    pub count: Option<u64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Deed {
+    pub rank: usize,
+    pub did: String,
+    pub site: Option<Site>,
+}
+
+impl Remark {
+    pub fn new(kind: Kind, summary: String, deeds: Vec<Deed>) -> Self {
+        Remark { kind, summary, communicator: None, blamed: deeds.len(), deeds, count: None }
+    }
+
+    pub fn of(rank: usize, note: &Note) -> Self {
+        let deeds = note.deeds.iter().cloned().map(|(did, site)| Deed { rank, did, site });
+        let remark = Remark::new(note.kind, note.summary.clone(), deeds.collect());
+        Remark { blamed: 1, count: note.count, ..remark }
+    }
+}
+
+/// One finding for each kind and set of lines, whichever ranks were there.
+pub fn merged(remarks: impl Iterator<Item = Remark>, locate: Locate) -> Vec<Finding> {
+    let location = |deed: &Deed| deed.site.as_ref().and_then(locate);
+    let mut alike: BTreeMap<_, Vec<Remark>> = BTreeMap::new();
+    for remark in remarks {
+        let mut lines = Vec::from_iter(remark.deeds[..remark.blamed].iter().map(location));
+        lines.sort();
+        lines.dedup();
+        alike.entry((remark.kind, lines)).or_default().push(remark);
+    }
+    let finding = |mut remarks: Vec<Remark>| {
+        remarks.sort_by_key(|remark| Vec::from_iter(remark.deeds.iter().map(|deed| deed.rank)));
+        let deeds = remarks.iter().flat_map(|remark| &remark.deeds);
+        let groups = in_order(deeds.map(|deed| (deed.rank, (deed.did.clone(), location(deed)))));
+        Finding {
+            communicator: remarks[0].communicator.clone(),
+            count: remarks.iter().map(|remark| remark.count).sum(),
+            ..Finding::new(remarks[0].kind, remarks[0].summary.clone(), groups)
+        }
+    };
+    alike.into_values().map(finding).collect()
+}

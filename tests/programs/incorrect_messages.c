@@ -1,0 +1,256 @@
+/* As incorrect.c, for messages, requests, buffers, handles and threads. Rank 0 sends to the last. */
+#include <pthread.h>
+
+#include "cases.h"
+
+#define IGNORE MPI_STATUS_IGNORE
+#define LAST (size - 1)
+#define LONG_MESSAGE (1 << 20)
+
+static void send(int count, MPI_Datatype type, int tag) {
+    if (rank == 0) MPI_Send(calloc(count + 1, 32), count, type, LAST, tag, WORLD);
+}
+
+static void receive(int count, MPI_Datatype type, int tag) {
+    if (is_last) MPI_Recv(calloc(count + 1, 32), count, type, 0, tag, WORLD, IGNORE);
+}
+
+CASE(type, "type-signature", "2 x MPI_INT is received as 3 x MPI_UNSIGNED") {
+    send(2, MPI_INT, 0);
+    if (is_last) MPI_Recv(malloc(12), 3, MPI_UNSIGNED, 0, 0, WORLD, IGNORE);
+}
+CASE(type_in_a_loop, "type-signature", "MPI_FLOAT") {
+    for (int i = 0; i < 20000; i++) {
+        MPI_Sendrecv(data, 1, MPI_INT, (rank + 1) % size, i, &(float){0}, 1, MPI_FLOAT, (rank + LAST) % size, i, WORLD, IGNORE);
+        if (size > 2 && i > 20) break;
+    }
+}
+CASE(type_in_a_prefix, "type-signature", "{2 x MPI_INT, MPI_DOUBLE}") {
+    send(3, MPI_INT, 0);
+    if (is_last) MPI_Recv(malloc(99), 2, pair_of(2, MPI_INT, MPI_DOUBLE), 0, 0, WORLD, IGNORE);
+}
+CASE(type_behind_wildcards, "type-signature", "receiving 1 x MPI_INT from any rank with any tag") {
+    send(1, MPI_INT, 4), send(1, MPI_FLOAT, 5);
+    MPI_Request both[2];
+    for (int i = 0; is_last && i < 2; i++) MPI_Irecv(room + i, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, both + i);
+    if (is_last) MPI_Waitall(2, both, MPI_STATUSES_IGNORE);
+}
+CASE(type_when_tested, "type-signature", "MPI_Irecv") {
+    send(1, MPI_FLOAT, 0);
+    if (is_last) MPI_Irecv(room, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &request);
+    for (int done = 0, index; is_last && !done;) MPI_Testsome(1, &request, &done, &index, MPI_STATUSES_IGNORE);
+}
+CASE(type_after_matched_probe, "type-signature", "MPI_Mrecv, receiving 1 x MPI_INT from rank 0 with tag 3") {
+    MPI_Message message;
+    send(1, MPI_FLOAT, 3);
+    if (is_last) MPI_Mprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &message, IGNORE), MPI_Mrecv(room, 1, MPI_INT, &message, IGNORE);
+}
+CASE(type_persistent, "type-signature", "MPI_Recv_init") {
+    send(1, MPI_FLOAT, 0);
+    if (is_last) MPI_Recv_init(room, 1, MPI_INT, 0, 0, WORLD, &request), MPI_Start(&request), MPI_Wait(&request, IGNORE);
+}
+CASE(type_between_groups, "type-signature", "from MPI_Intercomm_create") {
+    MPI_Comm inter = last_against_rest();
+    if (rank == 0) MPI_Send(data, 1, MPI_INT, 0, 0, inter);
+    if (is_last) MPI_Recv(malloc(4), 1, MPI_FLOAT, MPI_ANY_SOURCE, 0, inter, IGNORE);
+}
+#if MPI_VERSION >= 4
+CASE(mpi4_partitioned, "type-signature", "4 x MPI_INT is received as 4 x MPI_FLOAT") {
+    if (rank == 0) MPI_Psend_init(data, 2, 2, MPI_INT, LAST, 0, WORLD, MPI_INFO_NULL, &request);
+    else if (is_last) MPI_Precv_init(malloc(16), 1, 4, MPI_FLOAT, 0, 0, WORLD, MPI_INFO_NULL, &request);
+    else return;
+    MPI_Start(&request);
+    if (rank == 0) MPI_Pready_range(0, 1, request);
+    MPI_Wait(&request, IGNORE), MPI_Request_free(&request);
+}
+#endif
+CASE(truncation, "truncation", "8 x MPI_INT is too long for its receive of 4 x MPI_INT") {
+    send(8, MPI_INT, 0);
+    if (is_last) MPI_Recv(room, 4, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, IGNORE);
+}
+CASE(truncation_in_waitall, "truncation", "MPI_Irecv, receiving 4 x MPI_INT") {
+    send(8, MPI_INT, 0);
+    if (is_last) MPI_Irecv(room, 4, MPI_INT, 0, MPI_ANY_TAG, WORLD, &request), MPI_Waitall(1, &request, MPI_STATUSES_IGNORE);
+}
+CASE(never_received, "never-received", "(2 times)") {
+    for (int tag = 0; rank == 0 && tag < 3; tag++) MPI_Send(data, 1, MPI_INT, LAST, tag, WORLD);
+    receive(1, MPI_INT, 1);
+}
+CASE(never_received_and_stuck, "never-received", "called MPI_Finalize") {
+    if (rank == 0) MPI_Ssend(data, 1, MPI_INT, LAST, 0, WORLD);
+}
+CASE(only_probed, "never-completed", "its message is not received") {
+    send(1, MPI_INT, 0);
+    if (is_last) MPI_Mprobe(0, 0, WORLD, &(MPI_Message){0}, IGNORE);
+}
+
+CASE(both_receive, "deadlock", "wait for each other") {
+    MPI_Recv(room, 1, MPI_INT, (rank + 1) % size, 0, WORLD, IGNORE);
+}
+CASE(both_send_long, "deadlock", "sending 1048576 x MPI_INT to rank 0") {
+    MPI_Send(calloc(LONG_MESSAGE, 4), LONG_MESSAGE, MPI_INT, (rank + 1) % size, 0, WORLD);
+}
+CASE(wrong_tag, "deadlock", "with MPI_Irecv pending, receiving 1 x MPI_INT from rank 0 with tag 8") {
+    MPI_Request both[2];
+    MPI_Irecv(room, 1, MPI_INT, (rank + LAST) % size, 8, WORLD, both);
+    MPI_Isend(data, 1, MPI_INT, (rank + 1) % size, 7, WORLD, both + 1);
+    MPI_Waitall(2, both, MPI_STATUSES_IGNORE);
+}
+CASE(wrong_communicator, "deadlock", "not received: MPI_Send, sending 1 x MPI_INT to rank") {
+    MPI_Comm copy = copy_of_world();
+    send(1, MPI_INT, 0);
+    if (is_last) MPI_Recv(room, 1, MPI_INT, 0, 0, copy, IGNORE);
+}
+CASE(one_wildcard_too_many, "deadlock", "without sending what MPI_Irecv needs") {
+    MPI_Request both[2];
+    send(1, MPI_INT, 0);
+    for (int i = 0; is_last && i < 2; i++) MPI_Irecv(room + i, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, both + i);
+    if (is_last) MPI_Waitall(2, both, MPI_STATUSES_IGNORE);
+}
+CASE(probe, "deadlock", "probing any rank for tag 1") { MPI_Probe(MPI_ANY_SOURCE, 1, WORLD, IGNORE); }
+CASE(wait_for_any, "deadlock", "in MPI_Waitany") {
+    MPI_Irecv(room, 1, MPI_INT, (rank + 1) % size, 0, WORLD, &request);
+    MPI_Waitany(1, &request, &(int){0}, IGNORE);
+}
+
+CASE(send_never_waited, "never-completed", "MPI_Isend is never completed") {
+    MPI_Request other;
+    if (rank == 0) MPI_Isend(data, 1, MPI_INT, LAST, 0, WORLD, &request);
+    if (rank == 0) MPI_Isend(data, 1, MPI_INT, LAST, 1, WORLD, &other), MPI_Wait(&other, IGNORE);
+    receive(1, MPI_INT, 0), receive(1, MPI_INT, 1);
+}
+CASE(receive_overwritten, "never-completed", "MPI_Irecv is never completed") {
+    send(1, MPI_INT, 0), send(1, MPI_INT, 0);
+    for (int i = 0; is_last && i < 2; i++) MPI_Irecv(room, 1, MPI_INT, 0, 0, WORLD, &request);
+    if (is_last) MPI_Wait(&request, IGNORE);
+}
+CASE(waited_twice, "invalid-argument", "completed or freed already") {
+    MPI_Isend(data, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &request);
+    MPI_Request copy = request;
+    MPI_Wait(&request, IGNORE), MPI_Wait(&copy, IGNORE);
+}
+CASE(started_twice, "invalid-argument", "active already") {
+    MPI_Recv_init(room, 1, MPI_INT, 0, 0, WORLD, &request), MPI_Start(&request), MPI_Start(&request);
+}
+CASE(changed, "buffer-changed", "MPI_Isend has its buffer changed") {
+    if (rank == 0) MPI_Isend(data, 8, MPI_INT, LAST, 0, WORLD, &request), data[7]++, MPI_Wait(&request, IGNORE);
+    receive(8, MPI_INT, 0);
+}
+CASE(changed_long, "buffer-changed", "completed it in MPI_Wait") {
+    char *long_one = calloc(LONG_MESSAGE, 1);
+    if (rank == 0) MPI_Isend(long_one, LONG_MESSAGE, MPI_CHAR, LAST, 0, WORLD, &request), *long_one = 1, MPI_Wait(&request, IGNORE);
+    receive(LONG_MESSAGE, MPI_CHAR, 0);
+}
+CASE(changed_in_collective, "buffer-changed", "MPI_Iallreduce") {
+    MPI_Iallreduce(data, room, 1, MPI_INT, MPI_SUM, WORLD, &request), data[0]++, MPI_Wait(&request, IGNORE);
+}
+CASE(freed_in_flight, "buffer-changed", "has its buffer freed") {
+    int *block = calloc(100, 4);
+    if (rank == 0) MPI_Isend(block + 50, 1, MPI_INT, LAST, 0, WORLD, &request), free(block), MPI_Wait(&request, IGNORE);
+    receive(1, MPI_INT, 0);
+}
+CASE(overlapping_receives, "buffer-overlap", "writes memory that a pending MPI_Irecv writes") {
+    send(2, MPI_INT, 0), send(2, MPI_INT, 0);
+    if (!is_last) return;
+    MPI_Irecv(room, 2, MPI_INT, 0, 0, WORLD, &request);
+    MPI_Recv(room + 1, 2, MPI_INT, 0, 0, WORLD, IGNORE);
+    MPI_Wait(&request, IGNORE);
+}
+CASE(exchange_aliased, "invalid-argument", "needs MPI_Sendrecv_replace") {
+    MPI_Sendrecv(data, 1, MPI_INT, rank, 0, data, 1, MPI_INT, rank, 0, WORLD, IGNORE);
+}
+CASE(blocks_overlap, "buffer-overlap", "two blocks of its receive buffer overlap") {
+    MPI_Allgatherv(data, 1, MPI_INT, room, ones, ones, MPI_INT, WORLD);
+}
+
+CASE(heap_overrun, "buffer-overrun", "a heap block of 12 bytes, and the call needs 16") {
+    if (rank == 0) MPI_Send(calloc(3, 4), 4, MPI_INT, LAST, 0, WORLD);
+    receive(4, MPI_INT, 0);
+}
+CASE(global_overrun, "buffer-overrun", "`data` of 256 bytes, and the call needs bytes 240 to 260") {
+    if (rank == 0) MPI_Send(data + 60, 5, MPI_INT, LAST, 0, WORLD);
+    receive(5, MPI_INT, 0);
+}
+CASE(stack_overrun, "buffer-overrun", "`few` of 12 bytes") {
+    int few[3] = {0};
+    if (rank == 0) MPI_Send(few, 4, MPI_INT, LAST, 0, WORLD);
+    receive(4, MPI_INT, 0);
+}
+CASE(overrun_is_not_aliasing, "buffer-overrun", "MPI_Allreduce overruns") {
+    int sum[2], part[2] = {0};
+    MPI_Allreduce(part, sum, 16, MPI_INT, MPI_SUM, WORLD);
+}
+CASE(strided_overrun, "buffer-overrun", "a heap block of 40 bytes, and the call needs 52") {
+    MPI_Datatype column;
+    MPI_Type_vector(4, 1, 4, MPI_INT, &column), MPI_Type_commit(&column);
+    if (rank == 0) MPI_Send(calloc(10, 4), 1, column, LAST, 0, WORLD);
+    receive(4, MPI_INT, 0);
+}
+CASE(c_type, "buffer-type", "for MPI_INT, but `point` has `float` there") {
+    struct { int id; float x[2]; } point = {0};
+    MPI_Bcast(point.x, 2, MPI_INT, 0, WORLD);
+}
+CASE(address_of_pointer, "buffer-type", "has a pointer there") {
+    double *values = calloc(1, 8);
+    MPI_Bcast(&values, 1, MPI_DOUBLE, 0, WORLD);
+}
+
+CASE(rank_out_of_range, "invalid-argument", "but the ranks are 0 to") { MPI_Send(data, 1, MPI_INT, size, 0, WORLD); }
+CASE(negative_tag, "invalid-argument", "tag is -1") { MPI_Send(data, 1, MPI_INT, 0, MPI_ANY_TAG, WORLD); }
+CASE(negative_count, "invalid-argument", "count is -1") { MPI_Irecv(data, -1, MPI_INT, 0, 0, WORLD, &request); }
+CASE(null_buffer, "invalid-argument", "the buffer is null") { MPI_Recv(NULL, 1, MPI_INT, 0, 0, WORLD, IGNORE); }
+CASE(null_request, "invalid-argument", "request is a null pointer") { MPI_Isend(data, 1, MPI_INT, 0, 0, WORLD, NULL); }
+CASE(null_output, "invalid-argument", "rank is a null pointer") { MPI_Comm_rank(WORLD, NULL); }
+CASE(null_old_type, "invalid-argument", "oldtype is MPI_DATATYPE_NULL") { MPI_Type_contiguous(1, MPI_DATATYPE_NULL, &(MPI_Datatype){0}); }
+CASE(only_the_library_knows, "invalid-argument", "MPI_Cart_rank is invalid: the library says MPI_ERR_ARG") {
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+    MPI_Cart_rank(line(0), &size, room);
+}
+CASE(uncommitted, "invalid-argument", "made it in MPI_Type_contiguous") {
+    MPI_Datatype two;
+    MPI_Type_contiguous(2, MPI_INT, &two);
+    MPI_Bcast(data, 1, two, 0, WORLD);
+}
+CASE(freed_datatype, "invalid-argument", "freed it in MPI_Type_free") {
+    MPI_Datatype pair = pair_of(1, MPI_INT, MPI_INT), copy = pair;
+    for (int i = 0; i < 2; i++) MPI_Send(data, 1, copy, MPI_PROC_NULL, 0, WORLD), MPI_Type_free(&pair);
+}
+CASE(freed_communicator, "invalid-argument", "has been freed") {
+    MPI_Comm comm = copy_of_world(), copy = comm;
+    for (int i = 0; i < 2; i++) MPI_Barrier(copy), MPI_Comm_free(&comm);
+}
+CASE(after_finalize, "invalid-argument", "after MPI_Finalize") { MPI_Finalize(), MPI_Comm_rank(WORLD, &rank); }
+CASE(initialised_twice, "invalid-argument", "initialised before") { MPI_Init(NULL, NULL); }
+
+CASE(from_another, "thread-level", "outside the main thread, at MPI_THREAD_SINGLE") {
+    void *ask(void *unused) { return MPI_Comm_size(WORLD, &size), NULL; }
+    pthread_t other;
+    pthread_create(&other, NULL, ask, NULL), pthread_join(other, NULL);
+}
+CASE(threads_in_one_collective, "concurrent-collectives", "another thread is in MPI_Barrier") {
+    void *meet(void *unused) { return MPI_Barrier(WORLD), NULL; }
+    pthread_t other;
+    while (is_last) sleep(1);
+    pthread_create(&other, NULL, meet, NULL), meet(NULL);
+}
+
+CASE(both_send_first, "needs-buffering", "MPI_Send completes only because") {
+    MPI_Send(data, 1, MPI_INT, (rank + 1) % size, 0, WORLD);
+    MPI_Recv(room, 1, MPI_INT, (rank + LAST) % size, 0, WORLD, IGNORE);
+}
+CASE(sent_across_a_barrier, "needs-buffering", "MPI_Isend") {
+    if (rank == 0) MPI_Isend(data, 1, MPI_INT, LAST, 0, WORLD, &request), MPI_Wait(&request, IGNORE);
+    MPI_Barrier(WORLD);
+    receive(1, MPI_INT, 0);
+}
+CASE(received_out_of_order, "needs-buffering", "with tag 2") {
+    if (rank == 0) MPI_Send(data, 1, MPI_INT, LAST, 1, WORLD);
+    send(1, MPI_INT, 2), receive(1, MPI_INT, 2), receive(1, MPI_INT, 1);
+}
+CASE(leaked_datatypes, "leak", "a datatype from MPI_Type_contiguous is never freed (") {
+    for (int i = 0; i < 3; i++) MPI_Type_contiguous(2, MPI_INT, &(MPI_Datatype){0});
+}
+CASE(leaked_communicator, "leak", "a communicator from MPI_Comm_dup") { MPI_Comm_dup(WORLD, &(MPI_Comm){0}); }
+CASE(leaked_file, "leak", "never closed") {
+    MPI_File_open(WORLD, "data.tmp", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &(MPI_File){0});
+}
