@@ -91,6 +91,28 @@ fn used_by_reads_c_and_all_three_fortran_bindings_of_both_mpis() {
 
 #[test]
 #[ignore = "needs `cargo xtask test`"]
+fn used_by_follows_libraries_without_running_them_and_names_those_that_are_gone() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write(
+        "inner.c",
+        "#include <mpi.h>\n#include <stdlib.h>\n__attribute__((constructor)) void run(void) { abort(); }
+         void inner(int *n) { MPI_Cart_shift(MPI_COMM_WORLD, 0, 1, n, n); }",
+    );
+    let script = r#"cd /tmp; mkdir lib; link='-Wl,--no-as-needed -Llib'
+        mpicc -shared -fPIC /mounted/inner.c -o lib/libinner.so
+        echo | gcc -shared -x c - -o lib/libgone.so
+        echo | gcc -shared -x c - -o lib/libouter.so $link -linner -Wl,-rpath,'$ORIGIN'
+        echo 'int main(void) {}' | mpifort -x c - -o app $link -louter -lgone -Wl,-rpath,'$ORIGIN/lib'
+        rm lib/libgone.so; ln -s /tmp/app /usr/local/bin/app; cd /
+        /misfire/bin/misfire diff openmpi-5 mpich-4 --used-by app || test $? = 1"#;
+    let printed = with_compilers("openmpi-5", &sandbox.path(""), script).exits(0);
+    assert_says(&printed, "It uses 1 tested function, with those of libinner.so\n");
+    assert_says(&printed, "left out: libgone.so\n");
+    assert_says(&printed, "MPI_Cart_shift: direction is one past");
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
 fn definitions_and_snapshots_are_compared_with_another_commit() {
     let sandbox = Sandbox::with(&["mpich-4", "nogpu"]);
     sandbox.commit();

@@ -60,6 +60,16 @@ fn a_difference_is_found_and_opened_by_keyboard_and_the_address_brings_it_back()
     browser.open("index.html#id=mpi/coll/MPI_Allreduce/op-differs&platform=mpich-4");
     assert_says(&browser.texts("dialog pre").concat(), "the ranks disagree on op in MPI_Allreduce");
 
+    browser.open("index.html#q=MPI_Alltoallv/valid,count");
+    browser.eval("document.querySelector('#grid a').click()");
+    assert_eq!(browser.texts("dialog[open] h2"), ["MPI_Alltoallv"]);
+    assert_eq!(browser.texts("dialog table:first-of-type td"), ["mpich-4", "openmpi-5"]);
+    assert_says(&browser.texts("dialog p").concat(), "section 6.8");
+    assert_says(&browser.texts("dialog p").concat(), "Way round: pass the addresses");
+    browser.screenshot("explanation");
+    browser.open(&format!("index.html#explain={OFF_BY_ONE}"));
+    assert_eq!(browser.texts("dialog[open] th"), ["MPI_ERR_RANK", "success"]);
+
     let mut backgrounds = Vec::new();
     for scheme in ["light", "dark"] {
         browser.prefer(scheme);

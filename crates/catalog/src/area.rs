@@ -85,6 +85,7 @@ impl Area {
             ranks_race: false,
             is_mismatch: false,
             host_fault: None,
+            trigger: None,
             needs_gpu: self.gpu_prologue.is_some(),
             script: prologue + &with_fixtures(script, self.fixtures),
         });

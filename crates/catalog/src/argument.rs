@@ -169,6 +169,12 @@ impl Argument {
             .map(|(_, value)| value.as_str())
     }
 
+    /// What the array `variable` holds, if it is one of this argument's and has one element.
+    pub fn only_element(&self, variable: &str) -> Option<&str> {
+        let (_, declaration) = self.variables.iter().find(|(name, _)| name == variable)?;
+        declaration.split_once('{')?.1.strip_suffix("};").filter(|contents| !contents.contains(','))
+    }
+
     pub fn completed_by(mut self, statements: &str) -> Self {
         self.completion = statements.to_owned();
         self

@@ -5,6 +5,7 @@ use misfire_protocol::Start;
 use crate::Intent::{self, Erroneous, Legal};
 use crate::area::{Area, names_in};
 use crate::argument::{Argument, Occasion, Variant, rejudge};
+use crate::trigger;
 
 /// What a large-count function does differently. Its other faults would repeat the plain one's.
 const LARGE_COUNT_WORDS: &[&str] = &["count=", "counts=negative", "length=", "position=", "size="];
@@ -218,14 +219,15 @@ impl Call {
             };
             // CUDA's headers hide the suffix, so programmers know the function without it.
             let name = format!("{}/{}", self.function.trim_end_matches("_v2"), variant.fault);
-            area.add(
+            let scenario = area.add(
                 &name,
                 variant.intent,
                 &variant.description,
                 &self.script(variant, check),
                 start,
-            )
-            .ranks_race = self.ranks_race;
+            );
+            scenario.ranks_race = self.ranks_race;
+            scenario.trigger = trigger::of(&self.function, &self.arguments, variant);
         }
     }
 

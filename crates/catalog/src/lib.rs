@@ -7,12 +7,14 @@ mod call;
 mod catalog;
 mod device;
 mod mpi;
+mod trigger;
 mod twin;
 mod verdict;
 
 pub use area::names_in;
 use catalog::BUILTIN;
 pub use catalog::{Catalog, DuplicateId};
+use misfire_protocol::check::trigger::Trigger;
 use misfire_protocol::{Api, HostFault, Start};
 pub use twin::hipify;
 pub use verdict::{Intent, Verdict};
@@ -35,6 +37,8 @@ pub struct Scenario {
     pub is_mismatch: bool,
     /// Set if its ranks are on two hosts.
     pub host_fault: Option<HostFault>,
+    /// How the checker recognises it in a program, if one call's arguments tell.
+    pub trigger: Option<Trigger>,
     pub script: String,
 }
 

@@ -5,6 +5,8 @@ use std::fmt;
 use misfire_protocol::check::{Kind, runs};
 use serde::Serialize;
 
+use crate::Prediction;
+
 const GROUPS_SHOWN: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -20,6 +22,8 @@ pub struct Finding {
     /// How many messages, requests or objects it is about, where they are counted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub predictions: Vec<Prediction>,
 }
 
 /// Ranks that did the same thing in the same place.
@@ -43,10 +47,19 @@ pub fn ranks(ranks: &[usize]) -> String {
 impl Finding {
     pub fn new(kind: Kind, summary: String, groups: Vec<Group>) -> Self {
         let (communicator, number, never_arrived, count) = (None, None, Vec::new(), None);
-        Finding { kind, summary, communicator, number, groups, never_arrived, count }
+        Finding {
+            kind,
+            summary,
+            communicator,
+            number,
+            groups,
+            never_arrived,
+            count,
+            predictions: Vec::new(),
+        }
     }
 
-    pub(crate) fn locations(&self) -> impl Iterator<Item = &str> {
+    pub fn locations(&self) -> impl Iterator<Item = &str> {
         self.groups.iter().filter_map(|group| group.location.as_deref())
     }
 
@@ -72,6 +85,7 @@ impl Finding {
         if !self.never_arrived.is_empty() {
             lines.push(format!("  never arrived: {}", ranks(&self.never_arrived)));
         }
+        lines.extend(self.predictions.iter().flat_map(|prediction| prediction.lines(self.kind)));
         lines
     }
 }

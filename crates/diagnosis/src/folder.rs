@@ -8,6 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use misfire_protocol::check::trigger::{WATCHES_FILE, Watch};
 use misfire_protocol::check::{
     COLLECTIVES_ONLY_FILE, FAILURE_FILE, HALT, Kind, ORDER_FILE, REPORT, STATUS_EXTENSION, Status,
 };
@@ -46,6 +47,11 @@ impl Folder {
     /// Comes before any rank starts.
     pub fn check_collectives_only(&self) -> Result<()> {
         Ok(fs::write(self.dir.join(COLLECTIVES_ONLY_FILE), "")?)
+    }
+
+    /// Comes before any rank starts.
+    pub fn watch_for(&self, watches: &[Watch]) -> Result<()> {
+        Ok(fs::write(self.dir.join(WATCHES_FILE), postcard::to_allocvec(watches)?)?)
     }
 
     pub fn allowing(self, allowances: Allowances) -> Self {

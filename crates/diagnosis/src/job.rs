@@ -67,6 +67,7 @@ impl Job {
             groups: grouped(deserters.iter().map(|rank| (*rank, self.whereabouts(*rank, locate)))),
             never_arrived: deserters,
             count: None,
+            predictions: Vec::new(),
         })
     }
 

@@ -79,6 +79,7 @@ impl Job {
             groups: grouped(calls.iter().map(deed).chain(elsewhere)),
             never_arrived: absent,
             count: None,
+            predictions: Vec::new(),
         })
     }
 }

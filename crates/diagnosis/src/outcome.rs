@@ -1,11 +1,14 @@
 //! All the findings of a run, with each cause named once.
 
+use std::collections::BTreeMap;
+
 use misfire_protocol::check::Kind::{self, *};
+use misfire_protocol::check::trigger::Firing;
 
 use crate::log::Log;
-use crate::remark::{Remark, merged};
+use crate::remark::{Deed, Remark, merged};
 use crate::variables::Variables;
-use crate::{Allowances, Finding, Job, Locate, Locator};
+use crate::{Allowances, Cause, Finding, Job, Locate, Locator, Suspect};
 
 #[derive(Debug, Default)]
 pub struct Outcome {
@@ -17,6 +20,8 @@ pub struct Outcome {
     pub messages: u64,
     /// On how many communicators that could not be done.
     pub unpaired_communicators: usize,
+    /// Whether they are findings depends on the targets.
+    pub suspects: Vec<Suspect>,
 }
 
 impl Outcome {
@@ -37,6 +42,7 @@ impl Outcome {
             remarks
                 .extend(log.buffers().filter_map(|(rank, buffer)| variables.judge(rank, buffer)));
         }
+        let suspects = suspects(jobs, &remarks, (allowances, locator), locate);
         let (allowed, remarks): (Vec<_>, Vec<_>) =
             remarks.into_iter().partition(|remark| allowances.cover(remark, locator));
         let all = Vec::from_iter(last.into_iter().chain(merged(remarks.into_iter(), locate)));
@@ -44,11 +50,47 @@ impl Outcome {
         Outcome {
             errors,
             warnings,
+            suspects,
             allowed: merged(allowed.into_iter(), locate).len(),
             messages: jobs.iter().map(|(_, log)| log.messages()).sum(),
             unpaired_communicators: jobs.iter().map(|(_, log)| log.disordered()).sum(),
         }
     }
+}
+
+fn suspects(
+    jobs: &[(&Job, &Log)],
+    remarks: &[Remark],
+    (allowances, locator): (&Allowances, &Locator),
+    locate: Locate,
+) -> Vec<Suspect> {
+    let statuses = jobs.iter().flat_map(|(job, _)| &job.ranks);
+    let fired = statuses.flat_map(|status| {
+        status.firings.iter().map(|Firing { watch, did, site, count, peak }| {
+            let deed = Deed { rank: status.rank, did: did.clone(), site: site.clone() };
+            let remark = Remark::new(NotPortable, String::new(), vec![deed]);
+            (Cause::Watch(*watch), *peak, Remark { count: Some(*count), ..remark })
+        })
+    });
+    let buffered = remarks.iter().filter_map(|remark| {
+        Some((
+            Cause::Buffering,
+            remark.buffered? as i64,
+            Remark { kind: NotPortable, ..remark.clone() },
+        ))
+    });
+    let mut alike: BTreeMap<_, (i64, Vec<Remark>)> = BTreeMap::new();
+    for (cause, value, remark) in fired.chain(buffered) {
+        let key = (remark.lines(locate), cause, allowances.cover(&remark, locator));
+        let (peak, remarks) = alike.entry(key).or_default();
+        *peak = value.max(*peak);
+        remarks.push(remark);
+    }
+    let suspect = |((_, cause, is_allowed), (peak, remarks)): (_, (i64, Vec<Remark>))| {
+        let finding = merged(remarks.into_iter(), locate).pop()?;
+        Some(Suspect { cause, peak, finding, is_allowed })
+    };
+    alike.into_iter().filter_map(suspect).collect()
 }
 
 /// Whether `effect`, at a line that both name, only follows from `cause`.

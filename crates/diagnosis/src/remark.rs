@@ -1,6 +1,6 @@
 //! A mistake as one rank or one pair of ranks shows it, before it is put together with its like.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use misfire_protocol::check::{Kind, Note, Site};
 
@@ -16,6 +16,8 @@ pub struct Remark {
     /// How many of the deeds, from the first, may be the one at fault.
     pub blamed: usize,
     pub count: Option<u64>,
+    /// Where nothing but buffering prevents a deadlock: the most bytes that had to be buffered.
+    pub buffered: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -27,7 +29,20 @@ pub struct Deed {
 
 impl Remark {
     pub fn new(kind: Kind, summary: String, deeds: Vec<Deed>) -> Self {
-        Remark { kind, summary, communicator: None, blamed: deeds.len(), deeds, count: None }
+        Remark {
+            kind,
+            summary,
+            communicator: None,
+            blamed: deeds.len(),
+            deeds,
+            count: None,
+            buffered: None,
+        }
+    }
+
+    /// Those that may be at fault.
+    pub fn lines(&self, locate: Locate) -> BTreeSet<Option<String>> {
+        self.deeds[..self.blamed].iter().map(|deed| deed.site.as_ref().and_then(locate)).collect()
     }
 
     pub fn of(rank: usize, note: &Note) -> Self {
@@ -42,10 +57,7 @@ pub fn merged(remarks: impl Iterator<Item = Remark>, locate: Locate) -> Vec<Find
     let location = |deed: &Deed| deed.site.as_ref().and_then(locate);
     let mut alike: BTreeMap<_, Vec<Remark>> = BTreeMap::new();
     for remark in remarks {
-        let mut lines = Vec::from_iter(remark.deeds[..remark.blamed].iter().map(location));
-        lines.sort();
-        lines.dedup();
-        alike.entry((remark.kind, lines)).or_default().push(remark);
+        alike.entry((remark.kind, remark.lines(locate))).or_default().push(remark);
     }
     let finding = |mut remarks: Vec<Remark>| {
         remarks.sort_by_key(|remark| Vec::from_iter(remark.deeds.iter().map(|deed| deed.rank)));

@@ -174,6 +174,7 @@ impl Job {
                 .map(|collective| self.not_seen_at(collective))
                 .unwrap_or_default(),
             count: None,
+            predictions: Vec::new(),
         }
     }
 }

@@ -5,6 +5,7 @@ use crate::{Parameter, Role};
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub name: &'static str,
+    pub section: &'static str,
     pub parameters: &'static [Declared],
     pub has_large_form: bool,
     pub nonblocking_name: Option<&'static str>,
@@ -31,8 +32,19 @@ impl Declared {
 }
 
 impl Entry {
-    pub const fn new(name: &'static str, parameters: &'static [Declared]) -> Self {
-        Entry { name, parameters, has_large_form: false, nonblocking_name: None, persistence: None }
+    pub const fn new(
+        name: &'static str,
+        section: &'static str,
+        parameters: &'static [Declared],
+    ) -> Self {
+        Entry {
+            name,
+            section,
+            parameters,
+            has_large_form: false,
+            nonblocking_name: None,
+            persistence: None,
+        }
     }
 
     pub const fn large(self) -> Self {
@@ -57,24 +69,24 @@ impl Entry {
     }
 }
 
-/// Defines `ENTRIES`. Each `+ form` names a method of [`Entry`], and `Role(Int => Count)` gives
+/// Defines `ENTRIES`. An `@` gives the section of those that follow. Each `+ form` names a method of [`Entry`], and `Role(Int => Count)` gives
 /// a type that is wider in the large-count form.
 macro_rules! functions {
-    ($(
+    ($(@ $section:literal $(
         $function:ident($($name:ident: $role:ident $(($($of:tt)+))?),*)
         $(+ $form:ident $(($form_name:ident))?)*;
-    )+) => {
+    )+)+) => {
         pub const ENTRIES: &[$crate::entry::Entry] = {
             use $crate::entry::{Declared, Entry, role};
             use $crate::{CType::*, Kind::*};
-            &[$(
-                Entry::new(stringify!($function), &[$(Declared {
+            &[$($(
+                Entry::new(stringify!($function), $section, &[$(Declared {
                     name: stringify!($name),
                     role: role!(plain $role $($($of)+)?),
                     large_role: role!(large $role $($($of)+)?),
                 }),*])
                 $(.$form($(stringify!($form_name))?))*
-            ),+]
+            ),+),+]
         };
     };
 }

@@ -30,6 +30,8 @@ pub struct Function {
     pub mode: Mode,
     /// Whether it is a large-count form, whose name ends in `_c`.
     pub is_large: bool,
+    /// The section of MPI 4.1 that defines it, such as "6.4".
+    pub section: &'static str,
     slots: [Parameter; MOST_PARAMETERS],
     length: usize,
 }
@@ -41,7 +43,17 @@ impl Function {
     }
 
     pub(crate) const fn new(entry: &Entry, mode: Mode, is_large: bool) -> Self {
-        let mut function = Function { mode, is_large, slots: [INFO; MOST_PARAMETERS], length: 0 };
+        let section = match (mode, entry.section.as_bytes()) {
+            (Mode::Nonblocking, b"3.2" | b"3.4") => "3.7",
+            (Mode::Persistent, [b'3', ..]) => "3.9",
+            (Mode::Nonblocking, [b'6', ..]) => "6.12",
+            (Mode::Persistent, [b'6', ..]) => "6.13",
+            (Mode::Nonblocking, b"8.6") => "8.7",
+            (Mode::Persistent, b"8.6") => "8.8",
+            _ => entry.section,
+        };
+        let mut function =
+            Function { mode, is_large, section, slots: [INFO; MOST_PARAMETERS], length: 0 };
         let mut rest = entry.parameters;
         while let [declared, others @ ..] = rest {
             function.push(declared.in_form(is_large));

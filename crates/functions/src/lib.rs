@@ -7,6 +7,7 @@
 //!
 //! const BROADCAST: Function = find("MPI_Ibcast_c").unwrap();
 //! assert_eq!(BROADCAST.mode, Mode::Nonblocking);
+//! assert_eq!(BROADCAST.section, "6.12");
 //! assert_eq!(BROADCAST.parameters()[3].role, Role::Root);
 //! ```
 

@@ -3,7 +3,8 @@
  * @typedef {number} Text
  * @typedef {{outcome: Text, verdict: string, ranks: [Text, Text, Text][], diagnosis: Text}} Result
  * @typedef {{label: string, facts: string[], rerun: string}} Platform
- * @typedef {{id: string, description: Text, filter: string, cells: (number | null)[], reproducer: Text[]}} Scenario
+ * @typedef {{title: string, versions: string[], upstream: string | null, workaround: string | null}} Bug
+ * @typedef {{id: string, description: Text, filter: string, section?: string, bugs?: Bug[], cells: (number | null)[], reproducer: Text[]}} Scenario
  * @typedef {{version: string, texts: string[], results: Result[], verdicts: [string, string][], platforms: Platform[], scenarios: Scenario[]}} Data
  * @typedef {Scenario & {results: (Result | undefined)[], words: string}} Row
  */
@@ -64,6 +65,25 @@ function refilter(changes) {
 
 /** @param {Row} row */
 const areaOf = (row) => row.id.split("/", 2).join("/");
+
+/** @param {Row} row */
+const functionOf = (row) => row.id.split("/")[2] ?? "";
+
+/**
+ * A link to all that the page knows of a function or a scenario.
+ * @param {string} name
+ * @param {string} text
+ */
+function explaining(name, text = name) {
+  /** @param {MouseEvent} event */
+  const onclick = (event) => {
+    if (event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    navigate({ explain: name, id: "", platform: "" });
+    drawDetail();
+  };
+  return make("a", { href: `#${new URLSearchParams({ explain: name })}`, onclick }, text);
+}
 
 /** @param {string | null} label */
 const columnOf = (label) => platforms.findIndex((platform) => platform.label === label);
@@ -150,7 +170,12 @@ function drawRow(row, columns) {
     const [finding] = texts[result.diagnosis].split("\n");
     return make("td", {}, button, ...finding ? [make("small", {}, `misfire check: ${finding}`)] : []);
   });
-  const heading = make("th", { scope: "row", title: texts[row.description] }, make("code", {}, row.id));
+  const fault = row.id.split("/").slice(3).join("/");
+  const links = fault ? [explaining(functionOf(row)), explaining(row.id, fault)] : [explaining(row.id)];
+  // The keyboard reaches them through a cell, so that the grid stays one stop.
+  for (const link of links) link.tabIndex = -1;
+  const name = make("code", {}, ...fault ? [`${areaOf(row)}/`, links[0], "/", links[1]] : links);
+  const heading = make("th", { scope: "row", title: texts[row.description] }, name);
   return make("tr", { className: outcomesOf(row, columns).size > 1 ? "differs" : "" }, heading, ...cells);
 }
 
@@ -169,8 +194,60 @@ function copyable(title, text) {
   return [make("h3", {}, title, button), block];
 }
 
+/** @param {Bug} bug */
+function drawBug({ title, versions, upstream, workaround }) {
+  const source = upstream?.startsWith("https://") ? make("a", { href: upstream }, upstream) : upstream;
+  return make(
+    "p",
+    {},
+    `Known bug: ${title} (${versions.join(", ")}). `,
+    ...workaround ? [`Way round: ${workaround}. `] : [],
+    ...source ? [source] : [],
+  );
+}
+
+/** @param {Row} row */
+function drawOutcomes(row) {
+  const ran = [...platforms.keys()].filter((column) => row.results[column]);
+  const groups = [...new Set(ran.map((column) => row.results[column]?.outcome))].map((outcome) =>
+    ran.filter((column) => row.results[column]?.outcome === outcome)
+  );
+  const lines = groups.map((columns) => {
+    const { outcome, verdict } = /** @type {Result} */ (row.results[columns[0]]);
+    const shown = make("code", { className: `verdict ${verdict}` }, texts[outcome]);
+    const labels = columns.map((column) => platforms[column].label).join(", ");
+    return make("tr", {}, make("th", { scope: "row" }, shown), make("td", {}, labels));
+  });
+  const heading = make("h3", {}, explaining(row.id), make("span", { className: "quiet" }, ` ${texts[row.description]}`));
+  return [heading, make("table", {}, ...lines), ...(row.bugs ?? []).map(drawBug)];
+}
+
+/** @param {string} name A function or a scenario. */
+function drawExplanation(name) {
+  const own = rows.filter((row) => row.id === name || functionOf(row) === name);
+  if (!own.length) return dialog.close();
+  /** @param {Row} row */
+  const differs = (row) => outcomesOf(row, [...platforms.keys()]).size > 1;
+  /** @param {Row} row */
+  const urgency = (row) => 2 * Number(Boolean(row.bugs)) + Number(differs(row));
+  own.sort((a, b) => urgency(b) - urgency(a));
+  const section = own[0].section ? `MPI 4.1, section ${own[0].section}. ` : "";
+  const about = own[0].id === name
+    ? functionOf(own[0]) && explaining(functionOf(own[0]), `All about ${functionOf(own[0])}`)
+    : `The platforms differ in ${own.filter(differs).length} of ${own.length} scenarios.`;
+  dialog.replaceChildren(
+    make("button", { type: "button", onclick: () => dialog.close() }, "Close"),
+    make("h2", { id: "detail-title" }, name),
+    make("p", { className: "quiet" }, section, about),
+    ...own.flatMap(drawOutcomes),
+  );
+  if (!dialog.open) dialog.showModal();
+  dialog.querySelector("button")?.focus();
+}
+
 function drawDetail() {
   const opened = state();
+  if (opened.has("explain")) return drawExplanation(opened.get("explain") ?? "");
   const row = rows.find((row) => row.id === opened.get("id"));
   const column = columnOf(opened.get("platform"));
   const result = row?.results[column];
@@ -184,7 +261,7 @@ function drawDetail() {
   dialog.replaceChildren(
     make("button", { type: "button", onclick: () => dialog.close() }, "Close"),
     make("h2", { id: "detail-title" }, `${row.id} on ${label}`),
-    make("p", {}, texts[row.description]),
+    make("p", {}, `${texts[row.description]} `, explaining(row.id, "On every platform")),
     make("p", { className: "quiet" }, facts.join("; ")),
     make(
       "p",
@@ -304,7 +381,7 @@ grid.addEventListener("focusin", (event) => {
   grid.querySelector("[tabindex='0']")?.setAttribute("tabindex", "-1");
   /** @type {HTMLElement} */ (event.target).tabIndex = 0;
 });
-dialog.onclose = () => dialog.open || navigate({ id: "", platform: "" });
+dialog.onclose = () => dialog.open || navigate({ id: "", platform: "", explain: "" });
 document.onkeydown = (event) => {
   if (event.key !== "/" || dialog.open || document.activeElement === fields[0]) return;
   event.preventDefault();

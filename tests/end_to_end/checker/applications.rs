@@ -22,10 +22,7 @@ fn compare(image: &str, platform: &str, command: &str, results: &str) {
 fn hpcc_and_mpi4py_give_the_same_results() {
     let compare =
         |command, results| compare("MISFIRE_TEST_COMPILERS", "openmpi-5", command, results);
-    compare(
-        "$with mpiexec -n 4 python3 /programs/objects.py",
-        "grep -v -e 'misfire check' -e '^  not checked' log",
-    );
+    compare("$with mpiexec -n 4 python3 /programs/objects.py", "grep '^\\[' log");
     compare(
         "cp /programs/hpccinf.txt .; $with mpiexec -n 2 hpcc",
         "grep -x Success=1 hpccoutf.txt && grep -E '^(HPL_Rnorm|PTRANS_resid|MPIFFT_maxErr|.*_Errors=)' hpccoutf.txt",
@@ -57,6 +54,13 @@ mod full_tier {
         let command =
             "$with mpiexec -n 3 /usr/lib/mumps/dsimpletest </usr/lib/mumps/input_simpletest_real";
         compare("openmpi-5", command, "grep 'Solution is' log");
+    }
+
+    #[test]
+    #[ignore = "needs `cargo xtask test --tier full`"]
+    fn parallel_hdf5_gives_the_same_results() {
+        let command = "$with mpiexec -n 3 python3 /programs/parallel_hdf5.py";
+        compare("openmpi-5", command, "grep ^sums log");
     }
 
     #[test]

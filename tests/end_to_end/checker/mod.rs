@@ -5,6 +5,7 @@ mod correct;
 mod incorrect;
 mod languages;
 mod options;
+mod targets;
 
 use serde_json::Value;
 

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #define BATCHES 101
 #define MIB (1 << 20)
@@ -82,11 +81,11 @@ int main(int argc, char **argv) {
     measure("8-byte nonblocking exchange", exchange, 1, 2000);
     measure("1 MiB allreduce", reduce, MIB / 8, 20);
     measure("1 MiB ping-pong", ping_pong, MIB / 8, 20);
-    for (int messages = 4; messages <= 10000000; messages += 4) {
+    for (int messages = 4; argc > 1 && messages <= 10000000; messages += 4) {
         ping_pong(1, 1), exchange(1, 1);
         if (messages == 1000000) print_memory("after 1 million more messages", argv[1]);
+        if (messages == 10000000) print_memory("after 10 million", argv[1]);
     }
-    print_memory("after 10 million", argv[1]);
     MPI_Finalize();
     return 0;
 }

@@ -1,4 +1,4 @@
-//! Times collectives with and without the checker, in one job on each default MPI.
+//! Times calls with and without the checker, on each default MPI, and then LAMMPS.
 
 use anyhow::Result;
 use misfire::build::engine::{Engine, read_only_mount};
@@ -8,31 +8,54 @@ use misfire::machine::process;
 use misfire::util::text;
 
 use crate::dist;
-use crate::workbench::COMPILERS;
+use crate::workbench::{APPLICATIONS, COMPILERS, Workbench};
 
 const SOURCE: &str = include_str!("checker.c");
-const SCRIPT: &str = r#"cd /tmp && printf %s "$1" | mpicc.$0 -O2 -x c - -o bench &&
-    /misfire/bin/misfire check -- mpiexec.$0 --bind-to core -n 2 ./bench"#;
-const SETTINGS: [&str; 5] = [
+const INPUT: &str = include_str!("../../../tests/programs/liquid.lammps");
+/// The shell's pid becomes the supervisor's.
+const CALLS: &str = r#"cd /tmp && printf %s "$1" | mpicc.$0 -O2 -x c - -o bench &&
+    job="mpiexec.$0 --bind-to core -n 2 ./bench" &&
+    /misfire/bin/misfire check --target all -- $job | sed 's/^/with --target all, /' &&
+    exec /misfire/bin/misfire check -- $job $$"#;
+const LAMMPS: &str = r#"cd /tmp && printf %s "$1" | sed 's/0 9/0 20/g; s/^run .*/run 1500/' >input &&
+    for turn in 1 2 3 4 5; do for with in '' '/misfire/bin/misfire check --'; do
+        start=$(date +%s%N)
+        $with mpiexec.$0 --bind-to core -n 2 lmp -in input >log 2>&1 || { cat log >&2; exit 1; }
+        echo $((($(date +%s%N) - start) / 1000000))
+    done; done"#;
+const SETTINGS: [&str; 6] = [
     "OMPI_ALLOW_RUN_AS_ROOT=1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
     "PRTE_MCA_rmaps_default_mapping_policy=:hwtcpus",
     "OMPI_MCA_pml=ob1",
     "OMPI_MCA_btl=self,sm",
+    "OMP_NUM_THREADS=1",
 ];
 
 pub fn run(setup: &Setup) -> Result<()> {
     let project = Project::locate();
-    let image = COMPILERS.image(setup, &project.logs(setup.arch))?;
     let mount = read_only_mount(&dist::stage(&project, setup)?, "/misfire")?;
-    for family in ["openmpi", "mpich"] {
+    let output = |workbench: &Workbench, script: [&str; 3]| {
+        let image = workbench.image(setup, &project.logs(setup.arch))?;
         let mut container = Engine::find(setup.means.engine)?.run();
         container.args(["--network=none", "--shm-size=1g", "--mount", &mount]);
         container.args(SETTINGS.map(|setting| format!("--env={setting}")));
-        container.args([&image, "sh", "-c", SCRIPT, family, SOURCE]);
-        for line in process::output(&mut container)?.lines() {
+        process::output(container.args([&image, "sh", "-c"]).args(script))
+    };
+    for family in ["openmpi", "mpich"] {
+        for line in output(&COMPILERS, [CALLS, family, SOURCE])?.lines() {
             text::print(&format!("checker on {family}, {line}\n"))?;
         }
     }
-    Ok(())
+    let printed = output(&APPLICATIONS, [LAMMPS, "openmpi", INPUT])?;
+    let times: Vec<u32> = printed.lines().map(str::parse).collect::<Result<_, _>>()?;
+    let [bare, checked] = [0, 1].map(|side| {
+        let mut own = Vec::from_iter(times.iter().skip(side).step_by(2));
+        own.sort();
+        f64::from(*own[own.len() / 2]) / 1000.0
+    });
+    let ratio = checked / bare;
+    Ok(text::print(&format!(
+        "checker on openmpi, LAMMPS: bare {bare:.2} s, checked {checked:.2} s; {ratio:.2} times\n"
+    ))?)
 }

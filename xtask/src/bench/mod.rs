@@ -19,7 +19,7 @@ pub struct Bench {
 enum Benchmark {
     /// `misfire diff` on ever larger runs
     Diff,
-    /// Collectives under `misfire check`, against the bare library
+    /// Calls and LAMMPS under `misfire check`, against the bare library
     Checker,
     /// Shared launches against one launch a scenario, and whether their outcomes agree
     Launches,

@@ -5,14 +5,14 @@
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 use std::ffi::c_int;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
 
 use misfire_protocol::check::Problem;
 use rustc_hash::FxHashMap;
 
 use crate::agree::rings::{Rings, WORDS};
-use crate::base::locked;
+use crate::base::Brief;
 use crate::interpose::abi::{ABI, Handle, Status};
 use crate::interpose::pmpi;
 use crate::model::digest::{Conflict, Digest};
@@ -66,10 +66,10 @@ pub struct Post {
     conflict: Option<(Arc<Record>, Problem)>,
 }
 
-static POST: Mutex<Option<Post>> = Mutex::new(None);
+static POST: Brief<Option<Post>> = Brief::new(None);
 
 pub fn open(comm: Handle, rank: c_int, rings: Option<Rings>) {
-    *locked(&POST) = Some(Post {
+    *POST.lock() = Some(Post {
         comm,
         rank,
         rings,
@@ -85,7 +85,7 @@ pub fn open(comm: Handle, rank: c_int, rings: Option<Rings>) {
 
 /// Also gives the call whose digest turned out to contradict what was expected, if any did.
 pub fn with<T>(work: impl FnOnce(&mut Post) -> T) -> (T, Option<(Arc<Record>, Problem)>) {
-    let mut post = locked(&POST);
+    let mut post = POST.lock();
     let post = post.as_mut().expect("MPI is initialised");
     (work(post), post.conflict.take())
 }
@@ -101,11 +101,11 @@ pub fn problem(record: &Record, conflict: Conflict, peer: Option<usize>) -> Prob
 
 /// Polls on behalf of a rank that has a finding already.
 pub fn keep_moving() {
-    locked(&POST).iter_mut().for_each(Post::poll);
+    POST.lock().iter_mut().for_each(Post::poll);
 }
 
 pub fn close() {
-    let Some(mut post) = locked(&POST).take() else { return };
+    let Some(mut post) = POST.lock().take() else { return };
     if let Some(mut request) = post.receiving {
         pmpi::Cancel(&mut request);
         pmpi::Wait(&mut request, &mut Status::default());

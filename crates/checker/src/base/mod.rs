@@ -5,6 +5,10 @@ pub mod supervisor;
 
 use std::sync::{Mutex, MutexGuard};
 
+/// For a lock that every message takes, and nothing holds for long. It costs half as much.
+pub type Brief<T> = spin::mutex::SpinMutex<T, spin::Yield>;
+pub type BriefGuard<T> = spin::mutex::SpinMutexGuard<'static, T>;
+
 /// Tells this thread from the others that live.
 #[inline]
 pub fn this_thread() -> usize {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::{env, fs, io};
 
+use misfire_protocol::check::trigger::{WATCHES_FILE, Watch};
 use misfire_protocol::check::{COLLECTIVES_ONLY_FILE, FAILURE_FILE, FOLDER_VARIABLE};
 
 static FOLDER: LazyLock<Option<PathBuf>> =
@@ -26,6 +27,20 @@ pub fn folder() -> &'static PathBuf {
 pub fn is_thorough() -> bool {
     static IS: LazyLock<bool> = LazyLock::new(|| !folder().join(COLLECTIVES_ONLY_FILE).exists());
     *IS
+}
+
+/// Those for one function, each with its number: the ones for any call, and for a faulty one.
+pub fn watches_on(function: &str) -> [Vec<(usize, &'static Watch)>; 2] {
+    static ALL: LazyLock<Vec<Watch>> = LazyLock::new(|| {
+        let bytes = FOLDER.as_ref().and_then(|folder| fs::read(folder.join(WATCHES_FILE)).ok());
+        let parsed = bytes.map(|bytes| postcard::from_bytes(&bytes));
+        parsed
+            .transpose()
+            .unwrap_or_else(|_| give_up("the triggers are damaged"))
+            .unwrap_or_default()
+    });
+    let own = ALL.iter().enumerate().filter(|(_, watch)| watch.trigger.function == function);
+    <[_; 2]>::from(own.partition(|(_, watch)| !watch.needs_fault))
 }
 
 /// The supervisor never sees a part of the file.

@@ -93,7 +93,7 @@ impl Open {
     }
 
     /// Takes the operation from the table. Its ticket is yet to be given back.
-    pub fn end(&self) -> Option<Operation> {
+    pub fn end(&self) -> Option<Box<Operation>> {
         let operation = table().end(self.handle, self.ticket)?;
         operation.original.into_iter().for_each(|_| substitutes::give_back(self.handle));
         Some(operation)

@@ -22,7 +22,7 @@ use crate::model::validity::{Checked, Fault, require};
 use crate::model::{handles, span};
 use crate::status::{activity, log, report};
 use crate::vet::memo::Memo;
-use crate::vet::{buffers, faults, threads};
+use crate::vet::{buffers, faults, threads, watches};
 
 thread_local! {
     static CLAIMS: Memo<(Arc<Context>, Arc<Claim>)> = const { Memo::new() };
@@ -109,6 +109,7 @@ fn reject(call: &Invocation, context: Arc<Context>, claim: Claim, fault: Fault) 
     if !fault.others.is_empty() {
         faults::object(call, fault);
     }
+    watches::look_at_fault(call, &reason);
     stop(&Record::new(call, context, claim.into()), Problem::Invalid(reason))
 }
 

@@ -133,7 +133,7 @@ fn wait_hiding(
 }
 
 fn change<T>(handle: Handle, change: impl FnOnce(&mut Operation) -> T) -> Option<T> {
-    table().requests.get_mut(&handle)?.operation.as_mut().map(change)
+    table().requests.get_mut(&handle)?.operation.as_deref_mut().map(change)
 }
 
 /// The program may use the buffers again, though the request lives on.
@@ -217,7 +217,7 @@ pub fn free(call: &Invocation, [request]: [Argument; 1]) -> c_int {
                 Fault::new(Kind::FreedEarly, reason).after("freed it", call.place()),
             );
         }
-        abandon(&open.plan, operation);
+        abandon(&open.plan, *operation);
     }
     table().requests.entry(handle).and_modify(|request| request.is_persistent = false);
     context::forget(context::Kind::Request, handle);

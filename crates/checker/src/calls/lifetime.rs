@@ -23,7 +23,7 @@ use crate::model::context::{self, Context, Kind, Members};
 use crate::model::validity::{Checked, require};
 use crate::status::watchdog::{self, reach};
 use crate::status::{activity, report};
-use crate::vet::{faults, library_errors, objects, threads};
+use crate::vet::{arguments, faults, library_errors, objects, threads};
 
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 static HAS_SESSION: AtomicBool = AtomicBool::new(false);
@@ -86,6 +86,9 @@ fn announce() {
 pub fn start_session(call: &Invocation) -> c_int {
     HAS_SESSION.store(true, Relaxed);
     announce();
+    if is_thorough() {
+        faults::insist(call, arguments::require_valid(call));
+    }
     call.forward()
 }
 

@@ -7,6 +7,8 @@ use std::sync::{Arc, LazyLock};
 use misfire_functions::{Kind, Mode, Role};
 use misfire_protocol::check::log::{ANY, Direction, Event, Post, Slot};
 
+use smallvec::SmallVec;
+
 use super::requests;
 use crate::interpose::abi::{ABI, ANY_TAG, SUCCESS};
 use crate::interpose::argument::Argument;
@@ -185,12 +187,8 @@ fn run(call: &Invocation, make: impl FnOnce() -> Checked<Arc<Plan>>) -> c_int {
         _ => {}
     }
     let end = first + plan.posts.len() as Slot;
-    activity::wait(
-        call,
-        place,
-        None,
-        Awaits { slots: (first..end).collect(), any: false, more: !plan.is_logged },
-    );
+    let slots = SmallVec::from_buf_and_len([first, first + 1, 0, 0], plan.posts.len());
+    activity::wait(call, place, None, Awaits { slots, any: false, more: !plan.is_logged });
     let code = match plan.receive().filter(|receive| receive.has_wildcard()) {
         Some(_) => forward_matching(call, &plan, |matched| log::add([matched(end - 1)])),
         None => call.forward(),

@@ -27,20 +27,20 @@ use crate::status::{activity, log};
 use crate::vet::{arguments, buffers, faults, threads};
 
 /// Comes before the library's call, which may be the one that finds the fault in it.
-fn operation(deed: &Deed, plan: &Plan, record: Option<Arc<Record>>) -> Operation {
+fn operation(deed: &Deed, plan: &Plan, record: Option<Arc<Record>>) -> Box<Operation> {
     let ticket = table().ticket();
     let posts = plan.posts.iter().filter(|post| !post.is_partitioned);
     log::add(posts.zip(0..).map(|(post, index)| Event::Post(ticket.slot(index), *post)));
     // A partition may be filled after the start, and a received one read before the end.
     let spans = if plan.is_partitioned() || !is_thorough() { &[] } else { &plan.spans[..] };
-    Operation {
+    Box::new(Operation {
         ticket,
         holds: buffers::hold(spans, deed).collect(),
         record,
         is_cancelled: false,
         is_known_complete: false,
         original: None,
-    }
+    })
 }
 
 /// Gives up an operation that cannot be followed to its end.
@@ -81,7 +81,7 @@ pub fn begin(call: &Invocation, output: Argument, deed: Deed, plan: Arc<Plan>) -
         (SUCCESS, operation) => track(output, Request { deed, plan, is_persistent, operation }),
         (_, Some(operation)) => {
             log::add(plan.context.as_ref().map(|context| Event::Disorder(context.id)));
-            abandon(&plan, operation);
+            abandon(&plan, *operation);
         }
         (_, None) => {}
     }
@@ -97,7 +97,9 @@ fn track(output: Argument, mut request: Request) {
                 operation.original = Some(std::mem::replace(&mut handle, substitute));
                 output.handles().set_handle(0, substitute);
             }
-            None => return request.operation.into_iter().for_each(|it| abandon(&request.plan, it)),
+            None => {
+                return request.operation.into_iter().for_each(|it| abandon(&request.plan, *it));
+            }
         }
     }
     table().insert(handle, request);

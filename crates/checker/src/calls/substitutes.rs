@@ -6,9 +6,8 @@
 
 use std::collections::VecDeque;
 use std::ffi::c_int;
-use std::sync::Mutex;
 
-use crate::base::locked;
+use crate::base::Brief;
 use crate::interpose::abi::{ABI, Handle, SUCCESS, Status};
 use crate::interpose::pmpi;
 
@@ -17,7 +16,7 @@ const MOST: usize = 4096;
 const RESTING: usize = 16;
 
 /// Those that are spare, and how many there are in all.
-static POOL: Mutex<(VecDeque<Handle>, usize)> = Mutex::new((VecDeque::new(), 0));
+static POOL: Brief<(VecDeque<Handle>, usize)> = Brief::new((VecDeque::new(), 0));
 
 extern "C" fn query(_: usize, status: &mut Status) -> c_int {
     pmpi::Status_set_cancelled(status, 0);
@@ -30,7 +29,7 @@ extern "C" fn do_nothing() -> c_int {
 
 pub fn take() -> Option<Handle> {
     {
-        let (spare, made) = &mut *locked(&POOL);
+        let (spare, made) = &mut *POOL.lock();
         if spare.len() > RESTING || *made == MOST {
             return spare.pop_front();
         }
@@ -44,11 +43,11 @@ pub fn take() -> Option<Handle> {
 }
 
 pub fn give_back(substitute: Handle) {
-    locked(&POOL).0.push_back(substitute);
+    POOL.lock().0.push_back(substitute);
 }
 
 pub fn free_spare() {
-    let spare = std::mem::take(&mut locked(&POOL).0);
+    let spare = std::mem::take(&mut POOL.lock().0);
     for mut request in spare {
         pmpi::Wait(&mut request, &mut Status::default());
     }
@@ -56,7 +55,7 @@ pub fn free_spare() {
 
 /// The program has a stale copy of one, and the library may be about to free it.
 pub fn retire_spare() {
-    let (spare, made) = &mut *locked(&POOL);
+    let (spare, made) = &mut *POOL.lock();
     spare.clear();
     *made = MOST;
 }

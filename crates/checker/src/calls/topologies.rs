@@ -12,8 +12,8 @@ use crate::interpose::pmpi;
 use crate::model::claim::{Claim, Value};
 use crate::model::context::{Context, Neighbours};
 use crate::model::validity::{Checked, require};
-use crate::vet::arguments::{numbers, rank_in};
-use crate::vet::rules::topology::{dimensions, kind, require_grid, require_nodes};
+use crate::vet::arguments::numbers;
+use crate::vet::rules::topology::{dimensions, graph_of, kind, real_ends, require_grid};
 
 pub fn neighbours(comm: Handle) -> Option<Neighbours> {
     let (mut sources, mut destinations): (Vec<c_int>, Vec<c_int>) = (Vec::new(), Vec::new());
@@ -100,14 +100,7 @@ pub fn graph(
     [comm, nnodes, index, edges, reorder, newcomm]: [Argument; 6],
 ) -> c_int {
     derive(call, comm, newcomm, |context, claim| {
-        let nodes = nnodes.number();
-        require_nodes(nodes, context.members.len() as i64)?;
-        // SAFETY: it has an element for each node.
-        let index = unsafe { numbers(index, nodes) }?;
-        require!(index.is_sorted() && index.first() >= Some(&0) || nodes == 0, "index decreases");
-        // SAFETY: the last index is the number of edges.
-        let edges = unsafe { numbers(edges, index.last().copied().unwrap_or_default()) }?;
-        real_ends(&edges, nodes as usize)?;
+        let [index, edges] = graph_of([nnodes, index, edges], context.members.len() as i64)?;
         claim.same("index", Value::Numbers(index));
         claim.same("edges", Value::Numbers(edges));
         claim.same("reorder", Value::flag(reorder.int() != 0));
@@ -127,13 +120,7 @@ unsafe fn ranks(
     // SAFETY: the caller vouches for the length.
     let ranks = unsafe { numbers(array, length) }?;
     claim.show(array.name(), Value::Numbers(ranks.clone()));
-    real_ends(&ranks, context.members.len())
-}
-
-/// Without `MPI_PROC_NULL`, which libraries accept for a neighbour that does not exist.
-fn real_ends(ends: &[i64], size: usize) -> Checked<Vec<i64>> {
-    let real = ends.iter().copied().filter(|end| *end != i64::from(ABI.proc_null));
-    real.map(|end| rank_in(size, "an edge's end", end).map(|_| end)).collect()
+    Ok(real_ends(&ranks, context.members.len())?)
 }
 
 /// # Safety
@@ -141,7 +128,7 @@ fn real_ends(ends: &[i64], size: usize) -> Checked<Vec<i64>> {
 /// As for [`numbers`], unless it is a constant.
 unsafe fn require_weights(weights: Argument, length: i64) -> Checked {
     // Open MPI's `MPI_WEIGHTS_EMPTY` is a small number.
-    if weights.address() < 4096 || ABI.is_unweighted(weights.address()) {
+    if (1..4096).contains(&weights.address()) || ABI.is_unweighted(weights.address()) {
         return Ok(());
     }
     // SAFETY: the caller vouches for the length.

@@ -25,6 +25,8 @@ use crate::vet::{arguments, faults};
 fn construct(call: &Invocation, comm: Argument, win: Argument, layout: Option<[i64; 2]>) -> c_int {
     let done = checked(call, communicator(comm), |context, claim| {
         layout.map_or(Ok(()), |[size, unit]| require_layout(size, unit))?;
+        let baseptr = call.argument_named("baseptr");
+        require!(!baseptr.is_some_and(Argument::is_null), "baseptr is a null pointer");
         claim.spans = arguments::spans(call)?;
         require_intra(context).and(require_output(win))
     });

@@ -73,6 +73,7 @@ impl<'a> Argument<'a> {
     }
 
     /// The one or several handles that it points to.
+    #[inline]
     pub fn handles(self) -> Array<'a> {
         let length = match self.role() {
             _ if self.is_null() => 0,

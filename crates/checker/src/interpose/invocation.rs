@@ -2,15 +2,16 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 
 use misfire_functions::{Mode, Parameter, Role};
+use misfire_protocol::check::trigger::Watch;
 use misfire_trampoline::Arguments;
 
 use super::argument::Argument;
 use super::library;
 use super::site::{Caller, Place};
-use crate::base::hash;
+use crate::base::{hash, supervisor};
 
 /// By the starts of their names (MPI 4.1, sections 11.4.1 and 11.6), and those that begin MPI.
 const UNRESTRICTED: [&str; 12] = [
@@ -56,6 +57,10 @@ pub struct Function {
     pub makes_handles: bool,
     /// Where the handle is that it frees.
     pub frees: Option<usize>,
+    /// As [`supervisor::watches_on`] gives them.
+    pub watches: [Vec<(usize, &'static Watch)>; 2],
+    /// Completed by the program's first call.
+    pub first_call: Once,
     pub(super) signature: misfire_functions::Function,
     pub(super) other_wrapper: Option<usize>,
     real: OnceLock<usize>,
@@ -85,6 +90,8 @@ impl Function {
             frees: roles()
                 .position(|role| matches!(role, HandleAddress(kind) if kind != Request))
                 .filter(|_| is_destructor),
+            watches: supervisor::watches_on(name),
+            first_call: Once::new(),
             signature,
             other_wrapper: library::other_wrapper(name),
             real: OnceLock::new(),

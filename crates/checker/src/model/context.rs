@@ -192,6 +192,8 @@ struct Registry {
     freed: VecDeque<(u64, u64)>,
 }
 
+static COMMUNICATORS: AtomicUsize = AtomicUsize::new(0);
+
 static REGISTRY: Mutex<Registry> =
     Mutex::new(Registry { live: FxHashMap::with_hasher(FxBuildHasher), freed: VecDeque::new() });
 
@@ -200,13 +202,21 @@ pub fn find(kind: Kind, handle: Handle) -> Option<Arc<Context>> {
 }
 
 pub fn register(kind: Kind, handle: Handle, context: Arc<Context>) {
-    locked(&REGISTRY).live.insert((kind, handle), context);
+    if locked(&REGISTRY).live.insert((kind, handle), context).is_none() {
+        COMMUNICATORS.fetch_add((kind == Kind::Communicator).into(), Relaxed);
+    }
+}
+
+/// How many live.
+pub fn communicators() -> usize {
+    COMMUNICATORS.load(Relaxed)
 }
 
 /// Comes before the library frees the handle, which another thread may then be given.
 pub fn forget(kind: Kind, handle: Handle) {
     let Registry { live, freed } = &mut *locked(&REGISTRY);
     if let Some(context) = live.remove(&(kind, handle)) {
+        COMMUNICATORS.fetch_sub((kind == Kind::Communicator).into(), Relaxed);
         freed.push_front(context.tally());
         freed.truncate(FREED_KEPT);
     }

@@ -80,6 +80,11 @@ pub fn commit(datatype: Handle) {
     table.objects.entry((Kind::Datatype, datatype)).and_modify(|object| object.is_committed = true);
 }
 
+/// Nothing, unless the program is known to have made it.
+pub fn is_live(kind: Kind, handle: Handle) -> Option<bool> {
+    Some(find(kind, handle)?.freed.is_none())
+}
+
 pub fn is_committed(datatype: Handle) -> bool {
     find(Kind::Datatype, datatype).is_none_or(|object| object.is_committed)
 }

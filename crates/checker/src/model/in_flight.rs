@@ -1,12 +1,11 @@
 //! The buffers that belong to MPI, because an operation on them has begun and is not complete.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use misfire_protocol::check::Kind;
 
-use crate::base::locked;
+use crate::base::Brief;
 use crate::interpose::memory::Watched;
 use crate::model::deed::Deed;
 use crate::model::span::Span;
@@ -21,8 +20,8 @@ struct Table {
     issued: u64,
 }
 
-static TABLE: Mutex<Table> =
-    Mutex::new(Table { held: [BTreeMap::new(), BTreeMap::new()], issued: 0 });
+static TABLE: Brief<Table> =
+    Brief::new(Table { held: [BTreeMap::new(), BTreeMap::new()], issued: 0 });
 static IS_EMPTY: AtomicBool = AtomicBool::new(true);
 
 /// It has to be given back with [`release`](Self::release).
@@ -33,13 +32,18 @@ pub struct Hold {
     fingerprint: Option<u64>,
 }
 
+#[inline]
+pub fn is_empty() -> bool {
+    IS_EMPTY.load(Relaxed)
+}
+
 /// Only the nearest is looked at, so one that is nested in another may hide it.
 #[inline]
 pub fn require_free(span: &Span) -> Checked {
-    if IS_EMPTY.load(Relaxed) || span.run.is_empty() {
+    if span.run.is_empty() {
         return Ok(());
     }
-    let table = locked(&TABLE);
+    let table = TABLE.lock();
     let clash = |writes: bool| {
         let (_, (end, deed)) = table.held[usize::from(writes)].range(..(span.run.end, 0)).last()?;
         (*end > span.run.start && (writes || span.writes)).then_some((writes, *deed))
@@ -56,7 +60,7 @@ impl Hold {
     pub fn new(span: &Span, deed: &Deed) -> Self {
         let watched = span.home.watch(span.run.start as usize..span.run.end as usize);
         let fingerprint = watched.as_ref().filter(|_| !span.writes).and_then(Watched::fingerprint);
-        let Table { held, issued } = &mut *locked(&TABLE);
+        let Table { held, issued } = &mut *TABLE.lock();
         *issued += 1;
         let key = (span.run.start, *issued);
         held[usize::from(span.writes)].insert(key, (span.run.end, *deed));
@@ -66,7 +70,7 @@ impl Hold {
 
     /// Gives the call whose buffer the program has tampered with, if it has, and how.
     pub fn release(self) -> Option<(Deed, &'static str)> {
-        let Table { held, .. } = &mut *locked(&TABLE);
+        let Table { held, .. } = &mut *TABLE.lock();
         let (_, deed) = held[usize::from(self.writes)].remove(&self.key)?;
         IS_EMPTY.store(held.iter().all(BTreeMap::is_empty), Relaxed);
         let watched = self.watched?;

@@ -8,7 +8,7 @@ use misfire_protocol::check::Inside;
 use misfire_protocol::check::log::Slot;
 use smallvec::SmallVec;
 
-use crate::base::locked;
+use crate::base::{Brief, locked};
 use crate::interpose::invocation::Invocation;
 use crate::interpose::site::Place;
 use crate::model::record::Record;
@@ -40,7 +40,7 @@ pub struct Activity {
 struct Seat {
     number: u32,
     is_taken: AtomicBool,
-    activity: Mutex<Activity>,
+    activity: Brief<Activity>,
     is_inside: AtomicBool,
     is_released: AtomicBool,
     progress: AtomicU64,
@@ -88,10 +88,10 @@ pub fn own_slot() -> Slot {
     4 * seat().number
 }
 
-#[inline]
+#[inline(always)]
 fn set(activity: Activity) {
     let seat = seat();
-    let mut current = locked(&seat.activity);
+    let mut current = seat.activity.lock();
     *current = activity;
     seat.is_released.store(false, Relaxed);
     seat.is_inside.store(true, Relaxed);
@@ -155,7 +155,7 @@ pub fn follow(call: &Invocation) -> c_int {
 
 pub fn all() -> Vec<Activity> {
     let current = |seat: &&Seat| {
-        let activity = locked(&seat.activity);
+        let activity = seat.activity.lock();
         let is_held = activity.is_held && !seat.is_released.load(Relaxed);
         seat.is_inside.load(Relaxed).then(|| Activity { is_held, ..activity.clone() })
     };

@@ -10,20 +10,20 @@ use misfire_protocol::check::log::{
 use misfire_protocol::check::{Elements, ORDER_FILE, runs};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::base::locked;
 use crate::base::supervisor::{self, IDENTITY, folder, give_up};
+use crate::base::{Brief, locked};
 use crate::interpose::site::Place;
 use crate::model::context::Context;
 use crate::model::handles;
 
 const EVENTS_IN_SEGMENT: usize = 8192;
 
-static SEGMENT: Mutex<Segment> =
-    Mutex::new(Segment { origins: Vec::new(), buffers: Vec::new(), events: Vec::new() });
+static SEGMENT: Brief<Segment> =
+    Brief::new(Segment { origins: Vec::new(), buffers: Vec::new(), events: Vec::new() });
 
 #[inline]
 pub fn add(events: impl IntoIterator<Item = Event>) {
-    let mut segment = locked(&SEGMENT);
+    let mut segment = SEGMENT.lock();
     segment.events.extend(events);
     if segment.events.len() >= EVENTS_IN_SEGMENT {
         drop(segment);
@@ -35,7 +35,7 @@ pub fn add(events: impl IntoIterator<Item = Event>) {
 #[inline]
 pub fn add_collective(context: u64, number: u64, members: u32) {
     if let Some(Event::Collective { context: last, number: latest, .. }) =
-        locked(&SEGMENT).events.last_mut()
+        SEGMENT.lock().events.last_mut()
         && *last == context
     {
         return *latest = number;
@@ -45,7 +45,7 @@ pub fn add_collective(context: u64, number: u64, members: u32) {
 
 /// It is written at once, because the call may overrun the buffer and crash.
 pub fn add_buffer(buffer: BufferUse) {
-    locked(&SEGMENT).buffers.push(buffer);
+    SEGMENT.lock().buffers.push(buffer);
     flush();
 }
 
@@ -71,7 +71,7 @@ pub fn origin(
     let mut known = locked(&KNOWN);
     let next = known.len() as OriginId;
     *known.entry(key).or_insert_with(|| {
-        locked(&SEGMENT).origins.push(origin);
+        SEGMENT.lock().origins.push(origin);
         next
     })
 }
@@ -81,7 +81,7 @@ pub fn flush() -> u64 {
     static WRITER: Mutex<(u64, Vec<Event>)> = Mutex::new((0, Vec::new()));
     let (written, spare) = &mut *locked(&WRITER);
     let empty = Segment { events: mem::take(spare), ..Segment::default() };
-    let mut full = mem::replace(&mut *locked(&SEGMENT), empty);
+    let mut full = mem::replace(&mut *SEGMENT.lock(), empty);
     if full.origins.len() + full.buffers.len() + full.events.len() > 0 {
         let is_dismissed = || !fs::exists(folder().join(ORDER_FILE)).unwrap_or_default();
         let oldest = written.checked_sub(MOST_UNREAD_SEGMENTS);

@@ -11,7 +11,7 @@ use crate::base::locked;
 use crate::base::supervisor::{IDENTITY, is_thorough};
 use crate::model::context;
 use crate::model::record::Record;
-use crate::status::{activity, log, requests};
+use crate::status::{activity, firings, log, requests};
 
 pub static CHECKED: AtomicU64 = AtomicU64::new(0);
 static UNCHECKED: AtomicU64 = AtomicU64::new(0);
@@ -85,6 +85,7 @@ pub fn gather() -> Status {
     Status {
         identity: *IDENTITY,
         logged,
+        firings: firings::all(),
         checked: CHECKED.load(Relaxed),
         unchecked: UNCHECKED.load(Relaxed),
         progress,

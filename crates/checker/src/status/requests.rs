@@ -1,13 +1,13 @@
 //! The program's requests, by their handles.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use misfire_protocol::check::log::Slot;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use crate::base::locked;
+use crate::base::{Brief, BriefGuard};
 use crate::interpose::abi::Handle;
 use crate::model::deed::Deed;
 use crate::model::in_flight::Hold;
@@ -23,7 +23,7 @@ pub struct Request {
     pub deed: Deed,
     pub plan: Arc<Plan>,
     pub is_persistent: bool,
-    pub operation: Option<Operation>,
+    pub operation: Option<Box<Operation>>,
 }
 
 /// What a request stands for while it is active.
@@ -61,7 +61,7 @@ pub struct Table {
     purge_at: usize,
 }
 
-static TABLE: Mutex<Table> = Mutex::new(Table {
+static TABLE: Brief<Table> = Brief::new(Table {
     requests: FxHashMap::with_hasher(FxBuildHasher),
     messages: FxHashMap::with_hasher(FxBuildHasher),
     displaced: Vec::new(),
@@ -72,8 +72,8 @@ static TABLE: Mutex<Table> = Mutex::new(Table {
 });
 
 /// No MPI call may be made while it is held.
-pub fn table() -> MutexGuard<'static, Table> {
-    locked(&TABLE)
+pub fn table() -> BriefGuard<Table> {
+    TABLE.lock()
 }
 
 impl Table {
@@ -104,8 +104,8 @@ impl Table {
     }
 
     /// Takes the operation, unless that has been done.
-    pub fn end(&mut self, handle: Handle, ticket: Ticket) -> Option<Operation> {
-        let is_it = |operation: &mut Operation| operation.ticket == ticket;
+    pub fn end(&mut self, handle: Handle, ticket: Ticket) -> Option<Box<Operation>> {
+        let is_it = |operation: &mut Box<Operation>| operation.ticket == ticket;
         let current = self.requests.get_mut(&handle);
         current.and_then(|request| request.operation.take_if(is_it)).or_else(|| {
             let is_it = |request: &mut Request| request.operation.as_mut().is_some_and(is_it);
@@ -114,7 +114,7 @@ impl Table {
     }
 
     pub fn active(&self) -> impl Iterator<Item = (&Request, &Operation)> {
-        self.requests.values().filter_map(|request| Some((request, request.operation.as_ref()?)))
+        self.requests.values().filter_map(|request| Some((request, request.operation.as_deref()?)))
     }
 
     /// The collectives that are open, and the latest.

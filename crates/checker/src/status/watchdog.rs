@@ -21,6 +21,8 @@ const TICK: Duration = Duration::from_millis(50);
 const TICKS_WHILE_BUSY: u64 = 20;
 const TICKS_BETWEEN_SEGMENTS: u64 = 4;
 
+static STARTED: Once = Once::new();
+
 pub fn reach(stage: Stage) {
     report::update(|status| status.stage = stage);
     publish();
@@ -44,6 +46,13 @@ pub fn publish() {
     write(&report::gather());
 }
 
+/// Before that, the process is not known to be a rank.
+pub fn publish_if_started() {
+    if STARTED.is_completed() {
+        publish();
+    }
+}
+
 fn write(status: &misfire_protocol::check::Status) {
     let json = serde_json::to_vec(status).expect("it is plain data");
     if let Err(error) = supervisor::deliver(&format!("{:x}.{STATUS_EXTENSION}", *IDENTITY), &json) {
@@ -64,7 +73,6 @@ fn exit_if_dismissed(folder_is_gone: bool) {
 }
 
 pub fn start() {
-    static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         publish();
         // SAFETY: the sets are initialised. The new thread inherits a mask that keeps the program's

@@ -125,6 +125,12 @@ pub fn spans(call: &Invocation) -> Checked<Vec<Span>> {
                 spans.extend(Amount::of("", count, count.next())?.span("", buffer, 0, 1)?);
             }
             (Address, Number(_)) if count.name() == "size" && count.number() > 0 => {
+                require!(
+                    !buffer.is_null(),
+                    "{} is null, and size is {}",
+                    buffer.name(),
+                    count.number()
+                );
                 spans.push(Span::raw(buffer, count.number()));
             }
             _ => {}

@@ -80,6 +80,12 @@ fn log_variable(call: &Invocation, place: Place, span: &Span) {
 
 #[inline]
 pub fn check_free(call: &Invocation, place: Place, spans: &[Span]) {
+    if !in_flight::is_empty() {
+        check_against_held(call, place, spans);
+    }
+}
+
+fn check_against_held(call: &Invocation, place: Place, spans: &[Span]) {
     // One that overruns has been reported for that.
     let mut fitting = spans.iter().filter(|span| span.overrun().is_none());
     if let Err(fault) = fitting.try_for_each(in_flight::require_free) {

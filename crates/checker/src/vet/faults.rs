@@ -12,6 +12,7 @@ use crate::interpose::site::Place;
 use crate::model::deed::Deed;
 use crate::model::validity::{Checked, Fault};
 use crate::status::{report, watchdog};
+use crate::vet::watches;
 
 type Seen = Mutex<FxHashSet<(Kind, Place)>>;
 
@@ -52,6 +53,7 @@ pub fn object(call: &Invocation, fault: Fault) {
     let key = (fault.kind, deed.place);
     if !locked(&PARDONED).contains(&key) {
         deed.learn_names();
+        watches::look_at_fault(call, &fault.reason);
         stop::object(deed.function(), describe(&deed, fault));
         locked(&PARDONED).insert(key);
     }

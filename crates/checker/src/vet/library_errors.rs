@@ -15,7 +15,7 @@ use crate::interpose::{errors, pmpi};
 use crate::model::deed::Deed;
 use crate::model::validity::Fault;
 use crate::status::watchdog;
-use crate::vet::faults;
+use crate::vet::{faults, watches};
 
 #[derive(Clone, Copy)]
 pub enum Owner {
@@ -121,6 +121,7 @@ fn report(call: &Invocation, code: c_int) -> ! {
             Kind::InvalidArgument => format!("the library says {class} ({})", cause.trim()),
             _ => format!("fails with {class} ({})", cause.trim()),
         };
+        watches::look_at_fault(call, &reason);
         let note = faults::describe(&Deed::of(call), Fault::new(kind, reason));
         // The sender's log has the other half of a truncation.
         if kind == Kind::Truncation {

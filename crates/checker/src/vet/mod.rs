@@ -8,3 +8,4 @@ pub mod memo;
 pub mod objects;
 pub mod rules;
 pub mod threads;
+pub mod watches;

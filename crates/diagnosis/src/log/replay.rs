@@ -197,7 +197,7 @@ impl Replay {
         if let Some(first) =
             sends.first().filter(|_| !heads.iter().any(|it| it.post.has_wildcard()))
         {
-            self.remarks.entry(sends.iter().map(|send| send.key()).collect()).or_insert_with(|| {
+            let remark = self.remarks.entry(sends.iter().map(|send| send.key()).collect()).or_insert_with(|| {
                 let summary = format!(
                     "{} completes only because the library buffers it; a longer message or another library would deadlock",
                     first.origin.function
@@ -210,6 +210,9 @@ impl Replay {
                     ..Remark::new(Kind::NeedsBuffering, summary, deeds.collect())
                 }
             });
+            // A real collective need not hold its ranks.
+            let shortest = sends.iter().map(|send| send.post.bytes).min();
+            remark.buffered = remark.buffered.max(shortest.filter(|_| heads.len() == circle.len()));
         }
         let freed = Vec::from_iter(sends.iter().map(|send| send.rank));
         let freed = if freed.is_empty() { circle } else { freed };

@@ -1,6 +1,7 @@
 //! Groups and communicators (MPI 4.1, sections 7.3 to 7.6).
 
 crate::entry::functions! {
+    @ "7.3"
     MPI_Comm_group(comm: Comm, group: NewHandle(Group));
     MPI_Group_size(group: Handle(Group), size: Output(Int));
     MPI_Group_rank(group: Handle(Group), rank: Output(Int));
@@ -21,6 +22,7 @@ crate::entry::functions! {
         newgroup: NewHandle(Group));
     MPI_Group_free(group: HandleAddress(Group));
 
+    @ "7.4"
     MPI_Comm_size(comm: Comm, size: Output(Int));
     MPI_Comm_rank(comm: Comm, rank: Output(Int));
     MPI_Comm_compare(comm1: Comm, comm2: Comm, result: Output(Int));
@@ -39,6 +41,7 @@ crate::entry::functions! {
         newcomm: NewHandle(Comm));
     MPI_Comm_free(comm: HandleAddress(Comm));
 
+    @ "7.6"
     MPI_Comm_test_inter(comm: Comm, flag: Output(Int));
     MPI_Comm_remote_size(comm: Intercomm, size: Output(Int));
     MPI_Comm_remote_group(comm: Intercomm, group: NewHandle(Group));

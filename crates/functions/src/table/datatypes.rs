@@ -1,6 +1,7 @@
 //! Derived datatypes and packing (MPI 4.1, chapter 5).
 
 crate::entry::functions! {
+    @ "5.1"
     MPI_Type_contiguous(count: Length(Int => Count), oldtype: OldType, newtype: NewHandle(Datatype))
         + large;
     MPI_Type_vector(count: Length(Int => Count), blocklength: Number(Int => Count),
@@ -29,6 +30,7 @@ crate::entry::functions! {
         gsizes: Array(Int => Count), distribs: Array(Int), dargs: Array(Int), psizes: Array(Int),
         order: Choice, oldtype: OldType, newtype: NewHandle(Datatype)) + large;
 
+    @ "17.1"
     // MPI 3.0 removed these three, but libraries still have them.
     MPI_Type_hvector(count: Length(Int), blocklength: Number(Int), stride: Number(Aint),
         oldtype: OldType, newtype: NewHandle(Datatype));
@@ -37,25 +39,33 @@ crate::entry::functions! {
     MPI_Type_struct(count: Length(Int), blocklengths: Array(Int), displacements: Array(Aint),
         types: Handles(Datatype), newtype: NewHandle(Datatype));
 
+    @ "5.1"
     MPI_Type_dup(oldtype: OldType, newtype: NewHandle(Datatype));
     MPI_Type_commit(datatype: HandleAddress(Datatype));
     MPI_Type_free(datatype: HandleAddress(Datatype));
+    @ "19.1"
     MPI_Type_match_size(typeclass: Choice, size: Number(Int), datatype: NewHandle(Datatype));
     MPI_Type_create_f90_integer(r: Number(Int), newtype: NewHandle(Datatype));
     MPI_Type_create_f90_real(p: Number(Int), r: Number(Int), newtype: NewHandle(Datatype));
     MPI_Type_create_f90_complex(p: Number(Int), r: Number(Int), newtype: NewHandle(Datatype));
+    @ "6.9"
     MPI_Type_get_value_index(value_type: Handle(Datatype), index_type: Handle(Datatype),
         pair_type: NewHandle(Datatype));
 
+    @ "5.1"
     MPI_Type_size(datatype: Handle(Datatype), size: Output(Int => Count)) + large;
+    @ "16.4"
     MPI_Type_size_x(datatype: Handle(Datatype), size: Output(Count));
+    @ "5.1"
     MPI_Type_get_extent(datatype: Handle(Datatype), lb: Output(Aint => Count),
         extent: Output(Aint => Count)) + large;
     MPI_Type_get_true_extent(datatype: Handle(Datatype), lb: Output(Aint => Count),
         extent: Output(Aint => Count)) + large;
+    @ "16.4"
     MPI_Type_get_extent_x(datatype: Handle(Datatype), lb: Output(Count), extent: Output(Count));
     MPI_Type_get_true_extent_x(datatype: Handle(Datatype), lb: Output(Count), extent: Output(Count))
        ;
+    @ "5.1"
     MPI_Get_address(location: Address, address: Output(Aint));
     // The large-count forms of these two have more parameters.
     MPI_Type_get_envelope(datatype: Handle(Datatype), num_integers: Output(Int),
@@ -68,6 +78,7 @@ crate::entry::functions! {
         integers: Outputs(Int), addresses: Outputs(Aint), large_counts: Outputs(Count),
         datatypes: NewHandles(Datatype));
 
+    @ "5.2"
     MPI_Pack(inbuf: SendBuffer, incount: Count, datatype: Datatype, outbuf: Address,
         outsize: Number(Int => Count), position: InOut(Int => Count), comm: Comm) + large;
     MPI_Unpack(inbuf: Address, insize: Number(Int => Count), position: InOut(Int => Count),
@@ -75,6 +86,7 @@ crate::entry::functions! {
     MPI_Pack_size(incount: Count, datatype: ElementType, comm: Comm, size: Output(Int => Count))
         + large;
 
+    @ "5.3"
     MPI_Pack_external(datarep: Text, inbuf: SendBuffer, incount: Count, datatype: Datatype,
         outbuf: Address, outsize: Number(Aint => Count), position: InOut(Aint => Count)) + large;
     MPI_Unpack_external(datarep: Text, inbuf: Address, insize: Number(Aint => Count),

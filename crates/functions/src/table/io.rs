@@ -1,6 +1,7 @@
 //! Files (MPI 4.1, chapter 14).
 
 crate::entry::functions! {
+    @ "14.2"
     MPI_File_open(comm: Intracomm, filename: Text, amode: Number(Int), info: Hints,
         fh: NewHandle(File));
     MPI_File_close(fh: HandleAddress(File));
@@ -12,16 +13,20 @@ crate::entry::functions! {
     MPI_File_get_amode(fh: Handle(File), amode: Output(Int));
     MPI_File_set_info(fh: Handle(File), info: Hints);
     MPI_File_get_info(fh: Handle(File), info_used: NewHandle(Info));
+    @ "14.6"
     MPI_File_set_atomicity(fh: Handle(File), flag: Flag);
     MPI_File_get_atomicity(fh: Handle(File), flag: Output(Int));
     MPI_File_sync(fh: Handle(File));
 
+    @ "14.3"
     MPI_File_set_view(fh: Handle(File), disp: FileOffset, etype: Datatype, filetype: Datatype,
         datarep: Text, info: Hints);
     MPI_File_get_view(fh: Handle(File), disp: Output(Offset), etype: NewHandle(Datatype),
         filetype: NewHandle(Datatype), datarep: OutputText);
+    @ "14.5"
     MPI_File_get_type_extent(fh: Handle(File), datatype: ElementType, extent: Output(Aint => Count))
         + large;
+    @ "14.4"
     MPI_File_seek(fh: Handle(File), offset: FileOffset, whence: Choice);
     MPI_File_seek_shared(fh: Handle(File), offset: FileOffset, whence: Choice);
     MPI_File_get_position(fh: Handle(File), offset: Output(Offset));

@@ -1,6 +1,7 @@
 //! One-sided communication (MPI 4.1, chapter 12).
 
 crate::entry::functions! {
+    @ "12.2"
     MPI_Win_create(base: Address, size: Number(Aint), disp_unit: Number(Int => Aint), info: Hints,
         comm: Intracomm, win: NewHandle(Win)) + large;
     MPI_Win_allocate(size: Number(Aint), disp_unit: Number(Int => Aint), info: Hints,
@@ -17,6 +18,7 @@ crate::entry::functions! {
     MPI_Win_set_info(win: Handle(Win), info: Hints);
     MPI_Win_free(win: HandleAddress(Win));
 
+    @ "12.3"
     MPI_Put(origin_addr: SendBuffer, origin_count: Count, origin_datatype: Datatype,
         target_rank: Target, target_disp: Number(Aint), target_count: Count,
         target_datatype: Datatype, win: Handle(Win)) + large + nonblocking(MPI_Rput);
@@ -38,6 +40,7 @@ crate::entry::functions! {
         result_addr: ReceiveBuffer, datatype: ElementType, target_rank: Target,
         target_disp: Number(Aint), win: Handle(Win));
 
+    @ "12.5"
     MPI_Win_fence(assert: Assertion, win: Handle(Win));
     MPI_Win_post(group: Handle(Group), assert: Assertion, win: Handle(Win));
     MPI_Win_start(group: Handle(Group), assert: Assertion, win: Handle(Win));

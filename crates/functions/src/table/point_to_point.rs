@@ -1,18 +1,23 @@
 //! Point-to-point and partitioned communication (MPI 4.1, chapters 3 and 4).
 
 crate::entry::functions! {
+    @ "3.2"
     MPI_Send(buf: SendBuffer, count: Count, datatype: Datatype, dest: Target, tag: SendTag,
         comm: Comm) + large + nonblocking(MPI_Isend) + persistent;
+    @ "3.4"
     MPI_Bsend(buf: SendBuffer, count: Count, datatype: Datatype, dest: Target, tag: SendTag,
         comm: Comm) + large + nonblocking(MPI_Ibsend) + persistent;
     MPI_Ssend(buf: SendBuffer, count: Count, datatype: Datatype, dest: Target, tag: SendTag,
         comm: Comm) + large + nonblocking(MPI_Issend) + persistent;
     MPI_Rsend(buf: SendBuffer, count: Count, datatype: Datatype, dest: Target, tag: SendTag,
         comm: Comm) + large + nonblocking(MPI_Irsend) + persistent;
+    @ "3.2"
     MPI_Recv(buf: ReceiveBuffer, count: Count, datatype: Datatype, source: Source, tag: ReceiveTag,
         comm: Comm, status: Status) + large + nonblocking(MPI_Irecv) + persistent;
+    @ "3.8"
     MPI_Mrecv(buf: ReceiveBuffer, count: Count, datatype: Datatype, message: HandleAddress(Message),
         status: Status) + large + nonblocking(MPI_Imrecv);
+    @ "3.2"
     MPI_Sendrecv(sendbuf: SendBuffer, sendcount: Count, sendtype: Datatype, dest: Target,
         sendtag: SendTag, recvbuf: ReceiveBuffer, recvcount: Count, recvtype: Datatype,
         source: Source, recvtag: ReceiveTag, comm: Comm, status: Status)
@@ -21,6 +26,7 @@ crate::entry::functions! {
         sendtag: SendTag, source: Source, recvtag: ReceiveTag, comm: Comm, status: Status)
         + large + nonblocking(MPI_Isendrecv_replace);
 
+    @ "3.8"
     // `MPI_Iprobe` and `MPI_Improbe` make no request, so they are not nonblocking forms.
     MPI_Probe(source: Source, tag: ReceiveTag, comm: Comm, status: Status);
     MPI_Iprobe(source: Source, tag: ReceiveTag, comm: Comm, flag: Output(Int), status: Status);
@@ -29,6 +35,7 @@ crate::entry::functions! {
     MPI_Improbe(source: Source, tag: ReceiveTag, comm: Comm, flag: Output(Int),
         message: NewHandle(Message), status: Status);
 
+    @ "3.6"
     MPI_Buffer_attach(buffer: Address, size: Number(Int => Count)) + large;
     MPI_Buffer_detach(buffer_addr: Output(Pointer), size: Output(Int => Count)) + large;
     MPI_Comm_attach_buffer(comm: Comm, buffer: Address, size: Number(Int => Count)) + large;
@@ -38,6 +45,7 @@ crate::entry::functions! {
     MPI_Comm_iflush_buffer(comm: Comm, request: NewHandle(Request));
     MPI_Session_iflush_buffer(session: Handle(Session), request: NewHandle(Request));
 
+    @ "4.2"
     MPI_Psend_init(buf: SendBuffer, partitions: Number(Int), count: Number(Count),
         datatype: Datatype, dest: Target, tag: Tag, comm: Comm, info: Hints,
         request: NewHandle(Request));

@@ -1,6 +1,7 @@
 //! Virtual topologies (MPI 4.1, chapter 8).
 
 crate::entry::functions! {
+    @ "8.5"
     MPI_Topo_test(comm: Comm, status: Output(Int));
 
     MPI_Dims_create(nnodes: Number(Int), ndims: Length(Int), dims: Array(Int));

@@ -1,15 +1,17 @@
 //! The libraries' known bugs: valid calls that fail.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
-use misfire_catalog::{OWN, Verdict};
-use serde::Deserialize;
+use misfire_catalog::{OWN, Scenario, Verdict};
+use serde::{Deserialize, Serialize};
 
 use crate::inputs::project::Project;
 use crate::model::filter::Filter;
 use crate::model::manifest::RunManifest;
 use crate::util::files;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Bug {
     pub title: String,
@@ -19,7 +21,12 @@ pub struct Bug {
     /// A filter for the scenarios that show it.
     pub scenarios: String,
     pub upstream: Option<String>,
+    /// What a program can do instead.
+    pub workaround: Option<String>,
 }
+
+/// By scenario id.
+pub type Bugs = BTreeMap<&'static str, Vec<Bug>>;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -37,6 +44,15 @@ pub struct Review<'a> {
     pub unlisted: Vec<&'a str>,
 }
 
+impl Bug {
+    fn shown_by(&self) -> Result<(Filter, Vec<&'static Scenario>)> {
+        let context = || format!("known-bugs.toml has a mistake in `{}`", self.title);
+        let filter: Filter = self.scenarios.parse().with_context(context)?;
+        let scenarios = filter.scenarios().with_context(context)?;
+        Ok((filter, scenarios))
+    }
+}
+
 impl KnownBugs {
     pub fn load(project: &Project) -> Result<Self> {
         let mut bugs = Vec::new();
@@ -45,6 +61,17 @@ impl KnownBugs {
             bugs.extend(files::read_toml::<Self>(&path)?.bugs);
         }
         Ok(KnownBugs { bugs })
+    }
+
+    /// The bugs that each scenario shows on some platform.
+    pub fn by_scenario(&self) -> Result<Bugs> {
+        let mut found = Bugs::new();
+        for bug in &self.bugs {
+            for scenario in bug.shown_by()?.1 {
+                found.entry(&scenario.id).or_default().push(bug.clone());
+            }
+        }
+        Ok(found)
     }
 
     pub fn review<'a>(&'a self, run: &'a RunManifest) -> Result<Review<'a>> {
@@ -56,14 +83,9 @@ impl KnownBugs {
             unlisted: run.results.keys().map(String::as_str).filter(shows_bug).collect(),
         };
         for bug in self.bugs.iter().filter(|bug| bug.platforms.contains(&run.platform)) {
-            let context = || format!("known-bugs.toml has a mistake in `{}`", bug.title);
-            let filter: Filter = bug.scenarios.parse().with_context(context)?;
+            let (filter, scenarios) = bug.shown_by()?;
             review.unlisted.retain(|id| !filter.matches(id));
-            let mut verdicts = filter
-                .scenarios()
-                .with_context(context)?
-                .into_iter()
-                .map(|scenario| verdict(&scenario.id));
+            let mut verdicts = scenarios.into_iter().map(|scenario| verdict(&scenario.id));
             if verdicts.all(|verdict| {
                 verdict.is_some_and(|verdict| !verdict.is_bug() && verdict != Verdict::Skipped)
             }) {

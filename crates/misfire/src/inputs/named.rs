@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use misfire_protocol::Api;
 
 use crate::inputs::baseline::Baseline;
 use crate::inputs::project::Project;
@@ -15,6 +16,24 @@ use crate::util::text;
 pub fn open(argument: &Path) -> Result<RunManifest> {
     let read = || RunManifest::read(argument).and_then(recording::as_of_today);
     baseline_named(argument)?.map_or_else(read, Ok)
+}
+
+/// Every baseline for this architecture, and every recorded run, of the platforms that run `api`.
+pub fn all(project: &Project, api: Api) -> Result<Vec<RunManifest>> {
+    let (arch, mut runs) = (Arch::native(), Vec::new());
+    let sample = project.catalog().scenarios().iter().find(|it| it.api == api).cloned();
+    for platform in project.platforms()? {
+        if sample.as_ref().is_some_and(|sample| platform.runs(sample)) {
+            runs.push(
+                Baseline::recorded(project, &platform.name, arch)?.as_run(&platform.name, arch),
+            );
+        }
+    }
+    for (name, file) in recording::files(project)? {
+        runs.push(recording::open(&name, &file)?);
+    }
+    runs.retain(|run| run.has_run(api));
+    Ok(runs)
 }
 
 /// The baseline of `NAME` or `NAME@ARCH`, or the recorded run `NAME`, if `argument` is no file and

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexSet;
-use misfire_catalog::{Scenario, Verdict, intent_of};
-use misfire_protocol::{Library, NO_GPU, Outcome, RankDetail, Start, WRONG_MPI};
+use misfire_catalog::{Intent, Scenario, Verdict, function_of, intent_of};
+use misfire_protocol::{Api, Library, NO_GPU, Outcome, RankDetail, Start, WRONG_MPI};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -126,6 +126,30 @@ impl ScenarioResult {
         given == Some(reason)
     }
 
+    /// The function without which it was skipped.
+    pub fn lacked(&self) -> Option<&str> {
+        self.outcome.strip_prefix("skipped(the library lacks ")?.strip_suffix(')')
+    }
+
+    /// Whether a program that made the calls of `id` would get past them, if that is known.
+    pub fn works(&self, id: &str) -> Option<bool> {
+        let works = |line: &String| {
+            Verdict::of(Intent::Legal, &Outcome::from_line(line)) == Verdict::Passed
+        };
+        let own = Some(&self.outcome).filter(|outcome| *outcome != UNSTABLE);
+        let seen = BTreeSet::from_iter(self.varies_among.iter().chain(own).map(works));
+        match self.has_run() {
+            true => seen.first().copied().filter(|_| seen.len() == 1),
+            false => self.lacked().filter(|name| function_of(id) == Some(name)).map(|_| false),
+        }
+    }
+
+    /// The outcome, or each one that it varies among.
+    pub fn told(&self) -> String {
+        let all = Vec::from_iter(self.varies_among.iter().map(String::as_str));
+        if all.is_empty() { self.outcome.clone() } else { all.join(" or ") }
+    }
+
     /// The recorded verdict, or else the one that follows from the outcome.
     pub fn judge(&self, id: &str) -> Option<Verdict> {
         let from_line = || Verdict::of(intent_of(id), &Outcome::from_line(&self.outcome));
@@ -140,6 +164,12 @@ impl ScenarioResult {
 impl RunManifest {
     pub fn read(path: &Path) -> Result<Self> {
         Self::from_text(&files::read_text(path)?, path)
+    }
+
+    /// Whether any scenario of `api` ran.
+    pub fn has_run(&self, api: Api) -> bool {
+        let start = format!("{api}/");
+        self.results.iter().any(|(id, result)| id.starts_with(&start) && result.has_run())
     }
 
     pub fn from_text(text: &str, path: &Path) -> Result<Self> {

@@ -5,13 +5,35 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use lddtree::DependencyAnalyzer;
 use misfire_catalog::{function_of, hipify};
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSymbol};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::util::files;
 
 /// What Fortran's bindings and the GPU runtimes add to a function's name, outermost first.
 const SUFFIXES: [&str; 9] =
     ["_f08ts", "_f08", "_fts", "_cptr", "_ptsz", "_ptds", "_spt", "_v2", "_v3"];
+/// How the libraries under test and their bindings are named. Their own calls are not the program's.
+const IMPLEMENTATIONS: [&str; 14] = [
+    "libmpi.",
+    "libmpi_",
+    "libmpich",
+    "libmpicxx",
+    "libmpifort",
+    "libcuda",
+    "libcublas",
+    "libnccl",
+    "libamdhip",
+    "libhipblas",
+    "librccl",
+    "libOpenCL",
+    "libsycl",
+    "libhwloc",
+];
 /// SYCL's namespace, as it is mangled.
 const SYCL: &str = "4sycl";
 
@@ -19,12 +41,78 @@ const SYCL: &str = "4sycl";
 pub struct Imports {
     functions: BTreeSet<String>,
     uses_sycl: bool,
+    /// The linked libraries that call tested functions.
+    pub followed: BTreeSet<String>,
+    pub not_found: BTreeSet<String>,
+}
+
+/// The part of a checker report that says what a program called.
+#[derive(Deserialize)]
+struct Report {
+    functions: Option<Vec<String>>,
+    #[serde(rename = "findings")]
+    _findings: IgnoredAny,
 }
 
 impl Imports {
+    /// Adds the functions in a checker report, or those of a binary and of all that it links to.
+    pub fn add_user(&mut self, path: &Path) -> Result<()> {
+        if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) {
+            return self.add_report(path);
+        }
+        let in_path = which::which(path).ok().filter(|_| !path.exists());
+        let path = in_path.as_deref().unwrap_or(path);
+        self.add_file(path)?;
+        // An object file or an archive links to nothing.
+        if read(path)?.starts_with(&object::elf::ELFMAG) { self.add_linked(path) } else { Ok(()) }
+    }
+
+    fn add_report(&mut self, path: &Path) -> Result<()> {
+        let (text, shown) = (files::read_text(path)?, path.display());
+        let report =
+            files::ensure_shallow(&text).and_then(|()| Ok(serde_json::from_str::<Report>(&text)?));
+        let functions =
+            report.with_context(|| format!("{shown} is not a checker report"))?.functions;
+        let functions = functions.with_context(|| {
+            format!("{shown} lists no functions\nrun `misfire check --report` again")
+        })?;
+        functions.iter().for_each(|function| self.add(function));
+        Ok(())
+    }
+
+    /// As the loader would find them, but nothing is run.
+    fn add_linked(&mut self, path: &Path) -> Result<()> {
+        let tree = DependencyAnalyzer::default().analyze(fs::canonicalize(path)?);
+        let tree =
+            tree.with_context(|| format!("could not tell what {} links to", path.display()))?;
+        let ids = misfire_catalog::scenarios().iter().map(|it| &it.id);
+        let tested = BTreeSet::from_iter(ids.filter_map(|id| symbol_of(id)));
+        let tested = BTreeSet::from_iter(tested.into_iter().map(canonical));
+        let (mut left, mut seen) = (Vec::from_iter(&tree.needed), BTreeSet::new());
+        while let Some(name) = left.pop() {
+            if !seen.insert(name) || IMPLEMENTATIONS.iter().any(|start| name.starts_with(start)) {
+                continue;
+            }
+            let library = tree.libraries.get(name).and_then(|it| Some((it, it.realpath.as_ref()?)));
+            let Some((library, file)) = library else {
+                self.not_found.insert(name.clone());
+                continue;
+            };
+            let mut own = Imports::default();
+            own.add_file(file)?;
+            if own.uses_sycl || !own.functions.is_disjoint(&tested) {
+                self.followed.insert(name.clone());
+            }
+            self.functions.append(&mut own.functions);
+            self.uses_sycl |= own.uses_sycl;
+            left.extend(&library.needed);
+        }
+        Ok(())
+    }
+
     /// Adds what an ELF program, shared library, object file or static library leaves undefined.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
-        let data = fs::read(path).with_context(|| format!("could not read {}", path.display()))?;
+        let data = read(path)?;
         let mut add = || -> Result<()> {
             let Ok(archive) = ArchiveFile::parse(&*data) else { return self.add_object(&data) };
             archive.members().try_for_each(|member| self.add_object(member?.data(&*data)?))
@@ -53,9 +141,16 @@ impl Imports {
     pub fn covers(&self, id: &str) -> bool {
         // Most of SYCL is templates, which leave no symbol of their own.
         self.uses_sycl && id.starts_with("sycl/")
-            || !id.starts_with("sycl/")
-                && function_of(id).is_some_and(|name| self.functions.contains(&canonical(name)))
+            || symbol_of(id).is_some_and(|name| self.functions.contains(&canonical(name)))
     }
+}
+
+fn symbol_of(id: &str) -> Option<&str> {
+    function_of(id).filter(|_| !id.starts_with("sycl/"))
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("could not read {}", path.display()))
 }
 
 /// One spelling for a function, whichever language or entry point it was called through.

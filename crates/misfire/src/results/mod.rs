@@ -3,6 +3,7 @@
 pub mod changes;
 pub mod comparison;
 pub mod diff;
+pub mod explain;
 pub mod imports;
 pub mod report;
 pub mod repro;

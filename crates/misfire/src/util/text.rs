@@ -7,6 +7,9 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde::Serialize;
 
+/// A longer cell pushes the rest of its own row along, and no other.
+const WIDEST_COLUMN: usize = 56;
+
 /// A reader that has seen enough, such as `head`, is not an error.
 pub fn print(text: &str) -> io::Result<()> {
     match io::stdout().write_all(text.as_bytes()) {
@@ -65,9 +68,22 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// One indented line for each row, with the cells lined up.
+pub fn columns<const N: usize>(rows: &[[String; N]]) -> Vec<String> {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| width(column).unwrap_or_default().min(WIDEST_COLUMN));
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}"));
+        String::from_iter(cells).trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
+}
+
 /// "; did you mean `x`?", if one of `known` is near enough to `wrong`.
 pub fn nearest(wrong: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let distance = |name: &str| strsim::damerau_levenshtein(&wrong.to_lowercase(), name);
+    let distance =
+        |name: &str| strsim::damerau_levenshtein(&wrong.to_lowercase(), &name.to_lowercase());
     // Nothing that long is a slip, and measuring it would take long.
     let best =
         known.into_iter().filter(|_| wrong.len() < 200).min_by_key(|name| distance(name.as_ref()));

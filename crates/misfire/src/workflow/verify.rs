@@ -35,12 +35,12 @@ pub fn conclude(
 ) -> Result<Exit> {
     let arches = BTreeSet::from_iter(attempts.iter().map(|(leg, _)| leg.arch));
     let (mut worst, mut all) = (Exit::Clean, Vec::new());
-    let mut attempts = attempts;
+    let (mut attempts, bugs) = (attempts, KnownBugs::load(project)?);
     for &arch in &arches {
         let own = attempts.extract_if(.., |(leg, _)| leg.arch == arch);
         let summary =
             Summary::new(own.map(|(leg, failure)| standing(project, leg, failure)).collect());
-        summary.write(&project.results(arch))?;
+        summary.write_with(&bugs, &project.results(arch))?;
         worst = worst.max(judge(&summary, arch, assert)?);
         all.extend(summary.standings.into_iter().map(|standing| match arches.len() {
             1 => standing,
@@ -50,10 +50,10 @@ pub fn conclude(
     let summary = Summary::new(all);
     let dir = match arches.first() {
         Some(only) if arches.len() == 1 => project.results(*only),
-        _ => summary.write(&project.all_results()).map(|()| project.all_results())?,
+        _ => summary.write_with(&bugs, &project.all_results()).map(|()| project.all_results())?,
     };
 
-    let mut report = differences(&dir, &summary.runs)? + &bug_news(project, &summary.runs)?;
+    let mut report = differences(&dir, &summary.runs)? + &bug_news(&bugs, &summary.runs)?;
     for (run, changes) in summary.standings.iter().flat_map(|standing| &standing.result) {
         if !changes.is_empty() {
             let (tool, RunManifest { platform, arch, .. }) = (sources::tool(), run);
@@ -97,8 +97,7 @@ fn judge(summary: &Summary, arch: Arch, assert: Assert) -> Result<Exit> {
 }
 
 /// What the runs say about the list of known bugs. It never changes the exit code.
-fn bug_news(project: &Project, manifests: &[RunManifest]) -> Result<String> {
-    let bugs = KnownBugs::load(project)?;
+fn bug_news(bugs: &KnownBugs, manifests: &[RunManifest]) -> Result<String> {
     let mut news = String::new();
     for run in manifests {
         let review = bugs.review(run)?;

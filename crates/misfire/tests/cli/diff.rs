@@ -169,9 +169,11 @@ fn what_only_one_file_records_is_no_difference() {
 #[test]
 fn used_by_refuses_what_it_can_learn_nothing_from() {
     let run = with_outcomes("p", [("mpi/p2p/MPI_Send/valid".to_owned(), "success")]);
-    for (binary, cause) in
-        [("a.json", "a.json is not an ELF"), (env!("CARGO_BIN_EXE_misfire"), "imports none")]
-    {
+    for (binary, cause) in [
+        ("a.json", "a.json is not a checker report"),
+        (file!(), "could not read"),
+        (env!("CARGO_BIN_EXE_misfire"), "imports none"),
+    ] {
         let (code, _, message) = diff(&run, &run, &["--used-by", binary]);
         assert!(code == 2 && message.contains(cause), "{message}");
     }

@@ -1,6 +1,7 @@
 //! The commands that need no engine.
 
 mod diff;
+mod porting;
 mod project;
 mod stored;
 mod therock;

@@ -29,6 +29,7 @@ pub enum Kind {
     ConflictingAccess,
     ThreadLevel,
     ConcurrentCollectives,
+    NotPortable,
     NeedsBuffering,
     Leak,
     FreedEarly,

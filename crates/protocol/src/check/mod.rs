@@ -3,6 +3,7 @@
 mod elements;
 mod kind;
 pub mod log;
+pub mod trigger;
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -79,6 +80,9 @@ pub struct Status {
     pub stops: u64,
     /// The mistakes that it went on after.
     pub notes: Vec<Note>,
+    pub firings: Vec<trigger::Firing>,
+    /// The functions that the program has called.
+    pub functions: Vec<String>,
     /// How many segments of its log there are, if they hold all that it has done.
     pub logged: Option<u64>,
 }

@@ -3,6 +3,7 @@
 //! The tables have a fixed size and take no lock. They may forget a block, but never hold one
 //! that has been freed, so forgetting costs a finding and cannot cause one.
 
+use std::alloc::{GlobalAlloc, Layout};
 use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -138,6 +139,27 @@ fn made(block: Block, size: usize) -> Block {
         remember(block.addr(), size);
     }
     block
+}
+
+/// The checker's own blocks are never buffers, so they go past the tables.
+struct Unrecorded;
+
+#[global_allocator]
+static OWN: Unrecorded = Unrecorded;
+
+// SAFETY: both are the allocator's own functions.
+unsafe impl GlobalAlloc for Unrecorded {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let (alignment, size) = (layout.align(), layout.size());
+        match alignment <= size.min(1 << ALIGNMENT_BITS) {
+            true => next!(c"malloc"(size: usize) -> Block, or NONE).cast(),
+            false => next!(c"memalign"(alignment: usize, size: usize) -> Block, or NONE).cast(),
+        }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, _: Layout) {
+        next!(c"free"(block: *mut u8) -> (), or ());
+    }
 }
 
 #[unsafe(no_mangle)]

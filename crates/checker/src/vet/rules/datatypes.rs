@@ -1,5 +1,6 @@
 //! Constructors and packing (MPI 4.1, chapter 5).
 
+use super::topology::product;
 use super::{Ruling, require_at_least};
 use crate::interpose::invocation::Invocation;
 use crate::interpose::pmpi;
@@ -13,6 +14,7 @@ pub fn blocks(call: &Invocation) -> Ruling {
 
 /// An empty part is let through: ranks with nothing to write pass one.
 pub fn subarray(call: &Invocation) -> Ruling {
+    require!(call.argument(0).number() > 0, "ndims is 0");
     let [sizes, subsizes, starts] =
         call.named(["sizes", "subsizes", "starts"]).map(|array| require_at_least(0, array));
     for (index, ((size, subsize), start)) in
@@ -33,7 +35,9 @@ pub fn distributed_array(call: &Invocation) -> Ruling {
     require!((0..size).contains(&rank), "rank is {rank}, and size is {size}");
     require!(ndims.number() > 0, "ndims is 0");
     require_at_least(0, gsizes)?;
-    require_at_least(1, psizes).map(drop)
+    let places = product(require_at_least(1, psizes)?.into_iter());
+    require!(places == size, "psizes make a grid of {places}, and size is {size}");
+    Ok(())
 }
 
 pub fn packing(call: &Invocation) -> Ruling {
@@ -52,6 +56,8 @@ pub fn packing(call: &Invocation) -> Ruling {
         unsafe { pmpi::Pack_external_size(datarep, 1, datatype.handle(), &mut one) };
         bytes = one.saturating_mul(count.number());
     }
+    let packed = call.argument(size.position() - 1);
+    require!(bytes == 0 || !packed.is_null(), "{} is null", packed.name());
     require!(
         bytes == 0 || bytes <= size.number() - start,
         "it takes {bytes} bytes from position {start}, but {} is {}",

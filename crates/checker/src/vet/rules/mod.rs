@@ -8,6 +8,8 @@ pub mod keys;
 mod partitions;
 pub mod topology;
 
+use rustc_hash::FxHashSet;
+
 use crate::interpose::abi::ABI;
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::{Invocation, Rule};
@@ -31,8 +33,7 @@ pub fn of(name: &str) -> Option<Rule> {
         "Cart_map" => topology::grid_map,
         "Graph_map" => topology::graph_map,
         "Cart_shift" => topology::shift,
-        "Cart_coords" | "Cart_get" => topology::coordinates,
-        "Graph_neighbors" | "Graph_neighbors_count" => topology::member,
+        "Cart_coords" | "Graph_neighbors" | "Graph_neighbors_count" => topology::member,
         "Group_incl" | "Group_excl" | "Group_translate_ranks" => group_members,
         "Pready" | "Pready_range" | "Pready_list" | "Parrived" => partitions::chosen,
         "Error_class" | "Error_string" => error_code,
@@ -62,11 +63,12 @@ fn require_at_least(least: i64, array: Argument) -> Result<Vec<i64>, String> {
 fn group_members(call: &Invocation) -> Ruling {
     let (ranks, mut size) = (call.argument(2), 0);
     pmpi::Group_size(call.argument(0).handle(), &mut size);
-    let may_be_nobody = ranks.name() == "ranks1";
+    let is_lookup = ranks.name() == "ranks1";
+    let mut seen = FxHashSet::default();
     for (index, rank) in listed(ranks)?.into_iter().enumerate() {
+        require!(is_lookup || seen.insert(rank), "ranks has {rank} twice");
         require!(
-            (0..i64::from(size)).contains(&rank)
-                || may_be_nobody && rank == i64::from(ABI.proc_null),
+            (0..i64::from(size)).contains(&rank) || is_lookup && rank == i64::from(ABI.proc_null),
             "{}[{index}] is {rank}, but the group's size is {size}",
             ranks.name()
         );

@@ -9,8 +9,8 @@ use crate::interpose::abi::{ABI, Handle, UNDEFINED};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
 use crate::interpose::pmpi;
-use crate::model::validity::require;
-use crate::vet::arguments::rank_in;
+use crate::model::validity::{Checked, require};
+use crate::vet::arguments::{numbers, rank_in};
 
 pub fn kind(comm: Handle) -> c_int {
     let mut kind = UNDEFINED;
@@ -54,7 +54,7 @@ pub fn require_shape(comm: Argument) -> Ruling {
     Ok(())
 }
 
-fn product(lengths: impl Iterator<Item = i64>) -> i64 {
+pub fn product(lengths: impl Iterator<Item = i64>) -> i64 {
     lengths.fold(1, i64::saturating_mul)
 }
 
@@ -65,9 +65,27 @@ pub fn require_grid(dims: &[i64], ranks: i64) -> Ruling {
     Ok(())
 }
 
-pub fn require_nodes(nodes: i64, ranks: i64) -> Ruling {
+/// Without `MPI_PROC_NULL`, which libraries accept for a neighbour that does not exist.
+pub fn real_ends(ends: &[i64], size: usize) -> Result<Vec<i64>, String> {
+    let real = ends.iter().copied().filter(|end| *end != i64::from(ABI.proc_null));
+    let checked = real.map(|end| rank_in(size, "an edge's end", end).map(|_| end));
+    checked.collect::<Checked<_>>().map_err(|fault| fault.reason)
+}
+
+/// The index and the edges of a graph for so many ranks.
+pub fn graph_of(
+    [nnodes, index, edges]: [Argument; 3],
+    ranks: i64,
+) -> Result<[Vec<i64>; 2], String> {
+    let nodes = nnodes.number();
     require!(nodes <= ranks, "the graph has {nodes} nodes, for {ranks} ranks");
-    Ok(())
+    // SAFETY: it has an element for each node.
+    let index = unsafe { numbers(index, nodes) }?;
+    require!([0].iter().chain(&index).is_sorted(), "index decreases");
+    // SAFETY: the last index is the number of edges.
+    let edges = unsafe { numbers(edges, index.last().copied().unwrap_or_default()) }?;
+    real_ends(&edges, nodes as usize)?;
+    Ok([index, edges])
 }
 
 pub fn dimensions_for(call: &Invocation) -> Ruling {
@@ -83,19 +101,13 @@ pub fn grid_map(call: &Invocation) -> Ruling {
 }
 
 pub fn graph_map(call: &Invocation) -> Ruling {
-    require_nodes(call.named(["nnodes"])[0].number(), size(call))
+    graph_of(call.named(["nnodes", "index", "edges"]), size(call)).map(drop)
 }
 
 pub fn shift(call: &Invocation) -> Ruling {
     let (count, direction) = (dimensions(call.argument(0).handle()), call.argument(1).int());
     require!((0..count).contains(&direction), "direction is {direction}, but ndims is {count}");
     Ok(())
-}
-
-pub fn coordinates(call: &Invocation) -> Ruling {
-    let (count, room) = (dimensions(call.argument(0).handle()), call.named(["maxdims"])[0].int());
-    require!(room >= count, "maxdims is {room}, but ndims is {count}");
-    member(call)
 }
 
 pub fn member(call: &Invocation) -> Ruling {

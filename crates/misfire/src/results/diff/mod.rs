@@ -5,6 +5,7 @@ mod html;
 mod markdown;
 mod outcomes;
 mod packages;
+mod porting;
 mod table;
 mod terminal;
 pub mod therock;
@@ -19,6 +20,7 @@ use serde::Serialize;
 use self::common::Common;
 pub use self::common::Unmeasured;
 pub use self::outcomes::{Group, Judged, Kind};
+pub use self::porting::{Break, Porting};
 pub use self::table::{Change, Difference, Row, Table, differences};
 use crate::inputs::platform::api_of_library;
 use crate::model::filter::Filter;
@@ -80,6 +82,9 @@ pub struct Diff {
     /// The worst first.
     pub outcomes: Vec<Group>,
     pub unmeasured: Unmeasured,
+    /// For one program's functions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub porting: Option<Porting>,
     #[serde(flatten)]
     pub tables: BTreeMap<Table, Vec<Row>>,
 }
@@ -114,6 +119,7 @@ impl Diff {
             shared: Some(of_a.keys().filter(|id| of_b.contains_key(*id)).count()),
             outcomes: outcomes::groups(&of_a, &of_b),
             unmeasured,
+            porting: None,
             tables: BTreeMap::from([
                 (Table::Libraries, Row::all(libraries)),
                 (Table::Packages, packages::rows(a, b)),
@@ -177,6 +183,11 @@ impl Diff {
         }
     }
 
+    /// What a scenario does, where the diff is for one program.
+    fn note_on(&self, id: &str) -> Option<&String> {
+        self.porting.as_ref()?.notes.get(id)
+    }
+
     fn sides(&self) -> [&Side; 2] {
         [&self.a, &self.b]
     }
@@ -189,7 +200,8 @@ impl Diff {
 
     /// Each kind of change that there is, with its heading and its groups.
     fn kinds(&self) -> impl Iterator<Item = (Kind, String, &[Group])> {
-        self.outcomes.chunk_by(|a, b| a.change == b.change).map(|groups| {
+        let groups = self.porting.as_ref().map_or(&self.outcomes, |porting| &porting.rest);
+        groups.chunk_by(|a, b| a.change == b.change).map(|groups| {
             let kind = groups[0].change;
             (kind, kind.counted(scenarios_in(groups)), groups)
         })

@@ -100,6 +100,7 @@ pub fn diff([label_a, label_b]: [String; 2], a: &Manifest, b: &Manifest) -> Diff
         b: Side { label: label_b, ..Side::default() },
         shared: None,
         outcomes: Vec::new(),
+        porting: None,
         unmeasured: Unmeasured::default(),
         tables: BTreeMap::from([
             (Table::Source, Vec::from_iter(changed("the_rock_commit", commits))),

@@ -7,7 +7,9 @@ use misfire_catalog::Verdict;
 use misfire_protocol::Outcome;
 use serde::Serialize;
 
+use crate::inputs::known_bugs::{Bug, Bugs};
 use crate::model::manifest::{RunManifest, ScenarioResult, UNMEASURED, labels};
+use crate::results::explain::section_of;
 use crate::results::repro::{self, Sighting};
 use crate::util::text::{self, plain};
 
@@ -37,6 +39,10 @@ struct Line {
     id: String,
     description: Text,
     filter: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    section: Option<&'static str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    bugs: Vec<Bug>,
     /// For each platform, a place in [`Data::results`].
     cells: Vec<Option<usize>>,
     reproducer: Vec<Text>,
@@ -52,7 +58,7 @@ struct Cell {
 }
 
 impl Data {
-    pub fn of(runs: &[RunManifest]) -> Self {
+    pub fn of(runs: &[RunManifest], bugs: &Bugs) -> Self {
         let verdicts = Verdict::ALL.map(|verdict| (verdict.key(), verdict.to_string()));
         let verdicts =
             [(UNMEASURED.to_owned(), UNMEASURED.to_owned())].into_iter().chain(verdicts).collect();
@@ -73,6 +79,8 @@ impl Data {
                 id: plain(id),
                 description: data.text(scenario.map_or("", |found| &found.description)),
                 filter: text::filter_for(id),
+                section: section_of(id),
+                bugs: bugs.get(id.as_str()).cloned().unwrap_or_default(),
                 cells: runs.iter().map(|run| Some(data.cell(id, run.results.get(id)?))).collect(),
                 reproducer: source.lines().map(|line| data.text(line)).collect(),
             };

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use askama::Template;
 
+use crate::inputs::known_bugs::KnownBugs;
 use crate::model::manifest::RunManifest;
 use crate::util::files;
 
@@ -20,10 +21,16 @@ struct Page {
     script: &'static str,
 }
 
-/// Writes [`FILE`] in `dir`, and returns its path.
+/// [`write_with`] no known bugs.
 pub fn write(runs: &[RunManifest], dir: &Path) -> Result<PathBuf> {
+    write_with(runs, &KnownBugs::default(), dir)
+}
+
+/// Writes [`FILE`] in `dir`, and returns its path.
+pub fn write_with(runs: &[RunManifest], bugs: &KnownBugs, dir: &Path) -> Result<PathBuf> {
     // With no `<` in it, nothing can end the element that holds it.
-    let json = serde_json::to_string(&data::Data::of(runs))?.replace('<', "\\u003c");
+    let json =
+        serde_json::to_string(&data::Data::of(runs, &bugs.by_scenario()?))?.replace('<', "\\u003c");
     let path = dir.join(FILE);
     files::write_whole(&path, &format!("{}\n", Page { json, script: SCRIPT }))?;
     Ok(path)

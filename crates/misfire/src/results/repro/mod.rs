@@ -40,6 +40,7 @@ struct Program<'a> {
     body: String,
     ranks: usize,
     initialises: bool,
+    is_legal: bool,
 }
 
 /// The source of the scenario's reproducer, if it has one.
@@ -58,6 +59,7 @@ pub fn source(scenario: &Scenario, sightings: &[Sighting]) -> Option<String> {
         helpers: helpers::used_by(&scenario.script),
         body: layout::as_function_body(&script),
         ranks: scenario.ranks,
+        is_legal: scenario.intent == Intent::Legal,
         initialises: scenario.start != Start::Uninitialised,
     };
     exists_for(scenario).then(|| format!("{}\n", program()))

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::inputs::known_bugs::KnownBugs;
 use crate::model::manifest::RunManifest;
 use crate::results::changes::Changes;
 use crate::results::report;
@@ -57,9 +58,14 @@ impl Summary {
         Summary { standings, runs }
     }
 
-    /// Writes [`FILES`] in `dir`.
+    /// [`write_with`](Self::write_with) no known bugs.
     pub fn write(&self, dir: &Path) -> Result<()> {
-        report::write(&self.runs, dir)?;
+        self.write_with(&KnownBugs::default(), dir)
+    }
+
+    /// Writes [`FILES`] in `dir`.
+    pub fn write_with(&self, bugs: &KnownBugs, dir: &Path) -> Result<()> {
+        report::write_with(&self.runs, bugs, dir)?;
         files::write_whole(&dir.join(MARKDOWN), &markdown::render(self))?;
         files::write_whole(&dir.join(JUNIT), &junit::render(&self.standings)?)
     }

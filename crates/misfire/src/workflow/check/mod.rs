@@ -1,7 +1,9 @@
 //! Runs a user's MPI job under the checker.
 
 mod launcher;
+mod limits;
 mod sarif;
+mod targets;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -16,6 +18,7 @@ use misfire_diagnosis::{Allowances, Finding, Folder, Job, Locator};
 use misfire_protocol::check::{FOLDER_VARIABLE, QUIET_AFTER, WATCHDOG_THREAD};
 use wait_timeout::ChildExt;
 
+pub use self::targets::Targets;
 pub use self::verdict::{Conclusion, tell};
 use crate::machine::interrupt;
 use crate::machine::system::{self, Descendant};
@@ -32,6 +35,7 @@ pub struct Options {
     /// Whether a warning is a finding.
     pub strict: bool,
     pub allowances: Allowances,
+    pub targets: Option<Targets>,
 }
 
 /// [`run_with`] no option but the timeout.
@@ -57,6 +61,7 @@ pub fn run_with(
     if options.collectives_only {
         folder.check_collectives_only()?;
     }
+    options.targets.iter().try_for_each(|targets| folder.watch_for(&targets.watches()))?;
     interrupt::catch()?;
     system::adopt_orphans();
     let mut launcher = Command::new(&command[0])
@@ -80,8 +85,11 @@ pub fn run_with(
     }
     let jobs = folder.jobs();
     let status = end(&mut launcher, &folder)?;
-    let outcome =
-        |jobs: &[Job], last| folder.outcome(jobs, last, &|site| watch.locator.locate(site));
+    let outcome = |jobs: &[Job], last| {
+        let mut outcome = folder.outcome(jobs, last, &|site| watch.locator.locate(site));
+        options.targets.iter().for_each(|targets| targets.judge(&mut outcome));
+        outcome
+    };
     if let (Err(_), Ok(jobs)) = (&watched, &jobs) {
         outcome(jobs, None).errors.iter().for_each(|error| tell(&verdict::lines_of(error)));
     }

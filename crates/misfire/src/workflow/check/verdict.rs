@@ -1,11 +1,13 @@
 //! How a checked run ends: its message, its exit code and its report.
 
+use std::collections::BTreeSet;
 use std::process::ExitStatus;
 
 use misfire_diagnosis::{Finding, Job, Outcome, worlds_of_one};
 use misfire_protocol::check::{Stage, Status};
 use serde::Serialize;
 
+use super::targets::Coverage;
 use super::{Options, sarif};
 use crate::machine::exit::Exit;
 use crate::util::text::{count, plain};
@@ -57,6 +59,10 @@ pub struct Conclusion {
     cause: Option<String>,
     /// The kinds of mistake that were not looked for.
     not_checked: &'static [&'static str],
+    /// Those that the program called.
+    functions: BTreeSet<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    targets: Option<Coverage>,
     #[serde(skip)]
     ending: String,
 }
@@ -115,6 +121,8 @@ impl Conclusion {
             allowed: outcome.allowed,
             cause,
             not_checked: if options.collectives_only { &BEYOND_COLLECTIVES } else { &BEYOND_SCOPE },
+            functions: all().flat_map(|status| status.functions.clone()).collect(),
+            targets: options.targets.as_ref().map(|targets| targets.coverage.clone()),
             ending,
         }
     }
@@ -138,11 +146,13 @@ impl Conclusion {
 
     /// The errors come last, where a log is read from.
     pub fn lines(&self) -> Vec<String> {
+        let coverage = self.targets.iter().filter(|_| self.result != Verdict::NotChecked);
         self.warnings
             .iter()
             .chain(&self.findings)
             .flat_map(lines_of)
             .chain(self.summary())
+            .chain(coverage.flat_map(Coverage::lines))
             .collect()
     }
 
@@ -165,7 +175,9 @@ impl Conclusion {
             Verdict::Finding if self.findings.is_empty() => {
                 return vec![format!("{found}, under --strict")];
             }
-            Verdict::Finding if self.findings.len() + self.warnings.len() == 1 => {
+            Verdict::Finding
+                if self.findings.len() + self.warnings.len() == 1 && self.targets.is_none() =>
+            {
                 return Vec::new();
             }
             Verdict::Finding => return vec![found],

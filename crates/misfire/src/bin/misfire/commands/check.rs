@@ -13,12 +13,15 @@ use misfire::workflow::check;
 use misfire_diagnosis::{Allowance, Allowances, Kind};
 use misfire_protocol::check::CHECKER_FILE;
 
-/// Find the mistakes in an unmodified MPI program
+/// Find the mistakes in an unmodified MPI program, and the calls that would fail on another MPI
 #[derive(clap::Args)]
 #[command(
     after_help = "Exit codes: 0 nothing found, 1 a finding, 2 could not check, 3 no finding but the program failed."
 )]
 pub struct Check {
+    /// Also find the calls that would fail there: a platform, a run manifest, or `all`
+    #[arg(long, value_name = "PLATFORM", num_args = 1.., conflicts_with = "collectives_only")]
+    target: Vec<PathBuf>,
     /// End the job once ranks wait in MPI and no call has returned for this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -71,11 +74,14 @@ impl Check {
         if self.scratch.is_none() {
             files::temporary()?;
         }
-        let setup = Setup::native();
-        let kit = Kit::get_or_build(&setup, &Project::of_user()?.logs(setup.arch))?;
+        let (setup, project) = (Setup::native(), Project::of_user()?);
+        let targets =
+            (!self.target.is_empty()).then(|| check::Targets::open(&project, &self.target));
+        let targets = targets.transpose()?;
+        let kit = Kit::get_or_build(&setup, &project.logs(setup.arch))?;
         let scratch = std::path::absolute(self.scratch.unwrap_or_else(env::temp_dir))?;
         let Check { timeout, collectives_only, strict, .. } = self;
-        let options = check::Options { timeout, collectives_only, strict, allowances };
+        let options = check::Options { timeout, collectives_only, strict, allowances, targets };
         let conclusion =
             check::run_with(&kit.dir.join(CHECKER_FILE), &scratch, &self.command, &options)?;
         check::tell(&conclusion.lines());

@@ -1,11 +1,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use misfire::inputs::known_bugs::KnownBugs;
+use misfire::inputs::project::Project;
 use misfire::inputs::{named, recording};
 use misfire::machine::exit::Exit;
 use misfire::model::filter::Filter;
 use misfire::model::manifest::RunManifest;
-use misfire::results::diff::{self, Style, therock};
+use misfire::results::diff::{self, Porting, Style, therock};
 use misfire::results::imports::Imports;
 use misfire::util::{files, text};
 
@@ -20,8 +22,8 @@ pub struct Diff {
     /// Only the scenarios that match; `*` also matches `/`
     #[arg(long, value_name = "GLOB")]
     filter: Option<Filter>,
-    /// Only the functions that this program or library imports; can be repeated
-    #[arg(long, value_name = "BINARY")]
+    /// Only the functions of this program and its libraries, or of this checker report; can be repeated
+    #[arg(long, value_name = "FILE")]
     used_by: Vec<PathBuf>,
     #[command(flatten)]
     style: Style,
@@ -45,9 +47,8 @@ impl Diff {
                     a.packages.clear();
                     b.packages.clear();
                 }
-                if !self.used_by.is_empty() {
-                    self.keep_used([&mut a, &mut b])?;
-                }
+                let imports = (!self.used_by.is_empty()).then(|| self.keep_used([&mut a, &mut b]));
+                let imports = imports.transpose()?;
                 if let Some(filter) = &self.filter {
                     let mut ids = a.results.keys().chain(b.results.keys());
                     let glob = filter.as_str();
@@ -56,7 +57,12 @@ impl Diff {
                         "`{glob}` matches no scenario of either"
                     );
                 }
-                diff::Diff::within(&a, &b, self.filter.as_ref())
+                let mut diff = diff::Diff::within(&a, &b, self.filter.as_ref());
+                if let Some(imports) = imports {
+                    let bugs = KnownBugs::load(&Project::of_user()?)?.by_scenario()?;
+                    diff.porting = Some(Porting::new(&diff, [&a, &b], imports, &bugs));
+                }
+                diff
             }
             [Input::TheRock(a), Input::TheRock(b)] => {
                 ensure!(self.used_by.is_empty(), "--used-by needs run manifests, not TheRock's");
@@ -77,19 +83,25 @@ impl Diff {
         Ok(if diff.is_empty() { Exit::Clean } else { Exit::Differs })
     }
 
-    fn keep_used(&self, mut runs: [&mut RunManifest; 2]) -> Result<()> {
+    fn keep_used(&self, mut runs: [&mut RunManifest; 2]) -> Result<Imports> {
         let mut imports = Imports::default();
-        self.used_by.iter().try_for_each(|path| imports.add_file(path))?;
+        self.used_by.iter().try_for_each(|path| imports.add_user(path))?;
         runs.iter_mut().for_each(|run| run.results.retain(|id, _| imports.covers(id)));
         let names = Vec::from_iter(self.used_by.iter().map(|path| path.display().to_string()));
+        let missing = String::from_iter(
+            imports
+                .not_found
+                .iter()
+                .map(|name| format!("\nit links to {name}, which was not found")),
+        );
         ensure!(
             runs.iter().any(|run| !run.results.is_empty()),
-            "{} imports none of the functions that these runs tested\n\
-             if it is linked statically, or makes its calls through another library, name its \
-             object files or that library",
+            "{} imports none of the functions that these runs tested{missing}\n\
+             if it is linked statically or loads its libraries later, name those files, or a \
+             report from `misfire check`",
             names.join(" with ")
         );
-        Ok(())
+        Ok(imports)
     }
 }
 

@@ -2,6 +2,7 @@ pub mod check;
 pub mod clean;
 pub mod diff;
 pub mod doctor;
+pub mod explain;
 pub mod init;
 pub mod list;
 mod mpi_options;

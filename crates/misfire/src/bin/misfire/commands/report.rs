@@ -1,7 +1,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use misfire::inputs::known_bugs::KnownBugs;
 use misfire::inputs::named;
+use misfire::inputs::project::Project;
 use misfire::machine::exit::Exit;
 use misfire::results::report;
 use misfire::util::text;
@@ -20,7 +22,8 @@ pub struct Report {
 impl Report {
     pub fn run(self) -> Result<Exit> {
         let runs: Vec<_> = self.runs.iter().map(|run| named::open(run)).collect::<Result<_>>()?;
-        text::print(&format!("wrote {}\n", report::write(&runs, &self.out)?.display()))?;
+        let page = report::write_with(&runs, &KnownBugs::load(&Project::of_user()?)?, &self.out)?;
+        text::print(&format!("wrote {}\n", page.display()))?;
         Ok(Exit::Clean)
     }
 }

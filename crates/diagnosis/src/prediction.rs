@@ -1,0 +1,70 @@
+//! The calls that may fare differently on another MPI, and what is known of that.
+
+use std::collections::BTreeMap;
+
+use misfire_protocol::check::Kind;
+use serde::Serialize;
+
+use crate::Finding;
+
+/// The calls from one line that have one cause.
+#[derive(Debug)]
+pub struct Suspect {
+    pub cause: Cause,
+    /// The highest value that they compared with a limit.
+    pub peak: i64,
+    /// Of the kind [`Kind::NotPortable`], with no summary yet.
+    pub finding: Finding,
+    pub is_allowed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    /// By its place in the list.
+    Watch(usize),
+    /// Sends that deadlock unless the shortest of them is buffered.
+    Buffering,
+}
+
+/// What other libraries do in a scenario that the call matches.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Prediction {
+    pub scenario: String,
+    pub description: String,
+    /// By the target's name.
+    pub targets: BTreeMap<String, String>,
+    pub known_bugs: Vec<KnownBug>,
+    pub workaround: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct KnownBug {
+    pub title: String,
+    pub upstream: Option<String>,
+}
+
+impl Prediction {
+    pub(crate) fn lines(&self, kind: Kind) -> Vec<String> {
+        let mut by_outcome: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for (target, outcome) in &self.targets {
+            by_outcome.entry(outcome).or_default().push(target);
+        }
+        let about = if kind == Kind::NotPortable {
+            String::new()
+        } else {
+            format!(" ({})", self.description)
+        };
+        let mut lines = vec![format!("  scenario: {}{about}", self.scenario)];
+        lines.extend(
+            by_outcome.iter().map(|(outcome, on)| format!("  on {}: {outcome}", on.join(", "))),
+        );
+        lines.extend(self.known_bugs.iter().map(|KnownBug { title, upstream }| {
+            format!(
+                "  known bug: {title}{}",
+                upstream.as_ref().map(|url| format!(" ({url})")).unwrap_or_default()
+            )
+        }));
+        lines.extend(self.workaround.iter().map(|way| format!("  way round: {way}")));
+        lines
+    }
+}

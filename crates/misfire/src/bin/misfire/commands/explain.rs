@@ -1,0 +1,35 @@
+use anyhow::Result;
+use misfire::inputs::project::Project;
+use misfire::machine::exit::Exit;
+use misfire::results::explain::Explanation;
+use misfire::util::text;
+
+/// Say what each platform does with a function, in a scenario, or to give an error
+#[derive(clap::Args)]
+pub struct Explain {
+    /// Such as MPI_Alltoallv, mpi/p2p/MPI_Send/count=-1 or MPI_ERR_BUFFER
+    name: String,
+    /// JSON leaves nothing out
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// In text, list every scenario
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Explain {
+    pub fn run(self) -> Result<Exit> {
+        let explanation = Explanation::of(&Project::of_user()?, &self.name)?;
+        text::print(&match self.format {
+            Format::Text => explanation.text(self.all),
+            Format::Json => text::json(&explanation)?,
+        })?;
+        Ok(Exit::Clean)
+    }
+}

@@ -1,0 +1,89 @@
+//! An explanation as plain text.
+
+use std::collections::BTreeMap;
+
+use super::{Explanation, Row, Subject};
+use crate::model::manifest::UNMEASURED;
+use crate::util::text::{columns, count, plain};
+
+const DIFFERENCES_SHOWN: usize = 12;
+const OTHERS_SHOWN: usize = 20;
+
+impl Explanation {
+    pub fn text(&self, all: bool) -> String {
+        let section =
+            self.section.map(|number| format!(" (MPI 4.1, section {number})")).unwrap_or_default();
+        let mut lines = vec![format!("{}{section}", self.name)];
+        match (self.subject, &self.scenarios[..]) {
+            (Subject::Scenario, [row]) => {
+                lines.extend(row.lines(&row.heading()));
+                lines.extend([String::new(), "It runs:".to_owned()]);
+                lines.extend(row.script.lines().map(|line| format!("  {line}")));
+            }
+            (_, rows) => {
+                let differing = rows.iter().filter(|row| row.differs).count();
+                lines[0] += &format!(
+                    ": the platforms differ in {differing} of {}",
+                    count(rows.len(), "scenario")
+                );
+                lines.extend(self.list(all));
+            }
+        }
+        String::from_iter(lines.iter().map(|line| plain(line) + "\n"))
+    }
+
+    fn list(&self, all: bool) -> Vec<String> {
+        let name = |row: &Row| match self.subject {
+            Subject::Function => row.id.splitn(4, '/').last().unwrap_or_default(),
+            _ => row.id,
+        };
+        let (notable, alike): (Vec<_>, Vec<_>) =
+            self.scenarios.iter().partition(|row| row.is_notable());
+        let [most, most_others] =
+            [DIFFERENCES_SHOWN, OTHERS_SHOWN].map(|most| if all { usize::MAX } else { most });
+        let more = |total: usize, most: usize| {
+            (total > most).then(|| format!("  and {} more (see --all)", total - most))
+        };
+        let mut lines = Vec::new();
+        for row in notable.iter().take(most) {
+            lines.push(String::new());
+            lines.extend(row.lines(&format!("{}: {}", name(row), row.heading())));
+        }
+        lines.extend(more(notable.len(), most).into_iter().flat_map(|line| [String::new(), line]));
+        if !alike.is_empty() {
+            lines.extend([String::new(), "The same wherever it has run".to_owned()]);
+            let outcome = |row: &Row| {
+                row.outcomes.values().next().map_or(UNMEASURED, String::as_str).to_owned()
+            };
+            let cells =
+                |row: &&Row| [name(row).to_owned(), outcome(row), row.description.to_owned()];
+            lines.extend(columns(&Vec::from_iter(alike.iter().take(most_others).map(cells))));
+            lines.extend(more(alike.len(), most_others));
+        }
+        lines
+    }
+}
+
+impl Row {
+    fn heading(&self) -> String {
+        format!("{} ({})", self.description, if self.legal { "legal" } else { "erroneous" })
+    }
+
+    fn lines(&self, heading: &str) -> Vec<String> {
+        let mut by_outcome: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        self.outcomes
+            .iter()
+            .for_each(|(on, outcome)| by_outcome.entry(outcome).or_default().push(on));
+        let unmeasured = (!self.unmeasured.is_empty())
+            .then(|| [UNMEASURED.to_owned(), self.unmeasured.join(" ")]);
+        let rows = by_outcome.iter().map(|(outcome, on)| [(*outcome).to_owned(), on.join(" ")]);
+        let mut lines =
+            [vec![heading.to_owned()], columns(&Vec::from_iter(rows.chain(unmeasured)))].concat();
+        for bug in &self.known_bugs {
+            lines.push(format!("  known bug: {} ({})", bug.title, bug.versions.join(", ")));
+            lines.extend(bug.upstream.iter().map(|url| format!("  upstream: {url}")));
+            lines.extend(bug.workaround.iter().map(|way| format!("  way round: {way}")));
+        }
+        lines
+    }
+}

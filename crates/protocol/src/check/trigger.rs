@@ -1,0 +1,68 @@
+//! How a rank recognises a scenario in the program's own calls.
+
+use serde::{Deserialize, Serialize};
+
+use super::Site;
+
+/// The supervisor's list of [`Watch`]es, if it has one.
+pub const WATCHES_FILE: &str = "watches";
+
+/// A call of the function whose arguments, by position, meet all the conditions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trigger {
+    pub function: String,
+    pub conditions: Vec<(usize, Condition)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Condition {
+    NullPointer,
+    InPlace,
+    IgnoredStatus,
+    /// The same address as the argument at this position.
+    SameAs(usize),
+
+    Equal(i64),
+    Above(i64),
+    /// And none of MPI's constants.
+    Negative,
+    ProcNull,
+    AnySource,
+    AnyTag,
+    Root,
+    PastLastRank,
+
+    NullHandle,
+    Freed,
+    /// A handle of another kind.
+    Foreign,
+    Uncommitted,
+    ZeroSize,
+    Derived,
+    UserDefined,
+    Inter,
+    /// A file with this in its mode, such as `RDONLY`.
+    OpenedWith(String),
+    /// A new communicator, with which more than this many live.
+    LiveAbove(i64),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Watch {
+    pub trigger: Trigger,
+    /// Whether only a call that is erroneous anyway can fire it.
+    pub needs_fault: bool,
+}
+
+/// The calls from one place that have fired a watch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Firing {
+    /// Its place in the list.
+    pub watch: usize,
+    /// The first of them, with its arguments.
+    pub did: String,
+    pub site: Option<Site>,
+    pub count: u64,
+    /// The highest value that was above a limit.
+    pub peak: i64,
+}

@@ -1,0 +1,37 @@
+/* Correct where it runs. Each CASE goes past a limit of some MPI, unless NEAR is set. */
+#include "cases.h"
+
+#define PAST (getenv("NEAR") ? 0 : 1)
+
+CASE(tags) {
+    for (int i = 0; i < 3; i++) MPI_Sendrecv(data, 1, MPI_INT, 1 - rank, (1 << 28) - 1 + PAST * i, room, 1, MPI_INT, 1 - rank, MPI_ANY_TAG, WORLD, MPI_STATUS_IGNORE); // tags
+}
+
+CASE(communicators) {
+    static MPI_Comm all[2046];
+    for (int turn = 0; turn < 2; turn++) {
+        for (int i = 0; i < 2045 + PAST; i++) MPI_Comm_dup(MPI_COMM_SELF, all + i); // communicators
+        for (int i = 0; i < 2045 + PAST; i++) MPI_Comm_free(all + i);
+    }
+}
+
+CASE(buffering) {
+    static char message[4096];
+    for (int bytes = 1; bytes <= (PAST ? 4096 : 2048); bytes *= 2) {
+        MPI_Send(message, bytes, MPI_CHAR, 1 - rank, 0, WORLD); // buffering
+        MPI_Recv(message, bytes, MPI_CHAR, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
+CASE(no_data) {
+    int none[2] = {0};
+    MPI_Alltoallv(PAST ? NULL : data, none, none, MPI_INT, NULL, none, none, MPI_INT, WORLD); // no_data
+}
+
+#if MPI_VERSION >= 4
+CASE(large_count) {
+    if (PAST) MPI_Bcast_c(data, 1, MPI_INT, 0, WORLD); // large_count
+}
+#endif
+
+CASE(threads) {}
