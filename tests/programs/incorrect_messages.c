@@ -247,6 +247,11 @@ CASE(received_out_of_order, "needs-buffering", "with tag 2") {
     if (rank == 0) MPI_Send(data, 1, MPI_INT, LAST, 1, WORLD);
     send(1, MPI_INT, 2), receive(1, MPI_INT, 2), receive(1, MPI_INT, 1);
 }
+CASE(reply_into_what_is_sent, "early-receive", "MPI_Send reads memory that a pending MPI_Irecv writes") {
+    if (rank == 0) MPI_Irecv(data, 1, MPI_INT, LAST, 0, WORLD, &request), MPI_Send(data, 1, MPI_INT, LAST, 0, WORLD), MPI_Wait(&request, IGNORE);
+    receive(1, MPI_INT, 0);
+    if (is_last) MPI_Send(data, 1, MPI_INT, 0, 0, WORLD);
+}
 CASE(leaked_datatypes, "leak", "a datatype from MPI_Type_contiguous is never freed (") {
     for (int i = 0; i < 3; i++) MPI_Type_contiguous(2, MPI_INT, &(MPI_Datatype){0});
 }

@@ -8,7 +8,7 @@ use super::*;
 
 const BUILD: &str = "mpicc -g -w /programs/incorrect.c -o wrong";
 const PROGRAMS: [&str; 3] = ["incorrect.c", "incorrect_messages.c", "incorrect_windows.c"];
-const WARNINGS: [&str; 3] = ["needs-buffering", "leak", "freed-early"];
+const WARNINGS: [&str; 4] = ["needs-buffering", "leak", "freed-early", "early-receive"];
 
 /// `CASE(name, "kind", "words"[, fewest ranks[, nowhere]])`.
 struct Case {

@@ -20,6 +20,7 @@ use crate::vet::faults;
 /// Of the variables that pass through one argument, this many are looked up whatever their size.
 const VARIABLES_PER_ARGUMENT: usize = 8;
 const GROWTHS_PER_ARGUMENT: usize = 32;
+const BLOCKING_SENDS: [&str; 4] = ["MPI_Send", "MPI_Bsend", "MPI_Rsend", "MPI_Ssend"];
 
 /// Finds each one's home. It gives false if one is known not to fit there.
 pub fn measure(call: &Invocation, place: Place, spans: &mut [Span]) -> bool {
@@ -88,7 +89,12 @@ pub fn check_free(call: &Invocation, place: Place, spans: &[Span]) {
 fn check_against_held(call: &Invocation, place: Place, spans: &[Span]) {
     // One that overruns has been reported for that.
     let mut fitting = spans.iter().filter(|span| span.overrun().is_none());
-    if let Err(fault) = fitting.try_for_each(in_flight::require_free) {
+    if let Err(mut fault) = fitting.try_for_each(in_flight::require_free) {
+        // BLACS posts the receive for a reply first, and the reply cannot come before the send.
+        if BLOCKING_SENDS.contains(&call.function.name.trim_end_matches("_c")) {
+            fault.kind = Kind::EarlyReceive;
+            fault.reason += "; that is safe only if its data is a reply to this send";
+        }
         faults::note(&Deed::new(call, place), fault);
     }
 }

@@ -33,11 +33,12 @@ pub enum Kind {
     NeedsBuffering,
     Leak,
     FreedEarly,
+    EarlyReceive,
 }
 
 impl Kind {
     pub fn is_warning(self) -> bool {
-        matches!(self, Kind::NeedsBuffering | Kind::Leak | Kind::FreedEarly)
+        matches!(self, Kind::NeedsBuffering | Kind::Leak | Kind::FreedEarly | Kind::EarlyReceive)
     }
 
     /// After any of the others the ranks are out of step, so there is no run left to save.
