@@ -8,10 +8,10 @@ CASE(tags) {
 }
 
 CASE(communicators) {
-    static MPI_Comm all[2046];
+    static MPI_Comm all[2047];
     for (int turn = 0; turn < 2; turn++) {
-        for (int i = 0; i < 2045 + PAST; i++) MPI_Comm_dup(MPI_COMM_SELF, all + i); // communicators
-        for (int i = 0; i < 2045 + PAST; i++) MPI_Comm_free(all + i);
+        for (int i = 0; i < 2046 + PAST; i++) MPI_Comm_dup(MPI_COMM_SELF, all + i); // communicators
+        for (int i = 0; i < 2046 + PAST; i++) MPI_Comm_free(all + i);
     }
 }
 

@@ -59,7 +59,7 @@ fn another_profiling_tool_still_sees_its_calls() {
     let job = "check -- mpiexec -n 2 ../right legal_transfer";
     for checked in MPIS.iter().flat_map(|mpi| run_jobs(mpi, &build, &[job])) {
         assert_eq!(checked.exited(0).printed.matches("profiled").count(), 2);
-        checked.says("1 collective checked on 2 ranks");
+        checked.says("1 collective and 1 message checked on 2 ranks");
     }
 }
 
@@ -109,7 +109,7 @@ fn a_launcher_behind_a_shell_is_waited_for_and_ended() {
     };
     let jobs = [job("right legal_transfer", ""), job("wrong =in_place", "wait")];
     for results in MPIS.map(|mpi| run_jobs(mpi, &build, &jobs)) {
-        results[0].exited(0).says("1 collective checked on 2 ranks");
+        results[0].exited(0).says("1 collective and 1 message checked on 2 ranks");
         results[1].exited(1);
     }
 }

@@ -68,6 +68,8 @@ fn check_cases(platform: &str, turn: usize) {
     let mut cases = Vec::from_iter(PROGRAMS.into_iter().flat_map(cases));
     // Open MPI 5 has neither large counts nor `MPI_VERSION` 4.
     cases.retain(|case| !case.name.starts_with("mpi4_") || platform == "mpich-4");
+    // MPICH buffers a send of any length here.
+    cases.retain(|case| case.name != "both_send_long" || platform != "mpich-4");
     let job = |(number, case): (usize, &Case)| {
         let ranks = case.fewest_ranks.max(2 + (number + turn) % 3);
         let timeout = if case.kind == "hang" { "--timeout 1" } else { "" };

@@ -105,8 +105,9 @@ fn check_reproducers(differences_step: usize, legal_step: usize) {
         println!("{pair:?}: {} of {} differences missed: {missed:?}", missed.len(), found.len());
         assert!(found.len() >= 20 && missed.len() <= found.len().div_ceil(20), "{missed:?}");
 
+        // The largest tag here may well be too large there.
         let legal = flagged(pair, legal_step, |it, there| {
-            it.intent == Intent::Legal && there == Some(true)
+            it.intent == Intent::Legal && there == Some(true) && !it.id.ends_with("tag=ub")
         });
         let alarms = Vec::from_iter(legal.iter().filter(|(_, is_flagged)| *is_flagged));
         println!("{pair:?}: {} of {} legal scenarios flagged", alarms.len(), legal.len());

@@ -202,7 +202,8 @@ extern "C" fn conclude() -> c_int {
     faults::insist(&call, epochs::require_all_closed());
     requests::require_all_complete();
     let record = claimed(&call, world, |_, _| Ok(()));
-    report::update(|status| status.stage = Stage::Finalizing);
+    // Said before any rank can go on, since MPICH then aborts over a message that is left.
+    reach(Stage::Finalizing);
     agree(&call, &record);
     while let Some(record) = agreement::with_post(|post| post.any_unverified()) {
         activity::hold(&call, &record);

@@ -17,7 +17,8 @@ pub static CHECKED: AtomicU64 = AtomicU64::new(0);
 static UNCHECKED: AtomicU64 = AtomicU64::new(0);
 
 /// The fields that seldom change.
-static BASE: LazyLock<Mutex<Status>> = LazyLock::new(Mutex::default);
+static BASE: LazyLock<Mutex<Status>> =
+    LazyLock::new(|| Mutex::new(Status { identity: *IDENTITY, ..Status::default() }));
 static TROUBLED: Mutex<Option<Arc<Record>>> = Mutex::new(None);
 /// Those that the library and the checker started.
 static HELPER_THREADS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
@@ -83,7 +84,6 @@ pub fn gather() -> Status {
         records.values().map(|(record, _)| (record.collective.context, &record.context)),
     );
     Status {
-        identity: *IDENTITY,
         logged,
         firings: firings::all(),
         checked: CHECKED.load(Relaxed),

@@ -174,7 +174,8 @@ impl Log {
         let is_over = |rank: usize| {
             let status = ranks.iter().find(|status| status.rank == rank);
             status.is_some_and(|it| {
-                self.is_read(it) && matches!(it.stage, Stage::Finalizing | Stage::Finalized)
+                it.logged.is_some_and(|segments| segments <= self.ranks[rank].segments)
+                    && matches!(it.stage, Stage::Finalizing | Stage::Finalized)
             })
         };
         let over = Vec::from_iter((0..self.ranks.len()).map(is_over));

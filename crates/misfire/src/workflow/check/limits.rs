@@ -46,12 +46,13 @@ static TAGS: Limit = Limit {
 static COMMUNICATORS: Limit = Limit {
     scenario: "mpi/limit/MPI_Comm_dup/valid,most-communicators",
     remark: "communicators",
-    highest: |most| most,
+    // The probe holds one of its own.
+    highest: |made| made + 1,
     condition: |parameter, highest| {
         (parameter.role == Role::NewHandle(Kind::Comm)).then_some(Condition::LiveAbove(highest))
     },
     needed: |live| format!("it has {live} communicators live at once"),
-    refusal: |most| format!("no more than {most} can be made"),
+    refusal: |made| format!("no more than {} can be made", made + 1),
     workaround: "free each communicator once it is no longer needed",
 };
 
