@@ -7,6 +7,18 @@
 
 static void throw_error(MPI_Comm *, int *, ...) { throw std::runtime_error("MPI error"); }
 
+[[gnu::noinline]] static void share(const double &value, MPI_Comm comm) {
+    static double sum;
+    MPI_Allreduce(&value, &sum, 1, MPI_DOUBLE, MPI_SUM, comm);
+}
+
+// The optimiser puts the nameless double where `size` will be.
+[[gnu::noinline]] static void share_a_temporary(int rank, MPI_Comm comm) {
+    int size;
+    share(rank + 0.5, comm);
+    MPI_Comm_size(comm, &size);
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     std::string mistake = argc > 1 ? argv[1] : "";
@@ -23,7 +35,7 @@ int main(int argc, char **argv) {
     } catch (const std::runtime_error &) {
         // The exception has passed through the checker.
     }
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, copy);
+    share_a_temporary(rank, copy);
     MPI_Barrier(copy);
     MPI_Bcast(&value, 1, MPI_INT, mistake == "root" ? rank : 0, copy);  // broadcast
     std::vector<int> values(2), room(2);

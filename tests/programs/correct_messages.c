@@ -134,6 +134,13 @@ CASE(legal_variables) {
     MPI_Bcast(matrix[0] + 1, 5, MPI_INT, 0, WORLD), MPI_Bcast(storage, 2, MPI_INT, 0, WORLD);
 }
 
+/* A compiler gives them one place. */
+CASE(legal_variables_in_turn) {
+    { double reals[50] = {0}; MPI_Bcast(reals, 50, MPI_DOUBLE, 0, WORLD); }
+    { int few[12] = {0}; MPI_Bcast(few, 12, MPI_INT, 0, WORLD); }
+    { long many[100] = {0}; MPI_Bcast(many, 100, MPI_LONG, 0, WORLD); }
+}
+
 static int free_copy(MPI_Comm comm, int key, void *copy, void *unused) { return MPI_Comm_free(copy); }
 
 CASE(legal_handles) {

@@ -176,6 +176,11 @@ CASE(stack_overrun, "buffer-overrun", "`few` of 12 bytes") {
     if (rank == 0) MPI_Send(few, 4, MPI_INT, LAST, 0, WORLD);
     receive(4, MPI_INT, 0);
 }
+CASE(overrun_of_a_shared_place, "buffer-overrun", "`second` of 40 bytes") {
+    { int first[12] = {0}; MPI_Bcast(first, 12, MPI_INT, 0, WORLD); }
+    { int second[10] = {0}; if (rank == 0) MPI_Send(second, 12, MPI_INT, LAST, 0, WORLD); }
+    receive(12, MPI_INT, 0);
+}
 CASE(overrun_is_not_aliasing, "buffer-overrun", "MPI_Allreduce overruns") {
     int sum[2], part[2] = {0};
     MPI_Allreduce(part, sum, 16, MPI_INT, MPI_SUM, WORLD);

@@ -30,7 +30,7 @@ fn all_three_fortran_bindings_are_checked() {
 #[ignore = "needs `cargo xtask test`"]
 fn cpp_is_checked_and_its_exceptions_pass_through() {
     for mpi in MPIS {
-        check_bindings(mpi, "bindings.cpp", "mpicxx -g /programs/bindings.cpp", &["../a.out"]);
+        check_bindings(mpi, "bindings.cpp", "mpicxx -g -O2 /programs/bindings.cpp", &["../a.out"]);
     }
 }
 

@@ -57,7 +57,9 @@ fn untimely() -> Option<String> {
 /// Whether a collective can be checked. Outside MPI's lifetime it is itself a finding.
 pub fn is_checking(call: &Invocation) -> bool {
     if !is_running() {
-        untimely().into_iter().for_each(|reason| refuse(call, "no communicator", reason.into()));
+        if let Some(reason) = untimely() {
+            refuse(call, "no communicator", reason.into());
+        }
         report::count_unchecked();
     }
     is_running()

@@ -167,7 +167,9 @@ fn start_one(call: &Invocation, handle: Handle) {
             "is not persistent, or has been freed"
         };
         let reason = format!("the request {reason}");
-        record.iter().for_each(|record| stop(record, Problem::Invalid(reason.clone())));
+        if let Some(record) = &record {
+            stop(record, Problem::Invalid(reason));
+        }
         if is_thorough() {
             faults::object(
                 call,

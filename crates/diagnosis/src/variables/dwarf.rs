@@ -98,9 +98,16 @@ impl Binary {
         statics
     }
 
+    /// The variables that the address may be in, with the likeliest first.
+    ///
     /// `bases` are the address's distances from the CFA, the stack pointer and the frame pointer.
     /// `lines` are where the instruction is in each inlined function, innermost first.
-    pub fn local_at(&self, instruction: u64, bases: [i64; 3], lines: &[u32]) -> Option<Variable> {
+    pub fn local_at(
+        &self,
+        instruction: u64,
+        bases: [i64; 3],
+        lines: &[u32],
+    ) -> Option<Vec<Variable>> {
         let holds = |ranges: gimli::Result<gimli::RangeIter<Reader>>| {
             ranges.is_ok_and(|mut ranges| {
                 std::iter::from_fn(|| ranges.next().ok()?)
@@ -110,6 +117,10 @@ impl Binary {
         let unit = (0..self.units.len())
             .map(|index| self.unit(index))
             .find(|unit| holds(unit.unit_ranges()))?;
+        // An optimiser puts a temporary, which has no entry, in the place of a variable that is in scope.
+        // Only C seldom passes one by address.
+        let is_optimised = is_optimised(unit);
+        (!is_optimised || is_c(unit)).then_some(())?;
         let (mut entries, mut found) = (unit.entries(), Vec::new());
         // Of each scope that the walk is in: its depth, whether it holds the instruction, and for a
         // function with a frame of its own the address's distance from the frame's base.
@@ -163,12 +174,23 @@ impl Binary {
                 _ => {}
             }
         }
-        // An optimiser lets variables share a place, and is vague about where each one lives.
-        found
-            .pop()
-            .filter(|(_, is_live)| *is_live && found.is_empty())
-            .map(|(variable, _)| variable)
+        // Variables share places, and an optimiser is vague about where each one lives.
+        found.retain(|(_, is_live)| *is_live || is_optimised);
+        found.reverse();
+        found.sort_by_key(|(_, is_live)| !is_live);
+        found.first().filter(|(_, is_live)| *is_live)?;
+        Some(found.into_iter().map(|(variable, _)| variable).collect())
     }
+}
+
+/// Only GCC records its options.
+fn is_optimised(unit: Unit) -> bool {
+    let producer = || {
+        let name = unit.entries().next_dfs().ok()??.attr_value(DW_AT_producer)?;
+        Some(unit.attr_string(name).ok()?.to_string_lossy().ok()?.into_owned())
+    };
+    let producer = producer().filter(|it| it.starts_with("GNU ") && it.contains(" -g"));
+    producer.is_none_or(|it| it.split(' ').any(|word| word.starts_with("-O") && word != "-O0"))
 }
 
 fn only_operation(unit: Unit, entry: &Entry, name: DwAt) -> Option<Operation<Reader>> {
@@ -226,10 +248,20 @@ fn children(unit: Unit, parent: &Entry) -> Option<Vec<Entry>> {
     Some(std::iter::from_fn(|| Some(nodes.next().ok()??.entry().clone())).collect())
 }
 
+fn language(unit: Unit) -> Option<DwLang> {
+    let root = unit.entries().next_dfs().ok()??.attr_value(DW_AT_language)?;
+    if let AttributeValue::Language(language) = root { Some(language) } else { None }
+}
+
+fn is_c(unit: Unit) -> bool {
+    matches!(
+        language(unit),
+        Some(DW_LANG_C | DW_LANG_C89 | DW_LANG_C99 | DW_LANG_C11 | DW_LANG_C17)
+    )
+}
+
 fn is_fortran(unit: Unit) -> bool {
-    let language =
-        unit.entries().next_dfs().ok().flatten().and_then(|root| root.attr_value(DW_AT_language));
-    matches!(language, Some(AttributeValue::Language(it)) if it.default_lower_bound() != Some(0))
+    language(unit).is_some_and(|it| it.default_lower_bound() != Some(0))
 }
 
 fn size_of(unit: Unit, of: &Entry) -> Option<i64> {

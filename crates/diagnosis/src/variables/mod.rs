@@ -22,7 +22,7 @@ impl<'a> Variables<'a> {
         Variables { locator, binaries: HashMap::new() }
     }
 
-    fn find(&mut self, address: &Address) -> Option<Variable> {
+    fn find(&mut self, address: &Address) -> Option<Vec<Variable>> {
         let (Address::Static { file, address: at }
         | Address::Stack { frame: Site::Code { file, address: at }, .. }) = address
         else {
@@ -31,7 +31,7 @@ impl<'a> Variables<'a> {
         let binary =
             self.binaries.entry(file.clone()).or_insert_with(|| Binary::open(file)).as_ref()?;
         match address {
-            Address::Static { .. } => binary.static_at(*at),
+            Address::Static { .. } => binary.static_at(*at).map(|only| vec![only]),
             Address::Stack { frame, from_cfa, from_sp, from_fp } => binary.local_at(
                 *at,
                 [*from_cfa, *from_sp, *from_fp],
@@ -40,25 +40,26 @@ impl<'a> Variables<'a> {
         }
     }
 
+    /// Where several variables share the place, the call has to be wrong for each.
     pub fn judge(&mut self, rank: usize, buffer: &BufferUse) -> Option<Remark> {
-        let BufferUse { function, did, site, parameter, reach, elements, .. } = buffer;
-        let Variable { name, offset, size, scalar } = self.find(&buffer.address)?;
-        let datatype = elements.period.first().filter(|_| !elements.is_untyped);
-        let (kind, summary) = match scalar.zip(datatype).filter(|(scalar, run)| !scalar.suits(run))
-        {
-            Some((scalar, run)) => (
-                Kind::BufferType,
-                format!(
-                    "{function} takes {parameter} for {}, but `{name}` has {} there",
-                    run.name, scalar.name
-                ),
-            ),
-            None if reach.overruns(offset, size) => {
-                let complaint = reach.complaint(offset, size, &format!("the variable `{name}`"));
-                (Kind::BufferOverrun, format!("{function} overruns {parameter}: it is {complaint}"))
-            }
-            None => return None,
-        };
-        Some(Remark::new(kind, summary, vec![Deed { rank, did: did.clone(), site: site.clone() }]))
+        let faults = self.find(&buffer.address)?.into_iter().map(|it| fault(buffer, it));
+        let (kind, summary) = faults.collect::<Option<Vec<_>>>()?.into_iter().next()?;
+        let deed = Deed { rank, did: buffer.did.clone(), site: buffer.site.clone() };
+        Some(Remark::new(kind, summary, vec![deed]))
     }
+}
+
+fn fault(buffer: &BufferUse, variable: Variable) -> Option<(Kind, String)> {
+    let BufferUse { function, parameter, reach, elements, .. } = buffer;
+    let Variable { name, offset, size, scalar } = variable;
+    let datatype = elements.period.first().filter(|_| !elements.is_untyped);
+    if let Some((scalar, run)) = scalar.zip(datatype).filter(|(scalar, run)| !scalar.suits(run)) {
+        let (wanted, found) = (&run.name, scalar.name);
+        let summary =
+            format!("{function} takes {parameter} for {wanted}, but `{name}` has {found} there");
+        return Some((Kind::BufferType, summary));
+    }
+    let complaint = reach.complaint(offset, size, &format!("the variable `{name}`"));
+    let summary = format!("{function} overruns {parameter}: it is {complaint}");
+    reach.overruns(offset, size).then_some((Kind::BufferOverrun, summary))
 }

@@ -65,7 +65,7 @@ fn errors_in(runs: &[RunManifest]) -> BTreeSet<&str> {
 }
 
 /// The classes that a scenario expects, which no library may ever have given.
-fn expected_in(scenario: &Scenario) -> impl Iterator<Item = &'static str> + use<> {
+fn expected_in(scenario: &Scenario) -> impl Iterator<Item = &str> {
     let classes = if let Intent::Erroneous(classes) = scenario.intent { classes } else { "" };
     classes.split_whitespace()
 }
@@ -88,7 +88,7 @@ impl Explanation {
         let runs: BTreeMap<Api, Vec<RunManifest>> = by_api.collect::<Result<_>>()?;
         let errors = || {
             let seen = runs.values().flat_map(|runs| errors_in(runs));
-            BTreeSet::from_iter(seen.chain(all.iter().flat_map(expected_in).map(|class| &*class)))
+            BTreeSet::from_iter(seen.chain(all.iter().flat_map(expected_in)))
         };
         let (subject, name, scenarios) = match (by_id.first(), by_function.first()) {
             (Some(only), _) => (Subject::Scenario, &*only.id, by_id.clone()),

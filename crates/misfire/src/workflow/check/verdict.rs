@@ -20,7 +20,7 @@ pub const PRELOAD_ADVICE: &str = "the program has to link MPI dynamically, and t
 const BEYOND_SCOPE: [&str; 3] = [
     "paths and message orders that this run did not take",
     "the program's own loads and stores, but for changes to a pending send",
-    "stack variables and C types in code built without -g",
+    "stack variables and C types without -g, or in optimised C++ and Fortran",
 ];
 const BEYOND_COLLECTIVES: [&str; 4] = [
     "point-to-point messages and their requests",
