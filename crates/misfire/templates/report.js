@@ -218,7 +218,12 @@ function drawOutcomes(row) {
     const labels = columns.map((column) => platforms[column].label).join(", ");
     return make("tr", {}, make("th", { scope: "row" }, shown), make("td", {}, labels));
   });
-  const heading = make("h3", {}, explaining(row.id), make("span", { className: "quiet" }, ` ${texts[row.description]}`));
+  const heading = make(
+    "h3",
+    {},
+    explaining(row.id),
+    make("span", { className: "quiet" }, ` ${texts[row.description]}`),
+  );
   return [heading, make("table", {}, ...lines), ...(row.bugs ?? []).map(drawBug)];
 }
 

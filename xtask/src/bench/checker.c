@@ -60,6 +60,7 @@ static void print_memory(const char *when, const char *supervisor) {
     long peak = 0;
     snprintf(line, sizeof line, "/proc/%s/status", supervisor);
     FILE *status = fopen(line, "r");
+    if (!status) abort();
     while (fgets(line, sizeof line, status)) sscanf(line, "VmHWM: %ld", &peak);
     fclose(status);
     getrusage(RUSAGE_SELF, &own);

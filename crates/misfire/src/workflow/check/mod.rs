@@ -1,5 +1,6 @@
 //! Runs a user's MPI job under the checker.
 
+mod coverage;
 mod launcher;
 mod limits;
 mod sarif;

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use misfire_catalog::{Intent, Scenario, function_of};
+use misfire_catalog::{Intent, Scenario};
 use misfire_diagnosis::{Cause, Finding, Kind, KnownBug, Outcome, Prediction, Suspect};
 use misfire_protocol::Api;
-use misfire_protocol::check::trigger::{Condition, Trigger, Watch};
-use serde::Serialize;
+use misfire_protocol::check::trigger::{Trigger, Watch};
 
+use super::coverage::{Coverage, failing_on, on_one_host, works};
 use super::limits::{BUFFERING, LIMITS, Limit};
 use crate::inputs::known_bugs::{Bugs, KnownBugs};
 use crate::inputs::named;
@@ -30,52 +30,6 @@ pub struct Targets {
     bugs: Bugs,
     watched: Vec<(Watch, Concern)>,
     pub coverage: Coverage,
-}
-
-/// What a run with no `not-portable` finding says nothing about.
-#[derive(Clone, Debug, Serialize)]
-pub struct Coverage {
-    pub names: Vec<String>,
-    /// How many scenarios fail on a target, and work on some platform.
-    pub differences: usize,
-    pub without_trigger: Vec<&'static str>,
-    /// By target: how many scenarios it has no outcome for, if any.
-    pub unmeasured: BTreeMap<String, usize>,
-    /// The targets that lack a figure for some limit.
-    pub unmeasured_limits: Vec<String>,
-}
-
-fn works(run: &RunManifest, scenario: &Scenario) -> Option<bool> {
-    run.results.get(&scenario.id)?.works(&scenario.id)
-}
-
-fn on_one_host() -> impl Iterator<Item = &'static Scenario> {
-    misfire_catalog::scenarios().iter().filter(|it| it.api == Api::Mpi && it.host_fault.is_none())
-}
-
-/// The scenarios whose trigger, in any call, means that the call fails on `run`.
-fn failing_on(run: &RunManifest) -> Vec<&'static Scenario> {
-    let mut by_function: BTreeMap<_, Vec<&Scenario>> = BTreeMap::new();
-    on_one_host().for_each(|it| by_function.entry(function_of(&it.id)).or_default().push(it));
-    let conditions = |it: &'static Scenario| it.trigger.as_ref().map(|it| &it.conditions[..]);
-    let mut found = Vec::new();
-    for scenarios in by_function.into_values() {
-        let fails = |it: &&Scenario| works(run, it) == Some(false);
-        let is_legal = |it: &&&Scenario| !matches!(it.intent, Intent::Erroneous(_));
-        // If a legal call works and the control does not, nothing says what tells them apart.
-        let never_works = !scenarios.iter().filter(is_legal).any(|it| works(run, it) == Some(true));
-        let failing = scenarios.iter().copied().filter(fails);
-        match failing.clone().find(|it| never_works && conditions(it) == Some(&[])) {
-            Some(control) => found.push(control),
-            // Any other erroneous value may be in an argument that does not matter to the call.
-            None => found.extend(failing.filter(|it| match (it.intent, conditions(it)) {
-                (_, None | Some([])) => false,
-                (Intent::Erroneous(_), only) => matches!(only, Some([(_, Condition::Equal(2..))])),
-                _ => true,
-            })),
-        }
-    }
-    found
 }
 
 impl Targets {
@@ -110,38 +64,7 @@ impl Targets {
             watched.extend(triggers.map(|it| (watch(it, false), Concern::Limit(limit))));
         }
         let runs = BTreeMap::from_iter(labels(&runs).into_iter().zip(runs));
-        let differs = |it: &&Scenario| {
-            runs.values().any(|run| works(run, it) == Some(false))
-                && known.iter().chain(runs.values()).any(|run| works(run, it) == Some(true))
-        };
-        let is_told = |it: &Scenario| {
-            let control = format!("{}/valid", it.id.rsplit_once('/').unwrap_or_default().0);
-            let is_fault = matches!(it.intent, Intent::Erroneous(_)) && it.trigger.is_some();
-            is_fault || failing.contains(&it.id) || failing.contains(&control)
-        };
-        let differences = Vec::from_iter(on_one_host().filter(differs));
-        let gaps = |(name, run): (&String, &RunManifest)| {
-            let is_gap =
-                |it: &&Scenario| run.results.get(&it.id).is_none_or(|it| it.is_unmeasured());
-            Some((name.clone(), on_one_host().filter(is_gap).count())).filter(|(_, gaps)| *gaps > 0)
-        };
-        let lacks_limit =
-            |(_, run): &(_, &RunManifest)| LIMITS.iter().any(|it| it.figure(run).is_none());
-        let coverage = Coverage {
-            names: runs.keys().cloned().collect(),
-            differences: differences.len(),
-            without_trigger: differences
-                .into_iter()
-                .filter(|it| !is_told(it))
-                .map(|it| &*it.id)
-                .collect(),
-            unmeasured: runs.iter().filter_map(gaps).collect(),
-            unmeasured_limits: runs
-                .iter()
-                .filter(lacks_limit)
-                .map(|(name, _)| name.clone())
-                .collect(),
-        };
+        let coverage = Coverage::of(&runs, known, &failing);
         Targets { runs, bugs, watched, coverage }
     }
 
@@ -237,28 +160,5 @@ impl Targets {
             known_bugs: Vec::new(),
             workaround: Some(limit.workaround.to_owned()),
         })
-    }
-}
-
-impl Coverage {
-    pub fn lines(&self) -> Vec<String> {
-        let mut lines = vec![format!(
-            "  against {}: {} of {} known differences have no trigger",
-            self.names.join(", "),
-            self.without_trigger.len(),
-            self.differences
-        )];
-        let limits = &self.unmeasured_limits;
-        lines.extend(
-            (!limits.is_empty()).then(|| format!("  unmeasured: limits on {}", limits.join(", "))),
-        );
-        let many = self
-            .unmeasured
-            .iter()
-            .filter(|(name, gaps)| **gaps > LIMITS.len() || !limits.contains(name));
-        lines.extend(
-            many.map(|(name, gaps)| format!("  unmeasured: {gaps} of the scenarios on {name}")),
-        );
-        lines
     }
 }

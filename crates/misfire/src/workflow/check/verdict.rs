@@ -7,7 +7,7 @@ use misfire_diagnosis::{Finding, Job, Outcome, worlds_of_one};
 use misfire_protocol::check::{Stage, Status};
 use serde::Serialize;
 
-use super::targets::Coverage;
+use super::coverage::Coverage;
 use super::{Options, sarif};
 use crate::machine::exit::Exit;
 use crate::util::text::{count, plain};
