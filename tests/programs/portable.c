@@ -28,6 +28,14 @@ CASE(no_data) {
     MPI_Alltoallv(PAST ? NULL : data, none, none, MPI_INT, NULL, none, none, MPI_INT, WORLD); // no_data
 }
 
+CASE(short_value) {
+    MPI_Info info;
+    char value[9];
+    MPI_Info_create(&info), MPI_Info_set(info, "colour", "blue");
+    MPI_Info_get(info, "colour", 4 - PAST, value, data); // short_value
+    MPI_Info_free(&info);
+}
+
 #if MPI_VERSION >= 4
 CASE(large_count) {
     if (PAST) MPI_Bcast_c(data, 1, MPI_INT, 0, WORLD); // large_count

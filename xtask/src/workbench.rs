@@ -27,7 +27,7 @@ pub const COMPILERS: Workbench = Workbench {
 pub const APPLICATIONS: Workbench = Workbench {
     name: "test-applications",
     variable: "MISFIRE_TEST_APPLICATIONS",
-    packages: "openmpi-bin mpich scalapack-mpi-test mumps-test lammps lammps-data python3-h5py-mpi",
+    packages: "openmpi-bin mpich scalapack-mpi-test mumps-test lammps lammps-data python3-h5py python3-h5py-mpi",
 };
 
 pub const CLUSTER: Workbench = Workbench {

@@ -25,6 +25,9 @@ pub fn of(function: &str, arguments: &[Argument], variant: &Variant) -> Option<T
             (Role::Counts(_), zeros) if zeros.ends_with(")zeros") => {}
             // It only picks the empty one of the messages that wait.
             (Role::ReceiveTag, "1") => {}
+            (Role::Number(_), _) if variant.fault == "valid,valuelen=short" => {
+                conditions.push((position, Condition::ShortForValue))
+            }
             _ if twin.is_some() => conditions.push((position, Condition::SameAs(twin?))),
             _ => {
                 let value = arguments[position]
@@ -96,7 +99,7 @@ mod tests {
             ("coll/MPI_Allreduce/buffers=aliased", Some(vec![(1, SameAs(0))])),
             ("comm/MPI_Comm_free/comm=null-handle", Some(vec![(0, NullHandle)])),
             ("init/MPI_Alloc_mem/size=huge", Some(vec![(0, Equal(1 << 60))])),
-            ("info/MPI_Info_get/valid,valuelen=short", None),
+            ("info/MPI_Info_get/valid,valuelen=short", Some(vec![(2, ShortForValue)])),
             ("rma/MPI_Put/outside-an-epoch", None),
         ] {
             let trigger = crate::find(&format!("mpi/{id}")).expect(id).trigger.clone();

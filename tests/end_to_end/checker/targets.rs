@@ -14,7 +14,7 @@ const BUILD: &str = "mpicc -g -w /programs/portable.c";
 fn what_is_flagged_fails_on_the_target_and_what_stops_just_short_does_not() {
     let [open_mpi, mpich] = MPIS;
     for (here, there, cases) in [
-        (open_mpi, mpich, ["tags", "communicators", "no_data"].as_slice()),
+        (open_mpi, mpich, ["tags", "communicators", "no_data", "short_value"].as_slice()),
         (mpich, open_mpi, &["buffering", "large_count"]),
     ] {
         let both = |command: &str| {

@@ -164,7 +164,8 @@ unsafe_unless! {
 }
 
 unsafe_unless! {
-    "The first has to be a C string.";
+    "The program's argument has to be a C string.";
+    Info_get_valuelen(info: Handle, key: Argument, length: &mut c_int, flag: &mut c_int);
     Pack_external_size(datarep: Argument, count: c_int, datatype: Handle, size: &mut i64);
 }
 

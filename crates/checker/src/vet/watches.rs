@@ -8,6 +8,7 @@ use misfire_protocol::check::trigger::{Condition, Watch};
 use crate::interpose::abi::{ABI, ANY_TAG, Handle, UNDEFINED};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
+use crate::interpose::pmpi;
 use crate::model::{context, datatype, handles};
 use crate::status::firings;
 use crate::vet::rules::files::modes;
@@ -69,6 +70,9 @@ fn holds(condition: &Condition, argument: Argument) -> bool {
         AnyTag => is(ANY_TAG),
         Root => is(ABI.root),
         PastLastRank => peers(argument.call()).is_some_and(|size| argument.number() >= size as i64),
+        ShortForValue => {
+            value_length(argument.call()).is_some_and(|length| argument.int() < length)
+        }
         LiveAbove(limit) => live_with_one_more() > *limit,
         _ => handle_in(argument).is_some_and(|(kind, handle)| describes(condition, kind, handle)),
     }
@@ -90,6 +94,15 @@ fn peers(call: &Invocation) -> Option<usize> {
         _ => None,
     });
     Some(context?.members.peers().len())
+}
+
+fn value_length(call: &Invocation) -> Option<c_int> {
+    let ([info, key], mut length, mut is_set) = (call.named(["info", "key"]), 0, 0);
+    if handles::require_live(Kind::Info, info.handle(), "info").is_ok() && !key.is_null() {
+        // SAFETY: the program is about to give the library the same string.
+        unsafe { pmpi::Info_get_valuelen(info.handle(), key, &mut length, &mut is_set) };
+    }
+    (is_set != 0).then_some(length)
 }
 
 fn handle_in(argument: Argument) -> Option<(Kind, Handle)> {

@@ -31,6 +31,8 @@ pub enum Condition {
     AnyTag,
     Root,
     PastLastRank,
+    /// Less than the length of the value that the call's info has for its key.
+    ShortForValue,
 
     NullHandle,
     Freed,
