@@ -100,6 +100,11 @@ CASE(group, "different-argument", "group") {
     MPI_Group_incl(all, 2, (int[]){rank == 1, rank != 1}, &pair);
     MPI_Comm_create(WORLD, pair, &comm);
 }
+CASE(null_group, "invalid-argument", "MPI_GROUP_NULL") { MPI_Comm comm; MPI_Comm_create_group(WORLD, MPI_GROUP_NULL, 0, &comm); }
+CASE(remote_leader, "invalid-argument", "the remote leader") {
+    MPI_Comm inter;
+    if (is_last) MPI_Intercomm_create(MPI_COMM_SELF, 0, WORLD, size, 5, &inter);
+}
 CASE(leader, "different-argument", "local leader", 3) {
     MPI_Comm side, inter;
     MPI_Comm_split(WORLD, is_last, rank, &side);

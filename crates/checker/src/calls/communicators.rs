@@ -100,7 +100,7 @@ fn meeting(parent: &Context, members: Members, tag: c_int, name: &str) -> std::s
         members.hash(),
         if threads::may_overlap() { tag as u64 } else { 0 },
     ]);
-    Context::for_one_call(id, members, format!("{name} in {}", locked(&parent.name)))
+    Context::for_one_call(id, members, format!("{name} in {}", parent.name()))
 }
 
 fn claim_tag(tag: c_int, claim: &mut Claim) -> Checked {
@@ -116,7 +116,7 @@ pub fn create_group(call: &Invocation, [comm, group, tag, newcomm]: [Argument; 4
     };
     let ranks = require_intra(&parent)
         .and_then(|()| subgroup(&parent.members, group.handle(), &mut Claim::default()));
-    let ranks = ranks.unwrap_or_else(|reason| refuse(call, &locked(&parent.name).clone(), reason));
+    let ranks = ranks.unwrap_or_else(|reason| refuse(call, &parent.name(), reason));
     let Some(members) = Members::of(ranks) else { return call.forward() };
     let group = meeting(&parent, members, tag.int(), "a group");
     let record =
@@ -152,7 +152,7 @@ pub fn create_inter(
                 Ok(peers[remote])
             });
         let remote =
-            remote.unwrap_or_else(|reason| refuse(call, &locked(&peer.name).clone(), reason));
+            remote.unwrap_or_else(|reason| refuse(call, &peer.name(), reason));
         let own = peer.members.world_ranks[peer.members.me];
         let leaders =
             Members::of(vec![own.min(remote), own.max(remote)]).expect("this rank is one");

@@ -175,10 +175,15 @@ impl Context {
         (self.id, self.entered.as_ref().map_or(0, |count| count.load(Relaxed)))
     }
 
+    /// A copy, so that no lock is held while a finding is described.
+    pub fn name(&self) -> String {
+        locked(&self.name).clone()
+    }
+
     pub fn published(&self) -> check::Context {
         let made_at: Option<Site> = self.made_at.as_ref().and_then(Place::site);
         let members = check::runs(self.members.world_ranks.iter().map(|rank| *rank as usize));
-        check::Context { id: self.id, name: locked(&self.name).clone(), made_at, members }
+        check::Context { id: self.id, name: self.name(), made_at, members }
     }
 }
 

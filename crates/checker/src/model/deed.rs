@@ -4,7 +4,6 @@ use std::fmt;
 
 use misfire_functions::{Kind, Role};
 
-use crate::base::locked;
 use crate::interpose::abi::{ABI, ANY_TAG, OPS};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
@@ -77,7 +76,7 @@ fn value(argument: Argument) -> Option<String> {
         (_, Some(Kind::Op)) => word(OPS[ABI.ops.iter().position(|op| *op == argument.handle())?]),
         (_, Some(Kind::Comm)) => {
             let context = context::find(context::Kind::Communicator, argument.handle())?;
-            Some(locked(&context.name).clone())
+            Some(context.name())
         }
         _ => None,
     }

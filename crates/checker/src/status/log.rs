@@ -64,7 +64,7 @@ pub fn origin(
     let origin = Origin {
         function: function.to_owned(),
         site: place.site(),
-        context: locked(&context.name).clone(),
+        context: context.name(),
         members: runs(context.members.peers().iter().map(|rank| *rank as usize)),
         elements: elements.clone(),
     };

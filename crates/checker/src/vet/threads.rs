@@ -100,7 +100,7 @@ pub fn enter_collective<'a>(call: &Invocation, context: &'a Context) -> Option<T
         return None;
     }
     occupy(&context.occupant, call).unwrap_or_else(|(function, place)| {
-        let name = locked(&context.name).clone();
+        let name = context.name();
         let reason = format!("is called while another thread is in a collective on {name}");
         let fault = Fault::new(Kind::ConcurrentCollectives, reason);
         faults::object(call, fault.after(format!("another thread is in {function}"), place));
