@@ -51,6 +51,7 @@ fn every_command_in_the_manual_works() {
     let guide = fs::read_to_string(checkout().join("CONTRIBUTING.md")).unwrap();
     let platform = guide.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
     sandbox.write("manifests/platforms/mpich-tcp.toml", platform);
+    sandbox.write("manifests/scenarios/ring.c", &crate::own_scripts::example());
     sandbox.commit();
     sandbox.shell("git branch -M main").exits(0);
 

@@ -3,6 +3,7 @@
 //! These tests start from the images and run manifests of the default tier, so they are ignored
 //! unless `cargo xtask test` runs them.
 
+mod answers;
 mod browser;
 mod chain;
 mod checker;
@@ -19,6 +20,7 @@ mod leftovers;
 mod library;
 mod macros;
 mod own_programs;
+mod own_scripts;
 mod own_stacks;
 mod report;
 mod reproducers;

@@ -3,32 +3,35 @@
 use std::collections::BTreeMap;
 
 use misfire::inputs::baseline::Baseline;
+use misfire::inputs::known_bugs::KnownBugs;
 use misfire::inputs::project::Project;
 use misfire::machine::sources::checkout;
+use misfire::model::filter::Filter;
 use misfire::results::repro::{self, Sighting};
-use misfire_catalog::{Intent, Scenario};
+use misfire_catalog::{Intent, Scenario, Verdict};
 use misfire_protocol::{Fatal, Outcome, RankOutcome, Returned};
 use rand::rngs::SmallRng;
 use rand::{SeedableRng, seq::IndexedRandom};
 
-use crate::in_image::with_compilers;
+use crate::in_image::{in_image, with_compilers};
 use crate::sandbox::*;
 
+const CUDA_PATHS: &str = "/opt/stack/include:$(echo /opt/stack/targets/*/include)";
 const SEED: u64 = 5;
-const SAMPLE: usize = 60;
+const SAMPLE: usize = 50;
 
 /// Each rank's output goes to a file of its own, because launchers lose some when a job dies.
 const RUN_ONE: &str = r#"
-mkdir /tmp/$1 && cd /tmp/$1 && cp /mounted/$1/repro.c .
-sed -n 's/^ \*   \(mpicc .*\)/\1/p' repro.c | sh 2>rank-compiler && mv repro real
+mkdir /tmp/$1 && cd /tmp/$1 && cp /mounted/$1/repro.* . && source=$(ls)
+sed -En 's/^[ *!]*   ((mpicc|mpifort|cc) .*)/\1/p' $source | sh 2>rank-compiler && mv repro real
 cat >repro <<'WRAPPER'
 #!/bin/sh
-log=rank-$PMI_RANK$OMPI_COMM_WORLD_RANK
+log=rank-${PMI_RANK:-${OMPI_COMM_WORLD_RANK:-0}}
 ./real >$log 2>/dev/null; status=$?
 echo "rank ${log#rank-}: exited $status" >>$log; exit $status
 WRAPPER
 chmod +x repro
-timeout --kill-after=2 $(cat /mounted/$1/deadline) $(sed -n 's/^ \*   \(mpiexec .*\)/\1/p' repro.c) >/dev/null 2>&1
+timeout --kill-after=2 $(cat /mounted/$1/deadline) $(sed -En 's/^[ *!]*   (.*\.\/repro)$/\1/p' $source) >/dev/null 2>&1
 echo "launcher exited $?" >rank-launcher
 cat rank-* | sed "s/^/$1 /" >/tmp/$1.txt; cd; rm -r /tmp/$1
 "#;
@@ -41,17 +44,21 @@ struct Rank {
     status: Option<i32>,
 }
 
-fn ranks(printed: &str) -> [Rank; 2] {
-    let mut ranks = [Rank::default(), Rank::default()];
+fn ranks(printed: &str, count: usize) -> Vec<Rank> {
+    let mut ranks = Vec::from_iter((0..count).map(|_| Rank::default()));
     for line in printed.lines().filter_map(|line| line.strip_prefix("rank ")) {
         let words: Vec<&str> = line.split([':', ' ']).collect();
         let rank = &mut ranks[words[0].parse::<usize>().unwrap()];
+        let remark = || vec![line.split(": ").nth(1).unwrap()["note ".len()..].to_owned()];
         match words[2] {
             "returned" => rank.returns.push(Returned {
                 name: words[3].replace("another-class", "unknown-class"),
                 remarks: vec![],
             }),
-            "note" => rank.returns.last_mut().unwrap().remarks.push(words[3].into()),
+            "note" if rank.returns.is_empty() => {
+                rank.returns.push(Returned { name: "success".into(), remarks: remark() })
+            }
+            "note" => rank.returns.last_mut().unwrap().remarks.extend(remark()),
             "finished" => rank.finished = true,
             "exited" => rank.status = words[3].parse().ok(),
             _ => {}
@@ -61,7 +68,7 @@ fn ranks(printed: &str) -> [Rank; 2] {
 }
 
 fn shows(recorded: &Outcome, printed: &str, scenario: &Scenario) -> bool {
-    let ranks = ranks(printed);
+    let ranks = ranks(printed, scenario.ranks);
     let timed_out =
         ["124", "137"].iter().any(|code| printed.contains(&format!("launcher exited {code}")));
     let death = recorded.fatals().find(|fatal| matches!(fatal, Fatal::Crash(_)));
@@ -89,6 +96,7 @@ fn shows(recorded: &Outcome, printed: &str, scenario: &Scenario) -> bool {
     })
 }
 
+/// Of the platform's scenarios, `sample` are run, and also the first that shows each known bug.
 fn check(platform: &str, sample: usize) {
     let project = Project::at(checkout());
     let baseline = Baseline::load(&project, platform, ARCH.parse().unwrap()).unwrap();
@@ -96,15 +104,27 @@ fn check(platform: &str, sample: usize) {
         Vec::from_iter(baseline.allowed(&scenario.id).iter().map(|line| Outcome::from_line(line)))
     };
     let mut scenarios = Vec::from_iter(misfire_catalog::scenarios());
-    scenarios.retain(|s| repro::exists_for(s) && !matches!(recorded(s)[0], Outcome::Skipped(_)));
-    let chosen = Vec::from_iter(scenarios.sample(&mut SmallRng::seed_from_u64(SEED), sample));
+    scenarios.retain(|s| repro::exists_for(s) && matches!(recorded(s)[..], [Outcome::Ran(_), ..]));
+    let mut chosen = Vec::from_iter(scenarios.sample(&mut SmallRng::seed_from_u64(SEED), sample));
+    let bugs = KnownBugs::load(&project).unwrap().bugs;
+    for bug in bugs.iter().filter(|bug| bug.platforms.iter().any(|name| name == platform)) {
+        let filter: Filter = bug.scenarios.parse().unwrap();
+        let fails =
+            |it: &Scenario| recorded(it).iter().all(|seen| Verdict::of(it.intent, seen).is_bug());
+        let shows_it = |it: &&&Scenario| filter.matches(&it.id) && (bug.missed_check || fails(it));
+        chosen.push(scenarios.iter().find(shows_it).expect(&bug.title));
+    }
 
     let sandbox = Sandbox::with(&[]);
     sandbox.write("run-one.sh", RUN_ONE);
     for (number, scenario) in chosen.iter().enumerate() {
-        let seen = Sighting::new(baseline.versions.get("mpi"), &baseline.allowed(&scenario.id));
-        sandbox
-            .write(format!("{number}/repro.c"), &repro::source(scenario, seen.as_slice()).unwrap());
+        let seen =
+            Sighting::new(baseline.versions.values().next(), &baseline.allowed(&scenario.id));
+        let extension = if scenario.is_fortran { "f90" } else { "c" };
+        sandbox.write(
+            format!("{number}/repro.{extension}"),
+            &repro::source(scenario, seen.as_slice()).unwrap(),
+        );
         let hangs = recorded(scenario).iter().all(Outcome::hangs);
         sandbox.write(format!("{number}/deadline"), if hangs { "3" } else { "60" });
     }
@@ -112,8 +132,10 @@ fn check(platform: &str, sample: usize) {
         "seq 0 {} | xargs -P $(nproc) -n 1 sh /mounted/run-one.sh; cat /tmp/*.txt",
         chosen.len() - 1
     );
+    let run = if baseline.versions.contains_key("mpi") { with_compilers } else { in_image };
+    let script = format!("export CPATH={CUDA_PATHS} LIBRARY_PATH=$LD_LIBRARY_PATH; {script}");
     let mut printed: BTreeMap<usize, String> = BTreeMap::new();
-    for line in with_compilers(platform, &sandbox.path(""), &script).exits(0).lines() {
+    for line in run(platform, &sandbox.path(""), &script).exits(0).lines() {
         let (number, text) = line.split_once(' ').expect(line);
         printed.entry(number.parse().expect(line)).or_default().push_str(&format!("{text}\n"));
     }
@@ -136,7 +158,48 @@ fn a_sample_shows_the_recorded_outcomes_on_both_mpis() {
     check("mpich-4", SAMPLE);
 }
 
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_sample_shows_the_recorded_outcomes_on_devices() {
+    check("opencl-pocl", 15);
+    check("rocm-5", 10);
+}
+
+/// Those that need a GPU can only be compiled.
+fn compile_all(platform: &str, api: &str, options: &str, is_there: fn(&str) -> bool) {
+    let sandbox = Sandbox::with(&[]);
+    let all = misfire_catalog::scenarios().iter().filter(|it| it.id.starts_with(api));
+    for (number, source) in
+        all.filter_map(|it| repro::source(it, &[])).filter(|it| is_there(it)).enumerate()
+    {
+        sandbox.write(format!("{number}.{}", if api == "sycl/" { "cpp" } else { "c" }), &source);
+    }
+    let script = format!(
+        "cd /mounted; export CPATH={CUDA_PATHS}; ls *.c* | xargs -P $(nproc) -n 8 {options} -fsyntax-only"
+    );
+    in_image(platform, &sandbox.path(""), &script).exits(0);
+}
+
 mod full_tier {
+    #[test]
+    #[ignore = "needs `cargo xtask test --tier full`"]
+    fn all_show_the_recorded_outcomes_on_devices() {
+        ["opencl-pocl", "rocm-5", "cuda-13"]
+            .into_iter()
+            .for_each(|it| super::check(it, usize::MAX));
+    }
+
+    #[test]
+    #[ignore = "needs `cargo xtask test --tier full`"]
+    fn all_for_gpus_and_sycl_compile() {
+        super::compile_all("cuda-13", "cuda/", "cc", |_| true);
+        let is_there = |source: &str| !source.contains("-lhipblas") && !source.contains("-lrccl");
+        super::compile_all("rocm-5", "hip/", "cc -D__HIP_PLATFORM_AMD__", is_there);
+        super::compile_all("sycl", "sycl/", "icpx -fsycl -w -I/check/include", |it| {
+            it.contains("/valid\n") || it.contains("/check/")
+        });
+    }
+
     #[test]
     #[ignore = "needs `cargo xtask test --tier full`"]
     fn all_show_the_recorded_outcomes_on_open_mpi() {

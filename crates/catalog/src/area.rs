@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use misfire_protocol::{Api, MPI_RANKS, Start};
+use misfire_protocol::{Api, Effort, MPI_RANKS, Start};
 
 use crate::argument::Argument;
 use crate::call::Call;
@@ -82,6 +82,10 @@ impl Area {
             intent,
             // Device runtimes remember earlier errors, so nothing shares a process with them.
             start: if self.api == Api::Mpi { start } else { Start::Alone },
+            effort: Effort::Slight,
+            is_fortran: false,
+            is_whole: false,
+            needs_memory: false,
             ranks_race: false,
             is_mismatch: false,
             host_fault: None,
@@ -111,7 +115,7 @@ impl Scenario {
     }
 }
 
-fn with_fixtures(script: &str, fixtures: &[Fixture]) -> String {
+pub fn with_fixtures(script: &str, fixtures: &[Fixture]) -> String {
     let mut wanted: HashSet<&str> = names_in(script).collect();
     let mut parts = vec![script];
     for (name, statements) in fixtures.iter().rev() {

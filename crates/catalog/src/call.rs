@@ -5,7 +5,7 @@ use misfire_protocol::Start;
 use crate::Intent::{self, Erroneous, Legal};
 use crate::area::{Area, names_in};
 use crate::argument::{Argument, Occasion, Variant, rejudge};
-use crate::trigger;
+use crate::{answers, trigger};
 
 /// What a large-count function does differently. Its other faults would repeat the plain one's.
 const LARGE_COUNT_WORDS: &[&str] = &["count=", "counts=negative", "length=", "position=", "size="];
@@ -17,7 +17,6 @@ pub struct Call {
     before: String,
     regardless: String,
     after: String,
-    check: String,
     control: Intent,
     alone: bool,
     ranks_race: bool,
@@ -33,7 +32,6 @@ impl Call {
             before: String::new(),
             regardless: String::new(),
             after: String::new(),
-            check: String::new(),
             control: Legal,
             alone: false,
             ranks_race: false,
@@ -56,12 +54,6 @@ impl Call {
     /// Statements that follow the call, and its completion, if it succeeds.
     pub fn after(&mut self, statements: &str) -> &mut Self {
         self.after = statements.to_owned();
-        self
-    }
-
-    /// Statements for the control alone, which show that the valid call really did its work.
-    pub fn check(&mut self, statements: &str) -> &mut Self {
-        self.check = statements.to_owned();
         self
     }
 
@@ -210,8 +202,7 @@ impl Call {
             self.only_about.is_empty()
                 || self.only_about.iter().any(|word| variant.fault.contains(word))
         };
-        let others = self.variants.iter().filter(is_kept).map(|variant| (variant, ""));
-        for (variant, check) in [(&control, self.check.as_str())].into_iter().chain(others) {
+        for variant in [&control].into_iter().chain(self.variants.iter().filter(is_kept)) {
             let start = if self.alone && variant.start == Start::Shared {
                 Start::Alone
             } else {
@@ -219,34 +210,39 @@ impl Call {
             };
             // CUDA's headers hide the suffix, so programmers know the function without it.
             let name = format!("{}/{}", self.function.trim_end_matches("_v2"), variant.fault);
-            let scenario = area.add(
-                &name,
-                variant.intent,
-                &variant.description,
-                &self.script(variant, check),
-                start,
-            );
+            let scenario =
+                area.add(&name, variant.intent, &variant.description, &self.script(variant), start);
             scenario.ranks_race = self.ranks_race;
             scenario.trigger = trigger::of(&self.function, &self.arguments, variant);
         }
     }
 
-    fn script(&self, variant: &Variant, check: &str) -> String {
-        let values = self.arguments.iter().map(|argument| {
+    fn script(&self, variant: &Variant) -> String {
+        let values = Vec::from_iter(self.arguments.iter().map(|argument| {
             let change = variant.changes.iter().find(|(name, _)| *name == argument.name);
-            change.map_or(argument.value.as_str(), |(_, value)| value)
-        });
-        let call = format!("TEST({}({}));", self.function, values.collect::<Vec<_>>().join(", "));
-        let completion: String =
+            (&*argument.name, change.map_or(argument.value.as_str(), |(_, value)| value))
+        }));
+        let listed = Vec::from_iter(values.iter().map(|(_, value)| *value)).join(", ");
+        let call = format!("TEST({}({listed}));", self.function);
+        let [mut preparation, check] = match variant.intent == Legal || variant.fault == "valid" {
+            true => answers::check(&self.function, &variant.fault, &values),
+            false => Default::default(),
+        };
+        let mut completion: String =
             self.arguments.iter().map(|argument| argument.completion.as_str()).collect();
+        // A form that returns a request gets its status from the wait.
+        if check.contains("status_out") && completion.contains("MPI_STATUS_IGNORE") {
+            preparation += "MPI_Status status_out;";
+            completion = completion.replace("MPI_STATUS_IGNORE", "&status_out");
+        }
         // What follows the call undoes its preparation, so one goes only with the other.
         let after = if variant.before.as_deref() == Some("") { "" } else { &self.after };
         let on_success =
-            [completion.as_str(), after, check].into_iter().filter(|part| !part.is_empty());
+            [completion.as_str(), after, &check].into_iter().filter(|part| !part.is_empty());
         let on_success: String =
             on_success.map(|part| format!("if (!failed) {{\n{part}\n}}\n")).collect();
         let before = variant.before.as_ref().unwrap_or(&self.before);
-        let body = format!("{before}\n{call}\n{}\n{on_success}", self.regardless);
+        let body = format!("{preparation}\n{before}\n{call}\n{}\n{on_success}", self.regardless);
 
         let variables = self.arguments.iter().flat_map(|argument| &argument.variables);
         let used = variables.filter(|(variable, _)| names_in(&body).any(|name| name == variable));

@@ -1,6 +1,7 @@
 //! Every scenario, as data: an id, a description, an intent and a script of a few C statements.
 //! Nothing here does IO or touches MPI or a GPU. `CONTRIBUTING.md` shows how to add one.
 
+mod answers;
 mod area;
 mod argument;
 mod call;
@@ -10,14 +11,16 @@ mod mpi;
 mod trigger;
 mod twin;
 mod verdict;
+mod written;
 
 pub use area::names_in;
 use catalog::BUILTIN;
 pub use catalog::{Catalog, DuplicateId};
 use misfire_protocol::check::trigger::Trigger;
-use misfire_protocol::{Api, HostFault, Start};
+use misfire_protocol::{Api, Effort, HostFault, Start};
 pub use twin::hipify;
 pub use verdict::{Intent, Verdict};
+pub use written::user_scenarios;
 
 #[derive(Clone, Debug)]
 pub struct Scenario {
@@ -29,6 +32,13 @@ pub struct Scenario {
     pub description: String,
     pub intent: Intent,
     pub start: Start,
+    pub effort: Effort,
+    /// Whether the script is the inside of a Fortran module, rather than C.
+    pub is_fortran: bool,
+    /// Whether the script is a whole test, which completes and closes all that it has to.
+    pub is_whole: bool,
+    /// Whether the library needs gigabytes of real memory for it.
+    pub needs_memory: bool,
     /// Whether chance decides which rank dies first, so that only the job's fate is recorded.
     pub ranks_race: bool,
     /// Whether it is skipped where the API finds no GPU.
@@ -44,6 +54,12 @@ pub struct Scenario {
 
 /// How the ids of users' own programs begin.
 pub const OWN: &str = "own/";
+
+/// How the ids of users' own scripts begin.
+pub const OWN_SCRIPTS: &str = "mpi/own/";
+
+/// How the ids of the scenarios that need gigabytes of memory begin.
+pub const HUGE: &str = "mpi/huge/";
 
 /// The function that the scenario `id` is about.
 pub fn function_of(id: &str) -> Option<&str> {

@@ -51,7 +51,7 @@ impl Verdict {
         let remarks = || outcome.returns().flat_map(|returned| &returned.remarks);
         let overran = remarks()
             .any(|remark| remark.strip_prefix("bytes-past-buffer=").is_some_and(|n| n != "0"));
-        let wrong = remarks().any(|remark| remark == "wrong-value");
+        let wrong = remarks().any(|remark| remark == misfire_script::WRONG_VALUE);
         // SYCL reports some errors to a handler, and a failed allocation by its result alone.
         let told =
             remarks().any(|remark| ["handled=1", "returned-null"].contains(&remark.as_str()));
@@ -59,6 +59,7 @@ impl Verdict {
         let errors: Vec<&str> = outcome.errors().collect();
         match intent {
             _ if matches!(outcome, Outcome::Skipped(_)) => Verdict::Skipped,
+            Intent::Hopeful if wrong => Verdict::ValidCallFailed,
             Intent::Legal if fatal || wrong || overran || !errors.is_empty() => {
                 Verdict::ValidCallFailed
             }
@@ -131,6 +132,7 @@ mod tests {
             (bad_rank, "MPI_ERR_OTHER", None, None, Verdict::UnusualClass),
             (Erroneous(""), "MPI_ERR_OTHER", None, None, Verdict::Reported),
             (Legal, "success", Some("wrong-value"), None, Verdict::ValidCallFailed),
+            (Hopeful, "success", Some("wrong-value"), None, Verdict::ValidCallFailed),
             (Legal, "success", Some("bytes-past-buffer=4"), None, Verdict::ValidCallFailed),
             (Legal, "success", None, Some(Fatal::Hang), Verdict::ValidCallFailed),
             (bad_rank, "success", None, Some(Fatal::Hang), Verdict::Hung),

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use misfire_catalog::scenarios;
-use misfire_probe::script;
-use misfire_protocol::{Api, MPI_RANKS};
+use misfire_protocol::Api;
+use misfire_script as script;
 
 #[test]
 fn ids_are_unique_well_formed_and_safe_to_paste() {
@@ -21,19 +21,22 @@ fn ids_are_unique_well_formed_and_safe_to_paste() {
 
 #[test]
 fn every_script_parses_and_tests_a_call() {
-    // SYCL's scripts are C++, which its own compiler reads.
-    for scenario in scenarios().iter().filter(|scenario| scenario.api != Api::Sycl) {
+    // The others are read by the stack's own compilers.
+    for scenario in
+        scenarios().iter().filter(|scenario| scenario.api != Api::Sycl && !scenario.is_fortran)
+    {
         let statements = script::parse(&scenario.script)
             .unwrap_or_else(|error| panic!("{}: {error}\n{}", scenario.id, scenario.script));
-        assert!(script::calls(&statements).iter().any(|call| call.tested), "{}", scenario.id);
+        let is_tested = script::calls(&statements).iter().any(|call| call.tested);
+        assert!(is_tested || scenario.script.contains("THREADS"), "{}", scenario.id);
     }
 }
 
 #[test]
 fn only_mpi_scenarios_have_several_ranks() {
     for scenario in scenarios() {
-        let expected = if scenario.id.starts_with("mpi/") { MPI_RANKS } else { 1 };
-        assert_eq!(scenario.ranks, expected, "{}", scenario.id);
+        let most = if scenario.api == Api::Mpi { 5 } else { 1 };
+        assert!((1..=most).contains(&scenario.ranks), "{}", scenario.id);
     }
 }
 
@@ -44,7 +47,7 @@ fn no_two_scenarios_do_the_same_thing() {
         let key = (
             scenario.api.to_string(),
             &scenario.script,
-            format!("{:?}", (scenario.start, scenario.host_fault)),
+            format!("{:?}", (scenario.start, scenario.host_fault, scenario.ranks)),
         );
         assert_eq!(seen.insert(key, &scenario.id), None, "{}", scenario.id);
     }

@@ -157,7 +157,8 @@ impl Run {
         };
         let filter = self.filter.map_or_else(|| Ok(Filter::default()), |glob| glob.parse());
         let filter = filter.map_err(|cause| Error::Filter(cause.into()))?;
-        let catalog = self.catalog.unwrap_or_else(|| project.catalog());
+        let catalog = self.catalog.map_or_else(|| project.catalog(), Ok);
+        let catalog = catalog.map_err(|cause| Error::Run(cause.into()))?;
         let plan = Plan::from_catalog(&catalog, target, filter, &[]).unless_empty();
         let plan = plan.map_err(|cause| Error::Filter(cause.into()))?;
 

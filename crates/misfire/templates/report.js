@@ -1,10 +1,10 @@
 /**
  * The types of `report/data.rs`. A `Text` is a place in `texts`.
  * @typedef {number} Text
- * @typedef {{outcome: Text, verdict: string, ranks: [Text, Text, Text][], diagnosis: Text}} Result
+ * @typedef {{outcome: Text, gist: Text, verdict: string, ranks: [Text, Text, Text][], diagnosis: Text}} Result
  * @typedef {{label: string, facts: string[], rerun: string}} Platform
- * @typedef {{title: string, versions: string[], upstream: string | null, workaround: string | null}} Bug
- * @typedef {{id: string, description: Text, filter: string, section?: string, bugs?: Bug[], cells: (number | null)[], reproducer: Text[]}} Scenario
+ * @typedef {{title: string, versions: string[], missed_check: boolean, upstream: string | null, workaround: string | null}} Bug
+ * @typedef {{id: string, description: Text, filter: string, section?: string, bugs?: Bug[], cells: (number | null)[], reproducer: Text[], twin?: string}} Scenario
  * @typedef {{version: string, texts: string[], results: Result[], verdicts: [string, string][], platforms: Platform[], scenarios: Scenario[]}} Data
  * @typedef {Scenario & {results: (Result | undefined)[], words: string}} Row
  */
@@ -22,9 +22,12 @@ const data = JSON.parse(one("#data").textContent ?? "");
 const { texts, platforms } = data;
 const verdictNames = new Map(data.verdicts);
 
-/** @type {Row[]} */
+const cellsById = new Map(data.scenarios.map(({ id, cells }) => [id, cells]));
+
+/** @type {Row[]} A CUDA scenario's row shows its twin on the HIP platforms, and the reverse. */
 const rows = data.scenarios.map((scenario) => {
-  const results = scenario.cells.map((cell) => cell === null ? undefined : data.results[cell]);
+  const twins = cellsById.get(scenario.twin ?? "") ?? [];
+  const results = scenario.cells.map((cell, column) => data.results[cell ?? twins[column] ?? -1]);
   const outcomes = new Set(results.map((result) => result ? texts[result.outcome] : ""));
   const words = [scenario.id, texts[scenario.description], ...outcomes].join("\n").toLowerCase();
   return { ...scenario, results, words };
@@ -96,7 +99,7 @@ const columnOf = (label) => platforms.findIndex((platform) => platform.label ===
 function outcomesOf(row, columns) {
   const results = columns.flatMap((column) => row.results[column] ?? []);
   const ran = results.filter((result) => !["skipped", "unmeasured"].includes(result.verdict));
-  return new Set(ran.map((result) => result.outcome));
+  return new Set(ran.map((result) => result.gist));
 }
 
 /**
@@ -110,10 +113,10 @@ function matchingRows(filters, columns) {
   const others = columns.filter((column) => column !== only);
   const judged = on < 0 ? columns : [on];
   return rows.filter((row) =>
-    columns.some((column) => row.results[column]) &&
+    columns.some((column) => row.cells[column] !== null) &&
     words.every((word) => row.words.includes(word)) &&
     (!area || `${row.id}/`.startsWith(`${area}/`)) &&
-    (!verdict || judged.some((column) => row.results[column]?.verdict === verdict)) &&
+    (!verdict || judged.some((column) => data.results[row.cells[column] ?? -1]?.verdict === verdict)) &&
     (!differs || outcomesOf(row, columns).size > 1) &&
     (only < 0 || outcomesOf(row, others).size === 1 && outcomesOf(row, [only, ...others]).size === 2)
   );
@@ -162,7 +165,7 @@ function drawRow(row, columns) {
     const outcome = texts[result.outcome];
     const title = `${outcome}: ${verdictNames.get(result.verdict) ?? "no verdict"}`;
     const onclick = () => {
-      navigate({ id: row.id, platform: platforms[column].label });
+      navigate({ id: row.cells[column] === null ? row.twin ?? "" : row.id, platform: platforms[column].label });
       drawDetail();
     };
     const className = `verdict ${result.verdict}`;
@@ -195,12 +198,12 @@ function copyable(title, text) {
 }
 
 /** @param {Bug} bug */
-function drawBug({ title, versions, upstream, workaround }) {
+function drawBug({ title, versions, missed_check, upstream, workaround }) {
   const source = upstream?.startsWith("https://") ? make("a", { href: upstream }, upstream) : upstream;
   return make(
     "p",
     {},
-    `Known bug: ${title} (${versions.join(", ")}). `,
+    `${missed_check ? "Missed check" : "Known bug"}: ${title} (${versions.join(", ")}). `,
     ...workaround ? [`Way round: ${workaround}. `] : [],
     ...source ? [source] : [],
   );
@@ -285,7 +288,7 @@ function drawDetail() {
 function drawChart() {
   const hidden = state().getAll("hide");
   const lines = platforms.flatMap(({ label, facts }, column) => {
-    const results = rows.flatMap((row) => row.results[column] ?? []);
+    const results = rows.flatMap((row) => data.results[row.cells[column] ?? -1] ?? []);
     const segments = data.verdicts.flatMap(([verdict, name]) => {
       const count = results.filter((result) => result.verdict === verdict).length;
       const title = `${label}: ${count} ${name}`;

@@ -66,7 +66,8 @@ impl Runtime for Devices {
 
     fn function(&self, name: &str) -> Lookup<Function> {
         let returns_status = !RETURN_TEXT.contains(&name);
-        let found = |address| Lookup::Found(Function { address, returns_status });
+        let found =
+            |address| Lookup::Found(Function { address, returns_status, returns_int: false });
         if name == "load_library" {
             return found(load_library as *const c_void);
         }
@@ -144,7 +145,11 @@ mod tests {
         }
 
         fn function(&self, _: &str) -> Lookup<Function> {
-            Lookup::Found(Function { address: nothing as *const c_void, returns_status: true })
+            Lookup::Found(Function {
+                address: nothing as *const c_void,
+                returns_status: true,
+                returns_int: false,
+            })
         }
 
         fn constant(&self, name: &str) -> Lookup<i64> {

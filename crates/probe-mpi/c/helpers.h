@@ -1,6 +1,8 @@
-/* What scripts cannot say themselves: callbacks, loops and struct members. */
+/* What scripts cannot say themselves: callbacks and system calls. */
 #include <mpi.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static int handled_on_world, handled_on_self, handled_elsewhere;
@@ -39,6 +41,64 @@ static void add_ints(void *in, void *inout, int *length, MPI_Datatype *type) {
     for (int i = 0; i < *length; i++) ((int *)inout)[i] += ((int *)in)[i];
 }
 
+/* Associative but not commutative: 12 and 3 give 123. */
+static void append_digits(void *in, void *inout, int *length, MPI_Datatype *type) {
+    (void)type;
+    for (int i = 0, *left = in, *right = inout; i < *length; i++) {
+        int shift = 1;
+        while (shift <= right[i] && shift < 1000000) shift *= 10;
+        right[i] += left[i] * shift;
+    }
+}
+
+/* What append_digits makes of the first ranks, if each gives 1 + (rank + element) % 9. */
+static int joined_digits(int ranks, int element) {
+    int joined = 0;
+    for (int rank = 0; rank < ranks; rank++) joined = 10 * joined + 1 + (rank + element) % 9;
+    return joined;
+}
+
+static int deleted;
+
+static int note_deletion(MPI_Comm comm, int key, void *value, void *state) {
+    (void)comm, (void)key, (void)state;
+    deleted = 10 * deleted + (int)(long)value;
+    return MPI_SUCCESS;
+}
+
+/* The values that were deleted since the last call, as digits in order. */
+static int deletions(void) {
+    int so_far = deleted;
+    deleted = 0;
+    return so_far;
+}
+
+static int copy_plus_one(MPI_Comm comm, int key, void *state, void *in, void *out, int *keep) {
+    (void)comm, (void)key, (void)state;
+    *(char **)out = (char *)in + 1;
+    *keep = 1;
+    return MPI_SUCCESS;
+}
+
+/* Zeros that take memory only once they are written. Returns whether that failed. */
+static int map_sparse(char **start, long bytes) {
+    *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return *start == MAP_FAILED;
+}
+
+/* The same, but between its two ends one small file repeats, so that all of it can be written. */
+static int map_folded(char **start, long bytes) {
+    long fold = 1 << 22;
+    FILE *file = tmpfile();
+    int failed = !file || ftruncate(fileno(file), fold) || map_sparse(start, bytes);
+    for (long at = fold; !failed && at + 2 * fold <= bytes; at += fold) {
+        int flags = MAP_SHARED | MAP_FIXED | MAP_POPULATE;
+        failed = mmap(*start + at, fold, PROT_READ | PROT_WRITE, flags, fileno(file), 0) == MAP_FAILED;
+    }
+    if (file) fclose(file);
+    return failed;
+}
+
 static int failing_copy(MPI_Comm comm, int key, void *state, void *in, void *out, int *keep) {
     (void)comm, (void)key, (void)state, (void)in, (void)out;
     *keep = 0;
@@ -54,6 +114,14 @@ static int query_nothing(void *state, MPI_Status *status) {
     (void)state;
     MPI_Status_set_cancelled(status, 0);
     return MPI_Status_set_elements(status, MPI_BYTE, 0);
+}
+
+static int query_five_ints(void *state, MPI_Status *status) {
+    (void)state;
+    status->MPI_SOURCE = 3;
+    status->MPI_TAG = 4;
+    MPI_Status_set_cancelled(status, 0);
+    return MPI_Status_set_elements(status, MPI_INT, 5);
 }
 
 static int free_nothing(void *state) {

@@ -13,6 +13,7 @@ unsafe extern "C" {
     fn misfire_newer_constants(index: usize) -> Entry;
     fn misfire_error_classes(index: usize) -> Entry;
     fn misfire_type_sizes(index: usize) -> Entry;
+    fn misfire_status_members(index: usize) -> Entry;
     fn misfire_helpers(index: usize) -> Entry;
 }
 
@@ -23,6 +24,7 @@ pub const CONSTANTS: Table = Table(misfire_constants);
 pub const NEWER_CONSTANTS: Table = Table(misfire_newer_constants);
 pub const ERROR_CLASSES: Table = Table(misfire_error_classes);
 pub const TYPE_SIZES: Table = Table(misfire_type_sizes);
+pub const STATUS_MEMBERS: Table = Table(misfire_status_members);
 pub const HELPERS: Table = Table(misfire_helpers);
 
 impl Table {

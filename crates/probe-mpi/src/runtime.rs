@@ -9,13 +9,18 @@ use misfire_probe::{Function, Lookup, Runtime, Status, mapped_file};
 use misfire_protocol::Library;
 use mpi::ffi;
 
-use crate::names::{CONSTANTS, ERROR_CLASSES, HELPERS, NEWER_CONSTANTS, TYPE_SIZES};
+use crate::names::{
+    CONSTANTS, ERROR_CLASSES, HELPERS, NEWER_CONSTANTS, STATUS_MEMBERS, TYPE_SIZES,
+};
 
 #[derive(Default)]
 pub struct Mpi {
     /// The probe's own communicator, which no stray message of a scenario can match.
     meeting_place: Option<ffi::MPI_Comm>,
 }
+
+// SAFETY: a script's threads only look names up, and the handle is used between scripts.
+unsafe impl Sync for Mpi {}
 
 impl Runtime for Mpi {
     fn identify(&self) -> Result<Vec<(String, Library)>> {
@@ -70,7 +75,7 @@ impl Runtime for Mpi {
     fn function(&self, name: &str) -> Lookup<Function> {
         if let Some(address) = HELPERS.value_of(name) {
             let address = ptr::with_exposed_provenance(address as usize);
-            return Lookup::Found(Function { address, returns_status: false });
+            return Lookup::Found(Function { address, returns_status: false, returns_int: true });
         }
         if !name.starts_with("MPI_") {
             return Lookup::Unknown;
@@ -78,11 +83,16 @@ impl Runtime for Mpi {
         // By name, because the bindings would tie the probe to the newest library's symbols.
         symbol(name).map_or_else(
             || lacks(name),
-            |address| Lookup::Found(Function { address, returns_status: true }),
+            |address| Lookup::Found(Function { address, returns_status: true, returns_int: true }),
         )
     }
 
     fn constant(&self, name: &str) -> Lookup<i64> {
+        // The probe's mpi.h is of another release than the library.
+        if let Some(part) = ["MPI_VERSION", "MPI_SUBVERSION"].iter().position(|it| *it == name) {
+            let (version, subversion) = mpi::environment::version();
+            return Lookup::Found([version, subversion][part].into());
+        }
         let known = CONSTANTS.value_of(name).or_else(|| ERROR_CLASSES.value_of(name));
         match (known, NEWER_CONSTANTS.value_of(name)) {
             (None, Some(0)) => lacks(name),
@@ -93,6 +103,10 @@ impl Runtime for Mpi {
 
     fn size_of(&self, type_name: &str) -> Option<usize> {
         TYPE_SIZES.value_of(type_name).map(|size| size as usize)
+    }
+
+    fn offset_of(&self, member: &str) -> Option<usize> {
+        STATUS_MEMBERS.value_of(member).map(|offset| offset as usize)
     }
 
     fn status(&self, _function: &str, code: c_int) -> Status {

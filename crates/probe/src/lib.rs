@@ -9,9 +9,9 @@ mod interpreter;
 mod memory;
 mod rank;
 mod runtime;
-pub mod script;
 
 pub use interpreter::run_script;
 pub use memory::c_string;
+pub use misfire_script as script;
 pub use rank::{mapped_file, serve};
 pub use runtime::{Function, Lookup, Runtime, Status, c_library_function};

@@ -27,9 +27,11 @@ pub struct Function {
     pub address: *const c_void,
     /// Whether it returns a status that is zero on success, rather than a plain value.
     pub returns_status: bool,
+    /// Whether the upper half of its result means nothing.
+    pub returns_int: bool,
 }
 
-pub trait Runtime {
+pub trait Runtime: Sync {
     /// The libraries in use, by the names that platform files declare them under.
     fn identify(&self) -> Result<Vec<(String, Library)>>;
 
@@ -52,29 +54,34 @@ pub trait Runtime {
 
     fn size_of(&self, type_name: &str) -> Option<usize>;
 
+    /// Where the library's status has this `int` member.
+    fn offset_of(&self, _member: &str) -> Option<usize> {
+        None
+    }
+
     /// Names a non-zero code that `function` returned.
     fn status(&self, function: &str, code: c_int) -> Status;
 }
 
-unsafe extern "C" {
-    fn abort();
-    fn exit(code: c_int);
-    fn raise(signal: c_int) -> c_int;
-    fn memset(to: *mut c_void, byte: c_int, length: usize) -> *mut c_void;
-    fn usleep(microseconds: u32) -> c_int;
-}
-
-/// The C library's functions that scripts of any API may call.
+/// One of [`misfire_script::C_FUNCTIONS`].
 pub fn c_library_function(name: &str) -> Option<Function> {
-    let address = match name {
-        "abort" => abort as *const c_void,
-        "exit" => exit as *const c_void,
-        "raise" => raise as *const c_void,
-        "memset" => memset as *const c_void,
-        "usleep" => usleep as *const c_void,
+    let (address, returns_int) = match name {
+        "abort" => (libc::abort as *const c_void, false),
+        "calloc" => (libc::calloc as _, false),
+        "exit" => (libc::exit as _, false),
+        "free" => (libc::free as _, false),
+        "malloc" => (libc::malloc as _, false),
+        "memcmp" => (libc::memcmp as _, true),
+        "memcpy" => (libc::memcpy as _, false),
+        "memset" => (libc::memset as _, false),
+        "raise" => (libc::raise as _, true),
+        "strcmp" => (libc::strcmp as _, true),
+        "strcpy" => (libc::strcpy as _, false),
+        "strlen" => (libc::strlen as _, false),
+        "usleep" => (libc::usleep as _, true),
         _ => return None,
     };
-    Some(Function { address, returns_status: false })
+    Some(Function { address, returns_status: false, returns_int })
 }
 
 impl Function {
@@ -87,9 +94,9 @@ impl Function {
     pub unsafe fn call(self, arguments: [i64; Self::MAX_ARGUMENTS]) -> i64 {
         clear_stack();
         // SAFETY: the address is a C function's, and the caller accepts whatever it does.
-        unsafe {
-            misfire_trampoline::call(self.address, &arguments.map(|word| word as usize)) as i64
-        }
+        let word =
+            unsafe { misfire_trampoline::call(self.address, &arguments.map(|word| word as usize)) };
+        if self.returns_int { (word as c_int).into() } else { word as i64 }
     }
 }
 

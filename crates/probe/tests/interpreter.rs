@@ -53,7 +53,7 @@ impl Runtime for Toy {
             "newer" => return Lookup::Absent("too old".into()),
             _ => return Lookup::Unknown,
         };
-        Lookup::Found(Function { address, returns_status: true })
+        Lookup::Found(Function { address, returns_status: true, returns_int: name != "create" })
     }
 
     fn constant(&self, name: &str) -> Lookup<i64> {
@@ -114,7 +114,7 @@ fn a_call_that_is_given_errcode_reports_through_it() {
 fn floats_are_stored_as_floats_and_strings_are_read_through_pointers() {
     let script = "float f[] = {1, -3}; TEST(last_of_nine(0, 0, 0, 0, 0, 0, 0, 0, f)); SHOW(f[1]);
                   REMARK_TEXT(\"a\", scratch); REMARK_TEXT(\"b\", NULL);";
-    assert_eq!(run(script).unwrap(), format!("E{} | f = -3 | a=name | b=null", 1_f32.to_bits()));
+    assert_eq!(run(script).unwrap(), format!("E{} | f[1] = -3 | a=name | b=null", 1_f32.to_bits()));
 }
 
 #[test]
@@ -141,8 +141,48 @@ fn failed_set_up_and_absent_functions_skip() {
 #[test]
 fn a_mistake_in_a_script_is_an_error() {
     for script in
-        ["typo();", "identity(ELEVEN);", "int a; int a;", "int a[1]; a[1] = 0;", "identity(0)"]
+        ["typo();", "identity(ELEVEN);", "identity(1 / 0);", "int a[1]; a[1] = 0;", "identity(0)"]
     {
         assert!(run(script).is_err(), "{script}");
     }
+}
+
+fn shown(script: &str) -> String {
+    run(script).unwrap().rsplit(" = ").next().unwrap().to_owned()
+}
+
+#[test]
+fn operators_types_and_pointers_work_as_in_c() {
+    for (script, value) in [
+        ("SHOW(7 / 2 + 7 % 4 + (0x10 >> 2) + 010);", 18),
+        ("SHOW((6 & 3 ^ 1) + (~0 <= -1) + 'a');", 101),
+        ("SHOW((unsigned char)-1 + (short)65535);", 254),
+        (r#"SHOW(0 && 1 / 0 || strcmp("a", "b") < 0);"#, 1),
+        ("unsigned long int a = 1, *p = &a; *p *= 5; SHOW(a);", 5),
+        ("int a[] = {1, 2, 3}, *p = a + 1; SHOW(p[1] + *(a + 1) + (&a[2] - a));", 7),
+        ("short a[3], *p; SHOW(sizeof a + sizeof(a) + sizeof(p));", 20),
+        ("int a[] = {258}; SHOW(((char *)a)[1]);", 1),
+        ("double d = 3; SHOW(*(long *)&d >> 48);", 0x4008),
+        (
+            "int sum; for (int i = 0; i < 4; i++) { int fresh; fresh += i; sum += fresh; } SHOW(sum);",
+            6,
+        ),
+        ("int a = 1; if (a) { int a = 2; a++; } while (a < 9) a *= 2; SHOW(a);", 16),
+    ] {
+        assert_eq!(shown(script), value.to_string(), "{script}");
+    }
+}
+
+#[test]
+fn a_return_is_marked_as_wrong_once() {
+    let script = "EXPECT(1); EXPECT(rank == 0); EXPECT(0); TEST(identity(0)); EXPECT(1);";
+    assert_eq!(run(script).unwrap(), "success | wrong-value | false: rank == 0 | success");
+}
+
+#[test]
+fn threads_share_outer_variables_and_return_the_first_threads_error() {
+    let script = "int a[3]; THREADS(3) { int own = thread; usleep(9000 - 4000 * own); a[own] = own;
+                  identity(own); EXPECT(own != 2); } SHOW(a[1] + a[2]);";
+    let printed = run(script).unwrap();
+    assert!(printed.starts_with("E1 | wrong-value") && printed.ends_with("= 3"), "{printed}");
 }

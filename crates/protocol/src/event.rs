@@ -57,6 +57,7 @@ pub struct Task {
     pub initialise: bool,
     /// Run each script only on an [`Order`], and then in a copy of the rank.
     pub forks: bool,
+    pub is_fortran: bool,
     pub scripts: Vec<String>,
 }
 
@@ -69,6 +70,7 @@ impl Task {
             identify: false,
             initialise: cases[0].start != Start::Uninitialised,
             forks: false,
+            is_fortran: cases[0].is_fortran,
             scripts: cases.iter().map(|case| case.script.clone()).collect(),
         }
     }
@@ -140,6 +142,8 @@ pub enum Event {
     /// A raw value, kept as evidence only.
     Show(String),
     Skip(String),
+    /// The script is getting on, with nothing to report.
+    Progress,
     /// The script ran to its end on this rank.
     End,
     /// The script ran to its end on every rank.

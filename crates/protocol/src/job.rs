@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Outcome, Program, Stack};
+use crate::{MPI_RANKS, Outcome, Program, Stack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -38,6 +38,17 @@ pub enum Start {
     Uninitialised,
 }
 
+/// How much work a script's single calls may be, which decides when one counts as a hang.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Effort {
+    #[default]
+    Slight,
+    /// Its threads compete for a core, or nothing is known of it.
+    Moderate,
+    /// It moves gigabytes, so that nothing else should run beside it.
+    Gigabytes,
+}
+
 /// What befalls the second host once its rank calls `await_host_fault`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum HostFault {
@@ -63,6 +74,9 @@ pub struct Case {
     pub script: String,
     pub start: Start,
     pub ranks: usize,
+    pub effort: Effort,
+    /// Whether the script is the inside of a Fortran module.
+    pub is_fortran: bool,
     /// Whether the script is a correct program.
     pub legal: bool,
     /// Whether to record a death as the whole job's. See [`Outcome::job_wide`].
@@ -87,7 +101,8 @@ impl Case {
     /// Whether forked copies of initialised ranks may confirm its baseline, and save it a launch.
     pub fn is_forkable(&self) -> bool {
         let is_local_mpi = self.api == Api::Mpi && self.host_fault.is_none();
-        is_local_mpi && self.start != Start::Uninitialised && self.expected.len() == 1
+        let is_quick = !self.is_fortran && self.effort == Effort::Slight && self.ranks <= MPI_RANKS;
+        is_local_mpi && is_quick && self.start != Start::Uninitialised && self.expected.len() == 1
     }
 }
 

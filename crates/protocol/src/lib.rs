@@ -17,10 +17,12 @@ pub use event::{
     Usage,
 };
 pub use job::{
-    Api, Case, HostFault, Inventory, Job, Library, Observation, PeerOrder, RankDetail, Report,
-    Start, is_secret,
+    Api, Case, Effort, HostFault, Inventory, Job, Library, Observation, PeerOrder, RankDetail,
+    Report, Start, is_secret,
 };
-pub use outcome::{Fatal, NO_GPU, Outcome, RankOutcome, Returned, SUCCESS};
+pub use outcome::{
+    Fatal, NO_FORTRAN, NO_GPU, Outcome, RankOutcome, Returned, SUCCESS, TOO_MANY_RANKS,
+};
 pub use package::PackageSystem;
 pub use program::{
     BUILD_FAILED, FINDING, MOST_OUTPUT, NOT_CHECKED, NOT_STARTED, Program, SourceFile, WRONG_MPI,

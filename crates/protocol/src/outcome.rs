@@ -7,6 +7,10 @@ use serde::{Deserialize, Serialize};
 pub const SUCCESS: &str = "success";
 /// Why a scenario that needs a GPU is skipped.
 pub const NO_GPU: &str = "no GPU";
+/// Why a scenario with more ranks than two is skipped.
+pub const TOO_MANY_RANKS: &str = "so many ranks do not start";
+/// Why a Fortran scenario is skipped.
+pub const NO_FORTRAN: &str = "no mpifort that builds a program with this MPI";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {

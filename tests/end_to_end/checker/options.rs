@@ -62,6 +62,7 @@ fn sarif_names_each_line_from_the_working_folder() {
 }
 
 #[test]
+#[ignore = "needs `cargo xtask test`"]
 fn a_rule_that_cannot_work_is_refused_before_anything_runs() {
     let sandbox = Sandbox::with(&[]);
     for (rule, complaint) in [

@@ -83,13 +83,14 @@ fn flagged(
     let works = |side: usize, id: &str| runs[side].results.get(id)?.works(id);
     let all = misfire_catalog::scenarios()
         .iter()
-        .filter(|it| repro::exists_for(it) && !it.id.contains("/limit/"));
+        .filter(|it| repro::exists_for(it) && !it.id.contains("/limit/") && !it.is_fortran);
     let wanted = all.filter(|it| works(0, &it.id) == Some(true) && is_wanted(it, works(1, &it.id)));
     let scenarios = Vec::from_iter(wanted.step_by(step));
     let job = |scenario: &&Scenario| {
         format!(
-            "cat >repro.c <<'END'\n{}END\nmpicc -w repro.c && check --target {there} --timeout 20 -- mpiexec -n 2 ./a.out",
-            repro::source(scenario, &[]).unwrap()
+            "cat >repro.c <<'END'\n{}END\nmpicc -w -fopenmp repro.c && check --target {there} --timeout 20 -- mpiexec -n {} ./a.out",
+            repro::source(scenario, &[]).unwrap(),
+            scenario.ranks
         )
     };
     let results = run_jobs(here, "true", &Vec::from_iter(scenarios.iter().map(job)));
@@ -100,7 +101,13 @@ fn flagged(
 
 fn check_reproducers(differences_step: usize, legal_step: usize) {
     for pair in [MPIS, [MPIS[1], MPIS[0]]] {
-        let found = flagged(pair, differences_step, |_, there| there == Some(false));
+        // No call's arguments predict a wrong answer, or what a whole script does.
+        let target = real_manifest(pair[1]);
+        let is_wrong =
+            |id: &str| target["results"][id]["outcome"].to_string().contains("wrong-value");
+        let found = flagged(pair, differences_step, |it, there| {
+            there == Some(false) && !it.is_whole && !is_wrong(&it.id)
+        });
         let missed = Vec::from_iter(found.iter().filter(|(_, is_flagged)| !is_flagged));
         println!("{pair:?}: {} of {} differences missed: {missed:?}", missed.len(), found.len());
         assert!(found.len() >= 20 && missed.len() <= found.len().div_ceil(20), "{missed:?}");

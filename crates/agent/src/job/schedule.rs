@@ -4,11 +4,14 @@ use std::sync::Mutex;
 use std::thread;
 
 use anyhow::{Context, Result};
-use misfire_protocol::{Case, Inventory, Job, NO_GPU, Observation, Outcome};
+use misfire_protocol::{
+    Api, Case, Effort, Inventory, Job, NO_GPU, Observation, Outcome, TOO_MANY_RANKS,
+};
 
 use crate::job::own;
 use crate::launch::forks;
 use crate::launch::launcher::Launcher;
+use crate::stack::fortran;
 
 /// Scripts free nothing, and MPICH runs out of communicators at about 2,000.
 const LARGEST_BATCH: usize = 128;
@@ -21,7 +24,7 @@ const SECOND_OPINION_PATIENCE: u32 = 4;
 
 type Sink<'a> = &'a (dyn Fn(&str, Observation) -> Result<()> + Sync);
 
-pub fn run<'a>(launcher: &Launcher, job: &'a Job, found: &Inventory, report: Sink) -> Result<()> {
+pub fn run(launcher: &Launcher, job: &Job, found: &Inventory, report: Sink) -> Result<()> {
     let mut cases = Vec::new();
     for case in &job.cases {
         let lacks_gpu = case.needs_gpu && !found.gpus.contains_key(&case.api);
@@ -31,14 +34,50 @@ pub fn run<'a>(launcher: &Launcher, job: &'a Job, found: &Inventory, report: Sin
         }
     }
 
+    if cases.iter().any(|case| case.is_fortran) {
+        let fortran = Vec::from_iter(cases.iter().copied().filter(|case| case.is_fortran));
+        let library = found.libraries.get("mpi").context("no MPI was loaded")?;
+        let built = fortran::build(launcher.programs.fortran_compiler(), &library.path, &fortran)?;
+        cases.retain(|case| !built.left_out.contains_key(&case.id));
+        built.left_out.into_iter().try_for_each(|(id, observation)| report(&id, observation))?;
+        launcher.programs.fortran.get_or_init(|| built.probe);
+    }
+    cases.sort_by_key(|case| kind(case));
+    let alike = cases.chunk_by(|a, b| kind(a) == kind(b));
+    alike.into_iter().try_for_each(|cases| run_alike(launcher, job, cases, report))?;
+
+    // One at a time, since their timeouts go by the clock.
+    job.programs.iter().try_for_each(|program| {
+        report(&program.id, own::run(launcher, program, found).with_context(|| program.id.clone())?)
+    })
+}
+
+/// Only cases of one kind can be in one launch.
+fn kind(case: &Case) -> (Api, usize, Effort, bool) {
+    (case.api, case.ranks, case.effort, case.is_fortran)
+}
+
+fn run_alike<'a>(launcher: &Launcher, job: &Job, cases: &[&'a Case], report: Sink) -> Result<()> {
+    // A stack that starts two ranks may have no room for five, and that says nothing of the rest.
+    if let ranks @ 3.. = cases[0].ranks
+        && let Err(error) = launcher.start_up(cases[0].api, ranks)
+    {
+        launcher.ensure_wanted()?;
+        eprintln!("{ranks} ranks do not start: {error:#}");
+        let skipped = Observation::of(Outcome::Skipped(TOO_MANY_RANKS.to_owned()));
+        let skipped =
+            Observation { diagnosis: Some(format!("{:.300}", format!("{error:#}"))), ..skipped };
+        return cases.iter().try_for_each(|case| report(&case.id, skipped.clone()));
+    }
     // There is one second host, and an allocation may have room for only one job.
     let is_remote = job.stack.is_remote();
-    let cores = if is_remote { 1 } else { thread::available_parallelism()?.get() };
+    let is_serial = is_remote || cases[0].effort == Effort::Gigabytes;
+    let cores = if is_serial { 1 } else { thread::available_parallelism()?.get() };
     // Shared launches and forks keep their ranks busy, and MPICH's crawl when they have to share a
     // core. A launch for one case mostly waits for the launcher.
-    let busy = (cores / cases.iter().map(|case| case.ranks).max().unwrap_or(1)).max(1);
+    let busy = (cores / cases[0].ranks).max(1);
     let (shared, alone): (Vec<&Case>, _) =
-        cases.into_iter().partition(|case| !job.isolate && case.is_harmless());
+        cases.iter().partition(|case| !job.isolate && case.is_harmless());
     let (forked, mut alone): (Vec<&Case>, _) =
         alone.into_iter().partition(|case| !job.isolate && !is_remote && case.is_forkable());
 
@@ -77,11 +116,6 @@ pub fn run<'a>(launcher: &Launcher, job: &'a Job, found: &Inventory, report: Sin
     let undiagnosed = undiagnosed.into_inner().expect("no worker panics");
     side_by_side(launcher, undiagnosed, cores, |(case, observation)| {
         report(&case.id, Observation { diagnosis: launcher.diagnose(case)?, ..observation })
-    })?;
-
-    // One at a time, since their timeouts go by the clock.
-    job.programs.iter().try_for_each(|program| {
-        report(&program.id, own::run(launcher, program, found).with_context(|| program.id.clone())?)
     })
 }
 
@@ -109,10 +143,8 @@ fn side_by_side<T: Send>(
     first_error.into_inner().expect("no worker panics").map_or(Ok(()), Err)
 }
 
-/// Only cases with the same API and number of ranks can be in one launch.
 fn batches<'a>(cases: &[&'a Case], largest: usize) -> Vec<Vec<&'a Case>> {
-    let alike = cases.chunk_by(|a, b| (a.api, a.ranks) == (b.api, b.ranks));
-    alike.flat_map(|run| run.chunks(largest)).map(<[_]>::to_vec).collect()
+    cases.chunks(largest.max(1)).map(<[_]>::to_vec).collect()
 }
 
 /// Launches again after each case that ends a launch, until the whole batch has results.
@@ -156,7 +188,7 @@ fn needs_second_opinion(case: &Case, outcome: &Outcome, ran_first: bool) -> bool
 
 #[cfg(test)]
 mod tests {
-    use misfire_protocol::{Api, Fatal, RankOutcome, Returned, Start};
+    use misfire_protocol::{Fatal, RankOutcome, Returned, Start};
 
     use super::*;
 
@@ -168,6 +200,8 @@ mod tests {
             script: String::new(),
             start,
             ranks: 2,
+            effort: Effort::Slight,
+            is_fortran: false,
             legal: false,
             ranks_race: false,
             needs_gpu: false,
@@ -191,14 +225,6 @@ mod tests {
         assert_eq!(ways(case("c", Start::Shared, &["0:success 1:hang"])), (false, true));
         assert_eq!(ways(case("d", Start::Shared, &["abort", "hang"])), (false, false));
         assert_eq!(ways(case("e", Start::Uninitialised, &["abort"])), (false, false));
-    }
-
-    #[test]
-    fn a_batch_has_one_number_of_ranks() {
-        let pair = case("a", Start::Shared, &[]);
-        let four = Case { ranks: 4, ..pair.clone() };
-        let sizes = batches(&[&pair, &pair, &pair, &four], 2).into_iter().map(|batch| batch.len());
-        assert_eq!(Vec::from_iter(sizes), [2, 1, 1]);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use misfire_protocol::{Api, Case, HostFault, MPI_RANKS, Observation, Outcome, Task};
+use misfire_protocol::{Api, Case, Effort, HostFault, MPI_RANKS, Observation, Outcome, Task};
 
 use crate::launch::checker::Checker;
 use crate::launch::classify::observe;
@@ -40,6 +40,18 @@ enum Company<'a> {
     Sabotage(HostFault),
 }
 
+fn slowness_of(case: &Case) -> u32 {
+    // Ranks beyond the cores spin while the one that they wait for has none.
+    let crowding = case.ranks.div_ceil(MPI_RANKS) as u32;
+    crowding
+        * match case.effort {
+            _ if case.needs_gpu => GPU_SLOWNESS,
+            Effort::Slight => 1,
+            Effort::Moderate => 5,
+            Effort::Gigabytes => 25,
+        }
+}
+
 impl Launcher {
     pub fn new(programs: Programs, slowness: u32, peer: Option<Peer>) -> Self {
         let (launches, cancelled) = Default::default();
@@ -69,9 +81,14 @@ impl Launcher {
 
     /// Loads the API's libraries in processes of their own, so that asking changes no scenario.
     pub fn identify(&self, api: Api) -> Result<Trace> {
-        let ranks = if api == Api::Mpi { MPI_RANKS } else { 1 };
-        let (initialise, scripts) = (true, Vec::new());
-        let task = Task { api, ranks, identify: true, initialise, forks: false, scripts };
+        self.start_up(api, if api == Api::Mpi { MPI_RANKS } else { 1 })
+    }
+
+    /// Starts that many ranks and nothing more. Returns the first one's trace.
+    pub fn start_up(&self, api: Api, ranks: usize) -> Result<Trace> {
+        let (initialise, is_fortran, scripts) = (true, false, Vec::new());
+        let task =
+            Task { api, ranks, identify: true, initialise, forks: false, is_fortran, scripts };
         Ok(self.launch(&task, 1, false, Company::None)?.0.swap_remove(0))
     }
 
@@ -80,9 +97,8 @@ impl Launcher {
     pub fn run(&self, cases: &[&Case], patience_factor: u32) -> Result<Vec<Observation>> {
         let task = Task::of(cases);
         let start = Instant::now();
-        let slowness = if cases[0].needs_gpu { GPU_SLOWNESS } else { 1 };
         let company = cases[0].host_fault.map_or(Company::None, Company::Sabotage);
-        let (factor, allowed) = (patience_factor * slowness, &cases[0].expected);
+        let (factor, allowed) = (patience_factor * slowness_of(cases[0]), &cases[0].expected);
         let may_hang = allowed.iter().any(|line| Outcome::from_line(line).hangs());
         let tolerates_hang = task.api == Api::Mpi && may_hang && allowed.len() > 1;
         let (traces, outputs) = self.launch(&task, factor, tolerates_hang, company)?;
@@ -152,6 +168,11 @@ impl Launcher {
         if task.identify && task.api == Api::Sycl {
             let trace = &mut launch.ranks[0].trace;
             trace.mapped = trace.pid.map(processes::mapped_files).unwrap_or_default();
+        }
+        // Nor does the Fortran probe.
+        for rank in launch.ranks.iter_mut().filter(|_| task.is_fortran && !launch.is_remote) {
+            let mapped = rank.trace.pid.into_iter().flat_map(processes::mapped_files);
+            rank.trace.shared_memory.extend(mapped.filter(|file| file.starts_with("/dev/shm")));
         }
         let outputs = launch.end(watched)?;
         Ok((launch.ranks.into_iter().map(|rank| rank.trace).collect(), outputs))

@@ -63,6 +63,10 @@ impl Launch {
         for number in (0..ranks.count).filter(|_| task.is_some_and(|task| task.forks)) {
             mknodat(CWD, files.orders(number), FileType::Fifo, Mode::RUSR | Mode::WUSR, 0)?;
         }
+        if let Some(probe) = programs.fortran.get().filter(|_| task.is_some_and(|it| it.is_fortran))
+        {
+            probe.install(dir.path())?;
+        }
         let task = File::options().write(true).open(files.task())?;
         let is_remote = programs.duties(ranks).is_remote;
         if !is_remote {

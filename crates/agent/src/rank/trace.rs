@@ -71,6 +71,7 @@ impl Trace {
                 let (ready, dismissed) = (self.ready, self.dismissed);
                 *self = Trace { unfinished, shared_memory, ready, dismissed, ..Trace::default() };
             }
+            Event::Progress => {}
             Event::ReachedOut => self.reached_out = true,
             Event::Fault(message) => bail!("the probe failed: {message}"),
             Event::Call { function, tested } => {

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 use std::{env, fs};
 
 use anyhow::Result;
@@ -11,13 +12,15 @@ use misfire_protocol::{Api, Job, LAUNCH_DIR_VARIABLE, RANK_VARIABLE, Stack, Task
 
 use crate::rank::chain::Duties;
 use crate::stack::search::{Findings, search};
-use crate::stack::{mpi, sycl};
+use crate::stack::{fortran, mpi, sycl};
 
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 pub struct Programs {
     pub stack: Stack,
     pub notes: Vec<String>,
+    /// Built once the library is known.
+    pub fortran: OnceLock<fortran::Probe>,
     agent: PathBuf,
     mpi: Option<mpi::Installation>,
     mpi_files: Vec<OsString>,
@@ -58,6 +61,7 @@ impl Programs {
             path_with(LIBRARY_PATH, libraries.collect(), Vec::from_iter(found.device_folders))?,
         ];
         Ok(Programs {
+            fortran: OnceLock::new(),
             agent: env::current_exe()?,
             sycl: if job.apis.contains(&Api::Sycl) { sycl::Probe::build(job)? } else { None },
             paths: paths.into_iter().flatten().collect(),
@@ -95,8 +99,17 @@ impl Programs {
         )?)
     }
 
+    pub fn fortran_compiler(&self) -> Option<fortran::Compiler> {
+        let tools = self.mpi.as_ref()?.tools();
+        let (_, file) = tools.into_iter().find(|(name, _)| ["mpifort", "mpif90"].contains(name))?;
+        Some(fortran::Compiler { file, environment: self.paths.clone() })
+    }
+
     /// What a rank of `task` runs.
     pub fn probe(&self, task: &Task) -> Vec<OsString> {
+        if let Some(probe) = self.fortran.get().filter(|_| task.is_fortran) {
+            return probe.command_line(task).map(Into::into).collect();
+        }
         let mut line = vec![self.agent.clone().into(), "load".into()];
         match (task.api, &self.sycl) {
             (Api::Sycl, Some(probe)) => line = probe.command_line(task).map(Into::into).collect(),

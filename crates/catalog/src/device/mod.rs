@@ -29,8 +29,3 @@ fn add_loading(area: &mut Area, library: &str) {
 fn required(name: &str, value: &str, errors: &'static str) -> Argument {
     argument(name, value).bad("null", "NULL", errors, "null")
 }
-
-/// A statement that fails a legal scenario unless `condition` holds.
-fn expect(condition: &str) -> String {
-    format!("if (!({condition})) REMARK(\"wrong-value\");")
-}

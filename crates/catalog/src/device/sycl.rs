@@ -174,8 +174,11 @@ fn onemkl() -> Area {
     let test = |call: &str| format!("TEST({call}.wait_and_throw());");
     let product = |change| test(&gemm("rethrowing", change));
     let checked = format!("{}\nif (data[11] != 8) REMARK(\"wrong-value\");", product(("", "")));
+    let untouched = |test: String| {
+        format!("{test}\nif (data[4] != 2 || data[8] != 2) REMARK(\"wrong-value\");")
+    };
     area.scripted("gemm/valid", Legal, "every argument is valid", &checked);
-    area.scripted("gemm/valid,m=0", Legal, "m is zero", &product(("m", "0")));
+    area.scripted("gemm/valid,m=0", Legal, "m is zero", &untouched(product(("m", "0"))));
     for (name, label, value, what) in [
         ("transa", "unknown", "oneapi::mkl::transpose(42)", "no operation"),
         ("m", "-1", "-1", "negative"),
@@ -201,7 +204,7 @@ fn onemkl() -> Area {
         "axpy/valid,n=-1",
         Legal,
         "n is negative, which BLAS takes as nothing to do",
-        &test("blas::axpy(rethrowing, -1, 1.0f, data, 1, data + 4, 1)"),
+        &untouched(test("blas::axpy(rethrowing, -1, 1.0f, data, 1, data + 4, 1)")),
     );
     area
 }

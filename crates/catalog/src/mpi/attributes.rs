@@ -53,9 +53,7 @@ fn attributes(
     let set = format!("MPI_{class}_set_attr({}, {own_key}, data);", kind.valid);
     let value = argument("attribute_val", "data").legal("null", "NULL", "a null pointer");
     area.call(&format!("MPI_{class}_set_attr"), [writable_key.clone(), value]);
-    area.call(&format!("MPI_{class}_get_attr"), [readable_key])
-        .before(&set)
-        .check(&expect("flag_out && attribute_val_out == data"));
+    area.call(&format!("MPI_{class}_get_attr"), [readable_key]).before(&set);
     area.call(&format!("MPI_{class}_delete_attr"), [writable_key]).before(&set);
 }
 

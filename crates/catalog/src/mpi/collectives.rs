@@ -33,14 +33,8 @@ impl Form {
         }
     }
 
-    /// Adds this form of the collective `name`, which leaves `room[0]` at `result` on rank 0.
-    fn add<'a>(
-        self,
-        area: &'a mut Area,
-        name: &str,
-        listed: &[Argument],
-        result: Option<i32>,
-    ) -> &'a mut Call {
+    /// Adds this form of the collective `name`.
+    fn add<'a>(self, area: &'a mut Area, name: &str, listed: &[Argument]) -> &'a mut Call {
         let call = area.call(&self.function(name), listed).ranks_race();
         if matches!(self, Form::Nonblocking | Form::Persistent) {
             // Some arguments matter only at the root. Waiting for a root that has refused to start
@@ -51,9 +45,6 @@ impl Form {
         }
         if self == Form::Persistent {
             call.only_about(PERSISTENT_WORDS);
-        }
-        if let Some(result) = result {
-            call.check(&expect(&format!("rank != 0 || room[0] == {result}")));
         }
         call
     }
@@ -96,7 +87,6 @@ pub fn add(area: &mut Area) {
                 area,
                 "Barrier",
                 &[comm("comm").legal("inter", "inter", "an intercommunicator")],
-                None,
             );
         }
         rooted(area, form);
@@ -109,13 +99,13 @@ pub fn add(area: &mut Area) {
 fn rooted(area: &mut Area, form: Form) {
     let buffer =
         send_buffer("buffer").bad("MPI_IN_PLACE", "MPI_IN_PLACE", IN_PLACE_ERRORS, "MPI_IN_PLACE");
-    form.add(area, "Bcast", &[buffer], None).check(&expect("data[0] == 1")).moves_data();
+    form.add(area, "Bcast", &[buffer]).moves_data();
 
     for name in ["Gather", "Gatherv"] {
-        in_place(form.add(area, name, &[], Some(1)), AT_ROOT);
+        in_place(form.add(area, name, &[]), AT_ROOT);
     }
     for name in ["Scatter", "Scatterv"] {
-        form.add(area, name, &[], Some(1)).moves_data().legal(
+        form.add(area, name, &[]).moves_data().legal(
             "recvbuf=MPI_IN_PLACE",
             &[("recvbuf", "rank == 0 ? MPI_IN_PLACE : room")],
             "the root keeps its part where it is",
@@ -125,7 +115,7 @@ fn rooted(area: &mut Area, form: Form) {
 
 fn all_to_all(area: &mut Area, form: Form) {
     for name in ["Allgather", "Allgatherv", "Alltoall", "Alltoallv", "Alltoallw"] {
-        in_place(form.add(area, name, &[], Some(1)), EVERYWHERE);
+        in_place(form.add(area, name, &[]), EVERYWHERE);
     }
 }
 
@@ -133,15 +123,9 @@ fn reductions(area: &mut Area, form: Form) {
     let op = [op()
         .bad("MPI_REPLACE", "MPI_REPLACE", OP.error, "an operation for one-sided calls only")
         .legal("user", "user_op", "the user's own")];
-    for (name, result) in [
-        ("Reduce", Some(3)),
-        ("Allreduce", Some(3)),
-        ("Reduce_scatter_block", Some(3)),
-        ("Reduce_scatter", Some(3)),
-        ("Scan", Some(1)),
-        ("Exscan", None),
-    ] {
-        let call = form.add(area, name, &op, result);
+    for name in ["Reduce", "Allreduce", "Reduce_scatter_block", "Reduce_scatter", "Scan", "Exscan"]
+    {
+        let call = form.add(area, name, &op);
         call.bad(
             "datatype=derived",
             &[("datatype", "pair")],
@@ -155,7 +139,7 @@ fn reductions(area: &mut Area, form: Form) {
 fn operations(area: &mut Area) {
     area.call("MPI_Op_create", [pointer("user_fn", "add_ints"), argument("commute", "1")]);
     area.call("MPI_Op_free", [OP.to_free("op", "MPI_SUM")]);
-    area.call("MPI_Op_commutative", [OP.abused("op")]).check(&expect("commute_out"));
+    area.call("MPI_Op_commutative", [OP.abused("op")]);
     for function in ["MPI_Reduce_local", "MPI_Reduce_local_c"] {
         let input = send_buffer("inbuf").bad(
             "MPI_IN_PLACE",
@@ -163,7 +147,7 @@ fn operations(area: &mut Area) {
             IN_PLACE_ERRORS,
             "MPI_IN_PLACE",
         );
-        area.call(function, [input]).check(&expect("room[0] == rank + 1")).moves_data().bad(
+        area.call(function, [input]).moves_data().bad(
             "buffers=aliased",
             &[("inoutbuf", "data")],
             IN_PLACE_ERRORS,
@@ -182,7 +166,7 @@ pub fn add_neighborhood(area: &mut Area) {
     for form in FORMS {
         for pattern in ["allgather", "allgatherv", "alltoall", "alltoallv", "alltoallw"] {
             let name = format!("Neighbor_{pattern}");
-            form.add(area, &name, &pick(&form.function(&name), for_one_neighbour), Some(2))
+            form.add(area, &name, &pick(&form.function(&name), for_one_neighbour))
                 .moves_data()
                 .bad(
                     "sendbuf=MPI_IN_PLACE",

@@ -17,15 +17,13 @@ fn either_comm(name: &str) -> Argument {
 }
 
 fn queries(area: &mut Area) {
-    area.call("MPI_Comm_size", [COMM.abuse(either_comm("comm"))]).check(&expect("size_out == 2"));
-    area.call("MPI_Comm_rank", [either_comm("comm")])
-        .check(&expect("rank_out == rank"))
-        .outside_mpi_lifetime();
+    area.call("MPI_Comm_size", [COMM.abuse(either_comm("comm"))]);
+    area.call("MPI_Comm_rank", [either_comm("comm")]).outside_mpi_lifetime();
     area.call("MPI_Comm_compare", [either_comm("comm1"), either_comm("comm2")]);
     area.call("MPI_Comm_test_inter", [either_comm("comm")]);
     area.call("MPI_Comm_get_info", []);
     area.call("MPI_Comm_set_info", [argument("info", "info")]);
-    area.call("MPI_Comm_get_parent", []).check(&expect("parent_out == MPI_COMM_NULL"));
+    area.call("MPI_Comm_get_parent", []);
 }
 
 fn constructors(area: &mut Area) {
@@ -89,7 +87,7 @@ fn constructors(area: &mut Area) {
 }
 
 fn intercommunicators(area: &mut Area) {
-    area.call("MPI_Comm_remote_size", []).check(&expect("size_out == 1"));
+    area.call("MPI_Comm_remote_size", []);
     area.call("MPI_Comm_remote_group", []);
     let high = argument("high", "rank").legal("same", "0", "the same on both sides");
     area.call("MPI_Intercomm_merge", [high]);

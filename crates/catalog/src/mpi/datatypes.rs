@@ -158,14 +158,13 @@ fn lifecycle(area: &mut Area) {
 
 fn queries(area: &mut Area) {
     let datatype = || TYPE.named("datatype").legal("zero-size", "empty_type", "of size zero");
-    area.call("MPI_Type_size", [TYPE.abuse(datatype())]).check(&expect("size_out == 8"));
+    area.call("MPI_Type_size", [TYPE.abuse(datatype())]);
     for suffix in ["_x", "_c"] {
-        area.call(&format!("MPI_Type_size{suffix}"), [datatype()]).check(&expect("size_out == 8"));
+        area.call(&format!("MPI_Type_size{suffix}"), [datatype()]);
     }
     for suffix in ["", "_x", "_c"] {
         for name in ["extent", "true_extent"] {
-            area.call(&format!("MPI_Type_get_{name}{suffix}"), [datatype()])
-                .check(&expect("extent_out == 8"));
+            area.call(&format!("MPI_Type_get_{name}{suffix}"), [datatype()]);
         }
     }
     area.call("MPI_Type_get_envelope", [datatype()]);
@@ -221,9 +220,7 @@ fn packing(area: &mut Area, large: &str) {
     for external in ["", "_external"] {
         for name in ["Pack", "Unpack"] {
             let function = format!("MPI_{name}{external}{large}");
-            area.call(&function, pick(&function, packed))
-                .check(&expect("position_in[0] == 4"))
-                .moves_data();
+            area.call(&function, pick(&function, packed)).moves_data();
         }
         let function = format!("MPI_Pack{external}_size{large}");
         let mut listed = pick(&function, packed);

@@ -48,7 +48,7 @@ fn codes(area: &mut Area) {
             .bad("unknown", "12345678", ARG, "no error code")
             .legal("0", "0", "MPI_SUCCESS")
     };
-    area.call("MPI_Error_class", [code()]).check(&expect("errorclass_out == MPI_ERR_TAG"));
+    area.call("MPI_Error_class", [code()]);
     area.call("MPI_Error_string", [code()]);
 
     let own_class = "int own_class; MPI_Add_error_class(&own_class);";

@@ -15,6 +15,8 @@ pub const FIXTURES: &[Fixture] = &[
     ("overlong", "char overlong[5000]; memset(overlong, 120, 4999);"),
     ("tag_ub", "int tag_ub; tag_ub = largest_tag();"),
     ("helper", "MPI_Request helper;"),
+    ("counted", "int counted;"),
+    ("arrival", "MPI_Status arrival;"),
 
     // A communicator of its own keeps a scenario's stray messages away from the next scenario.
     ("comm", "MPI_Comm comm; MPI_Comm_dup(MPI_COMM_WORLD, &comm);"),

@@ -11,8 +11,8 @@ pub fn add(area: &mut Area) {
     let group = |name| GROUP.named(name).legal("empty", "MPI_GROUP_EMPTY", "MPI_GROUP_EMPTY");
 
     area.call("MPI_Comm_group", []);
-    area.call("MPI_Group_size", [GROUP.abuse(group("group"))]).check(&expect("size_out == 2"));
-    area.call("MPI_Group_rank", [group("group")]).check(&expect("rank_out == rank"));
+    area.call("MPI_Group_size", [GROUP.abuse(group("group"))]);
+    area.call("MPI_Group_rank", [group("group")]);
     area.call("MPI_Group_compare", [group("group1"), group("group2")]);
     for function in ["MPI_Group_union", "MPI_Group_intersection", "MPI_Group_difference"] {
         area.call(function, [group("group1"), group("group2")]);
@@ -25,7 +25,6 @@ pub fn add(area: &mut Area) {
         "an array that holds MPI_PROC_NULL",
     );
     area.call("MPI_Group_translate_ranks", [length("n", "2"), translated, group("group2")])
-        .check(&expect("ranks2_out[1] == 1"))
         .takes_arrays();
 
     for kind in ["incl", "excl"] {

@@ -14,7 +14,7 @@ pub fn add(area: &mut Area) {
     area.call("MPI_Info_create", []);
     area.call("MPI_Info_dup", [readable()]);
     area.call("MPI_Info_free", [INFO.to_free("info", "MPI_INFO_ENV")]);
-    area.call("MPI_Info_get_nkeys", [INFO.abuse(readable())]).check(&expect("nkeys_out == 1"));
+    area.call("MPI_Info_get_nkeys", [INFO.abuse(readable())]);
 
     let value = argument("value", "\"red\"")
         .bad("null", "NULL", "MPI_ERR_INFO_VALUE MPI_ERR_ARG", "a null pointer")
@@ -34,14 +34,12 @@ pub fn add(area: &mut Area) {
         "2",
         "less than the value needs, which cuts it",
     );
-    area.call("MPI_Info_get", [readable(), sought(), room])
-        .check(&expect("flag_out && text[0] == 98"));
-    area.call("MPI_Info_get_valuelen", [readable(), sought()]).check(&expect("valuelen_out == 4"));
+    area.call("MPI_Info_get", [readable(), sought(), room]);
+    area.call("MPI_Info_get_valuelen", [readable(), sought()]);
     let room = array("int", "buflen", "64")
         .bad_element("buflen=-1", "-1", ARG, "negative")
         .legal_element("buflen=0", "0", "zero, which only asks for the length");
-    area.call("MPI_Info_get_string", [readable(), sought(), room])
-        .check(&expect("buflen_in[0] == 5"));
+    area.call("MPI_Info_get_string", [readable(), sought(), room]);
 
     let bad_index = "MPI_ERR_ARG MPI_ERR_INFO_KEY";
     let index = natural("n", "0", bad_index).bad("nkeys", "1", bad_index, "one past the last key");

@@ -131,7 +131,7 @@ fn properties(area: &mut Area) {
     );
     // Open MPI refuses while any file has a request pending, as earlier scenarios' files may.
     area.call("MPI_File_sync", []).always_alone();
-    area.call("MPI_File_get_type_extent", []).check(&expect("extent_out == 4"));
+    area.call("MPI_File_get_type_extent", []);
 }
 
 fn views(area: &mut Area) {
@@ -195,14 +195,7 @@ fn transfers(area: &mut Area, verb: &str) {
         let is_split = name.ends_with("_begin");
         let buffer = is_split.then(|| buffer.clone().without("null"));
         let arguments: Vec<_> = [handle].into_iter().chain(buffer).collect();
-        let call = area
-            .call(&format!("MPI_File_{name}"), arguments)
-            .before(filled)
-            .ranks_race()
-            .moves_data();
-        if let Some(stem) = name.strip_suffix("_begin") {
-            call.check(&format!("TEST(MPI_File_{stem}_end(file, {variable}, MPI_STATUS_IGNORE));"));
-        }
+        area.call(&format!("MPI_File_{name}"), arguments).before(filled).ranks_race().moves_data();
     };
 
     for place in ["", "_all", "_at", "_at_all", "_shared", "_ordered"] {
@@ -247,8 +240,7 @@ fn positions(area: &mut Area) {
             ARG,
             "a relative move leads to a negative position",
         );
-        area.call(&format!("MPI_File_get_position{shared}"), [seekable(file())])
-            .check(&expect("offset_out == 0"));
+        area.call(&format!("MPI_File_get_position{shared}"), [seekable(file())]);
     }
     area.call("MPI_File_get_byte_offset", []);
 }

@@ -20,7 +20,7 @@ fn inquiries(area: &mut Area) {
     }
     area.call("MPI_Get_processor_name", []).outside_mpi_lifetime();
     area.call("MPI_Query_thread", []);
-    area.call("MPI_Is_thread_main", []).check(&expect("flag_out"));
+    area.call("MPI_Is_thread_main", []);
 }
 
 fn initialisation(area: &mut Area) {
@@ -113,7 +113,7 @@ fn memory(area: &mut Area) {
         "MPI_ERR_NO_MEM",
         "more than any machine has",
     );
-    area.call("MPI_Alloc_mem", [bytes]).check("TEST(MPI_Free_mem(baseptr_out));");
+    area.call("MPI_Alloc_mem", [bytes]);
     let base = argument("base", "block")
         .bad("foreign", "data", "MPI_ERR_BASE", "memory that MPI did not allocate")
         .alone();

@@ -4,8 +4,10 @@ mod attributes;
 mod collectives;
 mod communicators;
 mod datatypes;
+mod deep;
 mod errors;
 mod fixtures;
+mod fortran;
 mod groups;
 mod handles;
 mod hosts;
@@ -30,10 +32,11 @@ use crate::Scenario;
 use crate::area::Area;
 
 pub fn scenarios() -> impl Iterator<Item = Scenario> {
-    areas().into_iter().flat_map(Area::into_scenarios).map(|mut scenario| {
+    let of_calls = areas().into_iter().flat_map(Area::into_scenarios).map(|mut scenario| {
         scenario.is_mismatch |= mismatches::OTHER_MISMATCHES.contains(&&*scenario.id);
         scenario
-    })
+    });
+    of_calls.chain(deep::scenarios()).chain(fortran::scenarios())
 }
 
 fn areas() -> Vec<Area> {

@@ -10,7 +10,6 @@ const SYNC: &str = "MPI_ERR_RMA_SYNC";
 const RANGE: &str = "MPI_ERR_RMA_RANGE MPI_ERR_DISP MPI_ERR_ARG";
 const FLAVOR: &str = "MPI_ERR_RMA_FLAVOR MPI_ERR_WIN";
 const LOCK_ALL: &str = "MPI_Win_lock_all(0, win);";
-const UNLOCK_ALL: &str = "MPI_Win_unlock_all(win);";
 const LOCK: &str = "MPI_Win_lock(MPI_LOCK_SHARED, peer, 0, win);";
 const UNLOCK: &str = "MPI_Win_unlock(peer, win);";
 
@@ -85,8 +84,7 @@ fn windows(area: &mut Area) {
         "MPI_PROC_NULL",
         "MPI_PROC_NULL, which means the first with memory",
     );
-    area.call("MPI_Win_shared_query", [WIN.named("win").valued("shared_win"), owner])
-        .check(&expect("size_out == 256"));
+    area.call("MPI_Win_shared_query", [WIN.named("win").valued("shared_win"), owner]);
     area.call("MPI_Win_get_group", [WIN.abused("win")]);
     area.call("MPI_Win_get_info", []);
     area.call("MPI_Win_set_info", [argument("info", "info")]);
@@ -179,11 +177,9 @@ fn passive_target(area: &mut Area) {
         "MPI_Win_lock",
         [choice("lock_type", "MPI_LOCK_SHARED", "MPI_ERR_LOCKTYPE MPI_ERR_ARG")],
     )
-    .check(UNLOCK)
     .bad_after("twice", LOCK, SYNC, "the same rank is locked already")
     .bad_after("inside-lock-all", LOCK_ALL, SYNC, "every rank is locked already");
     area.call("MPI_Win_lock_all", [])
-        .check(UNLOCK_ALL)
         .bad_after("twice", LOCK_ALL, SYNC, "every rank is locked already")
         .bad_after("inside-lock", LOCK, SYNC, "one rank is locked already");
 

@@ -21,13 +21,8 @@ pub fn add(area: &mut Area) {
             .always_alone();
     }
 
-    let delivered = format!(
-        "TEST(MPI_Wait(&sending, MPI_STATUS_IGNORE)); TEST(MPI_Wait(&receiving, MPI_STATUS_IGNORE));\n{}",
-        expect("room[1] == peer + 1")
-    );
     area.call("MPI_Pready", [partition("partition", "0"), request("sending", "receiving")])
         .before(STARTED)
-        .check(&format!("MPI_Pready(1, sending);\n{delivered}"))
         .bad_after(
             "twice",
             "MPI_Pready(0, sending);",
@@ -44,7 +39,6 @@ pub fn add(area: &mut Area) {
         ],
     )
     .before(STARTED)
-    .check(&delivered)
     .bad("low-above-high", &[("low", "1"), ("high", "0")], BAD_PARTITION, "the range is backwards")
     .always_alone();
     let list = array("int", "partitions", "0, 1").bad_element(
@@ -55,7 +49,6 @@ pub fn add(area: &mut Area) {
     );
     area.call("MPI_Pready_list", [length("length", "2"), list, request("sending", "receiving")])
         .before(STARTED)
-        .check(&delivered)
         .always_alone();
     area.call(
         "MPI_Parrived",

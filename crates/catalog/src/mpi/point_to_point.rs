@@ -42,22 +42,14 @@ fn sends(area: &mut Area, large: &str) {
             let buffer = if mode == "b" { BUFFER_ATTACHED } else { "" };
             area.call(&function, abused)
                 .before(&format!("{buffer}\n{RECEIVE_POSTED}"))
-                .check(&format!(
-                    "MPI_Wait(&helper, MPI_STATUS_IGNORE);\n{}",
-                    expect("inbox[0] == peer + 1")
-                ))
                 .moves_data();
         }
     }
 }
 
 fn receives(area: &mut Area, large: &str) {
-    let arrived = expect("room[0] == peer + 1");
     for name in ["Recv", "Irecv", "Recv_init"] {
-        area.call(&format!("MPI_{name}{large}"), [])
-            .before(MESSAGES_SENT)
-            .check(&arrived)
-            .moves_data();
+        area.call(&format!("MPI_{name}{large}"), []).before(MESSAGES_SENT).moves_data();
     }
 
     for name in ["Mrecv", "Imrecv"] {
@@ -73,8 +65,7 @@ fn receives(area: &mut Area, large: &str) {
             )
             .legal("MPI_MESSAGE_NO_PROC", "&no_process", "MPI_MESSAGE_NO_PROC");
         area.call(&format!("MPI_{name}{large}"), [message])
-            .before(&format!("{MESSAGES_SENT}\nMPI_Message matched; MPI_Mprobe(peer, 0, comm, &matched, MPI_STATUS_IGNORE);"))
-            .check(&arrived);
+            .before(&format!("{MESSAGES_SENT}\nMPI_Message matched; MPI_Mprobe(peer, 0, comm, &matched, MPI_STATUS_IGNORE);"));
     }
 }
 
@@ -86,12 +77,10 @@ fn exchanges(area: &mut Area, large: &str) {
         tag("recvtag").valued("MPI_ANY_TAG"),
     ];
     let nobody = [("dest", "MPI_PROC_NULL"), ("source", "MPI_PROC_NULL")];
-    let arrived = |buffer| expect(&format!("{buffer}[0] == peer + 1"));
 
     for name in ["Sendrecv", "Isendrecv"] {
         area.call(&format!("MPI_{name}{large}"), envelope.clone())
             .ranks_race()
-            .check(&arrived("room"))
             .moves_data()
             .legal("ranks=MPI_PROC_NULL", &nobody, "both ends are MPI_PROC_NULL")
             .bad(
@@ -103,7 +92,6 @@ fn exchanges(area: &mut Area, large: &str) {
 
         area.call(&format!("MPI_{name}_replace{large}"), envelope.clone())
             .ranks_race()
-            .check(&arrived("data"))
             .moves_data()
             .legal("ranks=MPI_PROC_NULL", &nobody, "both ends are MPI_PROC_NULL");
     }

@@ -105,7 +105,7 @@ fn statuses(area: &mut Area) {
         let datatype = basic_type("datatype")
             .legal("zero-size", "empty_type", "a datatype of size zero")
             .legal("partly-filled", "pair", "a datatype that the message only half fills");
-        area.call(function, [datatype]).check(&expect("count_out == 1"));
+        area.call(function, [datatype]);
     }
     area.call("MPI_Test_cancelled", []);
     for function in ["MPI_Status_set_elements", "MPI_Status_set_elements_x"] {
@@ -120,9 +120,7 @@ fn generalised(area: &mut Area) {
         pointer("free_fn", "free_nothing"),
         pointer("cancel_fn", "cancel_nothing"),
     ];
-    area.call("MPI_Grequest_start", callbacks).check(
-        "MPI_Grequest_complete(request_out); TEST(MPI_Wait(&request_out, MPI_STATUS_IGNORE));",
-    );
+    area.call("MPI_Grequest_start", callbacks);
     let request = REQUEST.named("request").valued("helper").bad(
         "ordinary",
         "pending",

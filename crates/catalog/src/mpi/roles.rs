@@ -296,5 +296,5 @@ fn topology_comm(name: &str, valid: &str) -> Argument {
 
 /// The statement that checks a result.
 pub fn expect(condition: &str) -> String {
-    format!("if (!({condition})) REMARK(\"wrong-value\");")
+    format!("EXPECT({condition});")
 }

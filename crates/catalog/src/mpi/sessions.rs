@@ -15,7 +15,7 @@ pub fn add(area: &mut Area) {
     area.call("MPI_Session_init", [handler()]);
     area.call("MPI_Session_finalize", []).always_alone();
     area.call("MPI_Session_get_info", []);
-    area.call("MPI_Session_get_num_psets", []).check(&expect("npset_names_out > 1"));
+    area.call("MPI_Session_get_num_psets", []);
     let index = natural("n", "0", ARG).bad("too-large", "1000", ARG, "past the last process set");
     let room = array("int", "pset_len", "256").legal_element(
         "pset_len=0",
@@ -42,8 +42,7 @@ pub fn add(area: &mut Area) {
         "MPI_Comm_create_from_group",
         [GROUP.named("group").valued("members"), tag, handler()],
     )
-    .before(WORLD_GROUP)
-    .check("TEST(MPI_Barrier(newcomm_out));");
+    .before(WORLD_GROUP);
 
     area.scripted("MPI_Session_init/valid,without-MPI_Init", Legal, "a session is the only initialisation",
         &format!("{WORLD_GROUP}\nMPI_Comm made; TEST(MPI_Comm_create_from_group(members, scratch, MPI_INFO_NULL, MPI_ERRORS_RETURN, &made));

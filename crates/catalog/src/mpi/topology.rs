@@ -71,7 +71,6 @@ fn grids(area: &mut Area) {
             dims,
         ],
     )
-    .check(&expect("dims_in[0] == 4 && dims_in[1] == 3"))
     .legal("ndims=0", &[("nnodes", "1"), ("ndims", "0")], "one node is laid out in no dimensions")
     .legal(
         "ndims=0,dims=null",
@@ -102,13 +101,13 @@ fn grid_queries(area: &mut Area) {
         // The standard calls it the arrays' length, and does not say that they have to hold it all.
         argument.bad("0", "0", ARG, "less than the grid's dimensions").rejudged("0", Hopeful)
     };
-    area.call("MPI_Cartdim_get", []).check(&expect("ndims_out == 1"));
+    area.call("MPI_Cartdim_get", []);
     area.call("MPI_Cart_get", [too_small(capacity("maxdims", "1"))]);
     area.call("MPI_Cart_coords", [node(), too_small(capacity("maxdims", "1"))]);
     let coordinates = array("int", "coords", "1")
         .bad_element("coord=-1", "-1", ARG, "before the start of a grid that does not wrap")
         .bad_element("coord=dims", "2", ARG, "past the end of a grid that does not wrap");
-    area.call("MPI_Cart_rank", [coordinates]).check(&expect("rank_out == 1"));
+    area.call("MPI_Cart_rank", [coordinates]);
     let direction = natural("direction", "0", BAD_SHAPE).bad(
         "ndims",
         "1",
@@ -149,10 +148,8 @@ fn graphs(area: &mut Area) {
     area.call("MPI_Graph_get", [capacity("maxindex", "2"), capacity("maxedges", "2")]);
     area.call("MPI_Graph_neighbors_count", [node()])
         .after("SHOW(nneighbors_out);")
-        .check(&expect("nneighbors_out == 1"))
         .outside_mpi_lifetime();
-    area.call("MPI_Graph_neighbors", [node(), capacity("maxneighbors", "1")])
-        .check(&expect("neighbors_out[0] == 1"));
+    area.call("MPI_Graph_neighbors", [node(), capacity("maxneighbors", "1")]);
 }
 
 fn nodes(name: &str, element: &str, valid: &str) -> Argument {
@@ -243,6 +240,5 @@ fn distributed_graphs(area: &mut Area) {
     area.call(
         "MPI_Dist_graph_neighbors",
         [capacity("maxindegree", "1"), capacity("maxoutdegree", "1")],
-    )
-    .check(&expect("sources_out[0] == peer"));
+    );
 }

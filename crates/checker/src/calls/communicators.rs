@@ -151,8 +151,7 @@ pub fn create_inter(
                 );
                 Ok(peers[remote])
             });
-        let remote =
-            remote.unwrap_or_else(|reason| refuse(call, &peer.name(), reason));
+        let remote = remote.unwrap_or_else(|reason| refuse(call, &peer.name(), reason));
         let own = peer.members.world_ranks[peer.members.me];
         let leaders =
             Members::of(vec![own.min(remote), own.max(remote)]).expect("this rank is one");

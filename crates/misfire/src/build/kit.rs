@@ -20,7 +20,7 @@ pub const KEY_FILE: &str = "key";
 const CHECKER_PROFILE: &str = "checker";
 
 /// The catalog is not among them: scenarios reach the probes as text.
-const SOURCES: [&str; 14] = [
+const SOURCES: [&str; 15] = [
     "Cargo.toml",
     "Cargo.lock",
     "crates/protocol",
@@ -34,6 +34,7 @@ const SOURCES: [&str; 14] = [
     "crates/probe",
     "crates/probe-mpi",
     "crates/probe-device",
+    "crates/script",
     "crates/trampoline",
 ];
 

@@ -1,7 +1,7 @@
 //! Which scenarios run where.
 
 use anyhow::{Result, bail, ensure};
-use misfire_catalog::{Catalog, Intent, Scenario};
+use misfire_catalog::{Catalog, HUGE, Intent, Scenario};
 use misfire_protocol::{Api, Case, Inventory, Job, Stack};
 
 use crate::inputs::baseline::Baseline;
@@ -104,8 +104,10 @@ impl Plan {
         own: &[OwnScenario],
     ) -> Self {
         let runs = |scenario: &&Scenario| {
-            let platform = target.platform();
-            platform.map_or(scenario.host_fault.is_none(), |platform| platform.runs(scenario))
+            let is_asked_for = filter.as_str().starts_with(HUGE);
+            let elsewhere = || scenario.host_fault.is_none() && !scenario.needs_memory;
+            let usually = target.platform().map_or_else(elsewhere, |on| on.runs(scenario));
+            usually || scenario.needs_memory && target.platform().is_none() && is_asked_for
         };
         let all = catalog.scenarios().iter().filter(runs);
         let scenarios = all.filter(|scenario| filter.matches(&scenario.id)).cloned().collect();
@@ -157,6 +159,8 @@ impl Plan {
             script: scenario.script.clone(),
             start: scenario.start,
             ranks: scenario.ranks,
+            effort: scenario.effort,
+            is_fortran: scenario.is_fortran,
             ranks_race: scenario.ranks_race,
             needs_gpu: scenario.needs_gpu,
             is_mismatch: scenario.is_mismatch,
@@ -195,6 +199,7 @@ impl Plan {
                     s.intent,
                     s.start,
                     s.ranks,
+                    s.effort,
                     s.ranks_race,
                     s.needs_gpu,
                     s.is_mismatch,

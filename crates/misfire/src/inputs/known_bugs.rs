@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use misfire_catalog::{OWN, Scenario, Verdict};
+use misfire_catalog::{Catalog, OWN, Scenario, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::inputs::project::Project;
@@ -20,19 +20,33 @@ pub struct Bug {
     pub platforms: Vec<String>,
     /// A filter for the scenarios that show it.
     pub scenarios: String,
+    /// Of the standard that the library breaks.
+    pub section: Option<String>,
+    /// Whether the call is erroneous, and the fault is only that the library does not say so.
+    #[serde(default)]
+    pub missed_check: bool,
     pub upstream: Option<String>,
     /// What a program can do instead.
     pub workaround: Option<String>,
 }
 
 /// By scenario id.
-pub type Bugs = BTreeMap<&'static str, Vec<Bug>>;
+pub type Bugs = BTreeMap<String, Vec<Bug>>;
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct KnownBugs {
     #[serde(default, rename = "bug")]
     pub bugs: Vec<Bug>,
+    /// What the bugs' filters choose from.
+    #[serde(skip, default = "Catalog::builtin")]
+    pub catalog: Catalog,
+}
+
+impl Default for KnownBugs {
+    fn default() -> Self {
+        KnownBugs { bugs: Vec::new(), catalog: Catalog::builtin() }
+    }
 }
 
 /// How a run bears on the list.
@@ -45,10 +59,10 @@ pub struct Review<'a> {
 }
 
 impl Bug {
-    fn shown_by(&self) -> Result<(Filter, Vec<&'static Scenario>)> {
+    fn shown_by<'a>(&self, catalog: &'a Catalog) -> Result<(Filter, Vec<&'a Scenario>)> {
         let context = || format!("known-bugs.toml has a mistake in `{}`", self.title);
         let filter: Filter = self.scenarios.parse().with_context(context)?;
-        let scenarios = filter.scenarios().with_context(context)?;
+        let scenarios = filter.among(catalog.scenarios()).with_context(context)?;
         Ok((filter, scenarios))
     }
 }
@@ -60,15 +74,15 @@ impl KnownBugs {
         for path in paths.filter(|path| path.exists()) {
             bugs.extend(files::read_toml::<Self>(&path)?.bugs);
         }
-        Ok(KnownBugs { bugs })
+        Ok(KnownBugs { bugs, catalog: project.catalog()? })
     }
 
     /// The bugs that each scenario shows on some platform.
     pub fn by_scenario(&self) -> Result<Bugs> {
         let mut found = Bugs::new();
         for bug in &self.bugs {
-            for scenario in bug.shown_by()?.1 {
-                found.entry(&scenario.id).or_default().push(bug.clone());
+            for scenario in bug.shown_by(&self.catalog)?.1 {
+                found.entry(scenario.id.clone()).or_default().push(bug.clone());
             }
         }
         Ok(found)
@@ -83,12 +97,14 @@ impl KnownBugs {
             unlisted: run.results.keys().map(String::as_str).filter(shows_bug).collect(),
         };
         for bug in self.bugs.iter().filter(|bug| bug.platforms.contains(&run.platform)) {
-            let (filter, scenarios) = bug.shown_by()?;
+            let (filter, scenarios) = bug.shown_by(&self.catalog)?;
             review.unlisted.retain(|id| !filter.matches(id));
             let mut verdicts = scenarios.into_iter().map(|scenario| verdict(&scenario.id));
-            if verdicts.all(|verdict| {
-                verdict.is_some_and(|verdict| !verdict.is_bug() && verdict != Verdict::Skipped)
-            }) {
+            let is_mended = |verdict| match verdict {
+                Verdict::Reported | Verdict::UnusualClass => true,
+                _ => !bug.missed_check && !verdict.is_bug() && verdict != Verdict::Skipped,
+            };
+            if verdicts.all(|verdict| verdict.is_some_and(is_mended)) {
                 review.fixed.push(&bug.title);
             }
         }

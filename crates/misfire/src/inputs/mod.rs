@@ -7,4 +7,5 @@ pub mod named;
 pub mod platform;
 pub mod project;
 pub mod recording;
+pub mod scripts;
 pub mod unstable;

@@ -21,9 +21,9 @@ pub fn open(argument: &Path) -> Result<RunManifest> {
 /// Every baseline for this architecture, and every recorded run, of the platforms that run `api`.
 pub fn all(project: &Project, api: Api) -> Result<Vec<RunManifest>> {
     let (arch, mut runs) = (Arch::native(), Vec::new());
-    let sample = project.catalog().scenarios().iter().find(|it| it.api == api).cloned();
+    let sample = misfire_catalog::scenarios().iter().find(|it| it.api == api);
     for platform in project.platforms()? {
-        if sample.as_ref().is_some_and(|sample| platform.runs(sample)) {
+        if sample.is_some_and(|sample| platform.runs(sample)) {
             runs.push(
                 Baseline::recorded(project, &platform.name, arch)?.as_run(&platform.name, arch),
             );
@@ -69,7 +69,7 @@ pub fn baseline_named(argument: &Path) -> Result<Option<RunManifest>> {
     );
     let mut run = baseline.as_run(name, arch);
     // It may have been blessed from a filtered run, or before a scenario was written.
-    for scenario in project.catalog().scenarios().iter().filter(|scenario| platform.runs(scenario))
+    for scenario in project.catalog()?.scenarios().iter().filter(|scenario| platform.runs(scenario))
     {
         run.results.entry(scenario.id.clone()).or_insert_with(ScenarioResult::unmeasured);
     }

@@ -6,7 +6,6 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use misfire_catalog::Catalog;
 
 use crate::machine::cache;
 use crate::machine::sources::{self, checkout};
@@ -17,6 +16,7 @@ use crate::util::text;
 pub const PROJECT_VARIABLE: &str = "MISFIRE_PROJECT";
 pub const CONFIG: &str = "misfire.toml";
 pub const PLATFORMS: &str = "manifests/platforms";
+pub const SCRIPTS: &str = "manifests/scenarios";
 pub const SNAPSHOTS: &str = "tests/snapshots";
 
 #[derive(Clone, Debug)]
@@ -31,7 +31,7 @@ fn named() -> Option<PathBuf> {
 }
 
 fn is_marked(dir: &Path) -> bool {
-    [CONFIG, PLATFORMS].iter().any(|mark| dir.join(mark).exists())
+    [CONFIG, PLATFORMS, SCRIPTS].iter().any(|mark| dir.join(mark).exists())
 }
 
 impl Project {
@@ -55,11 +55,6 @@ impl Project {
     /// This project, and then the built-in one.
     pub fn layers(&self) -> impl Iterator<Item = &Project> {
         [self].into_iter().chain(self.builtin.as_deref())
-    }
-
-    /// The scenarios that its platforms choose from.
-    pub fn catalog(&self) -> Catalog {
-        Catalog::builtin()
     }
 
     pub fn manifests(&self) -> PathBuf {

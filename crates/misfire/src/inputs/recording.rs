@@ -42,6 +42,7 @@ pub fn as_of_today(mut run: RunManifest) -> Result<RunManifest> {
             || {
                 apis.contains(&scenario.api)
                     && scenario.host_fault.is_none()
+                    && !scenario.needs_memory
                     && filter.matches(&scenario.id)
             },
             |result| result.script != key,
@@ -60,7 +61,7 @@ pub fn keep(project: &Project, name: &str, mut run: RunManifest) -> Result<PathB
         "a recorded run's name is lower-case letters and digits, joined by - or ."
     );
     ensure!(!project.platform_names()?.contains(name), "{name} is the name of a platform");
-    run.results.retain(|id, _| project.catalog().find(id).is_some());
+    run.results.retain(|id, _| misfire_catalog::find(id).is_some());
     ensure!(run.has_run_anything(), "none of the catalog's scenarios ran in it");
     ensure!(
         run.hardware.is_some() && run.results.values().all(|result| result.script.is_some()),

@@ -27,13 +27,13 @@ struct File {
 }
 
 pub fn load(project: &Project) -> Result<Vec<Unstable>> {
-    let mut all = Vec::new();
+    let (mut all, catalog) = (Vec::new(), project.catalog()?);
     let paths = project.layers().map(|layer| layer.manifests().join("unstable.toml"));
     for path in paths.filter(|path| path.exists()) {
         for (entry, number) in files::read_toml::<File>(&path)?.scenario.into_iter().zip(1..) {
             let Unstable { id, outcomes, reason, .. } = &entry;
             let at = || files::mistake_in_scenario(&path, number, "id");
-            let exists = project.catalog().find(id).is_some();
+            let exists = catalog.find(id).is_some();
             ensure!(exists || id.starts_with(OWN), "{}\nthere is no scenario {id}", at());
             ensure!(outcomes.len() > 1, "{}\n{id} needs at least two outcomes", at());
             ensure!(!reason.trim().is_empty(), "{}\n{id} needs a reason", at());

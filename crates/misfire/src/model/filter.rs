@@ -61,8 +61,12 @@ impl Filter {
 
     /// Matching nothing is an error, so that a mistyped filter can never pass.
     pub fn scenarios(&self) -> Result<Vec<&'static Scenario>> {
-        let all = misfire_catalog::scenarios().iter();
-        let matching: Vec<_> = all.filter(|scenario| self.matches(&scenario.id)).collect();
+        self.among(misfire_catalog::scenarios())
+    }
+
+    /// As [`Self::scenarios`], for any catalog's.
+    pub fn among<'a>(&self, all: &'a [Scenario]) -> Result<Vec<&'a Scenario>> {
+        let matching: Vec<_> = all.iter().filter(|scenario| self.matches(&scenario.id)).collect();
         ensure!(
             !matching.is_empty(),
             "no scenario matches `{}`\na filter matches whole ids, as in '*/MPI_Bcast/*'; \

@@ -6,7 +6,10 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexSet;
 use misfire_catalog::{Intent, Scenario, Verdict, function_of, intent_of};
-use misfire_protocol::{Api, Library, NO_GPU, Outcome, RankDetail, Start, WRONG_MPI};
+use misfire_protocol::{
+    Api, Library, MPI_RANKS, NO_FORTRAN, NO_GPU, Outcome, RankDetail, Start, TOO_MANY_RANKS,
+    WRONG_MPI,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -96,7 +99,12 @@ pub struct ScenarioResult {
 /// What [`ScenarioResult::script`] holds for this scenario as it is now.
 pub fn script_key(scenario: &Scenario) -> String {
     let before = if scenario.start == Start::Uninitialised { "" } else { "initialised" };
-    files::key([before, &scenario.script])
+    let ranks = Some(scenario.ranks).filter(|ranks| scenario.is_whole && *ranks != MPI_RANKS);
+    files::key(
+        [before.to_owned(), scenario.script.clone()]
+            .into_iter()
+            .chain(ranks.map(|it| it.to_string())),
+    )
 }
 
 impl ScenarioResult {
@@ -111,7 +119,9 @@ impl ScenarioResult {
 
     /// Whether it says nothing of the libraries. Other skips do: that a function is lacking, say.
     pub fn is_unmeasured(&self) -> bool {
-        self.is_left_out() || self.is_skipped_for(NO_GPU)
+        let is_beyond =
+            [NO_GPU, NO_FORTRAN, TOO_MANY_RANKS].iter().any(|it| self.is_skipped_for(it));
+        self.is_left_out() || is_beyond
     }
 
     /// Whether the calls under test were made.

@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use misfire_catalog::Verdict;
+use misfire_catalog::{Verdict, hipify};
 
 use crate::model::manifest::{RunManifest, labels};
+use crate::results::diff::twins;
 use crate::util::markdown::{code, left_out};
 use crate::util::text::{count, plain};
 
@@ -15,7 +16,8 @@ type Split<'a> = BTreeMap<&'a str, Vec<String>>;
 
 struct Group<'a> {
     split: Split<'a>,
-    ids: Vec<&'a str>,
+    /// Twins are named `a = b`.
+    ids: Vec<String>,
     worst: Option<Verdict>,
 }
 
@@ -30,19 +32,29 @@ impl<'a> Comparison<'a> {
         let ids: BTreeSet<&String> = runs.iter().flat_map(|run| run.results.keys()).collect();
         let mut groups: BTreeMap<Split, Group> = BTreeMap::new();
         let (labels, mut shared) = (labels(runs), 0);
-        for id in ids {
-            let (mut split, mut worst) = (Split::new(), None);
-            for (run, label) in runs.iter().zip(&labels) {
-                if let Some(result) = run.results.get(id).filter(|result| result.has_run()) {
-                    split.entry(&result.outcome).or_default().push(label.clone());
+        let twins = twins::among(&ids);
+        let paired = BTreeSet::from_iter(twins.values());
+        for id in ids.iter().filter(|id| !paired.contains(id)) {
+            let (mut split, mut worst, mut names) = (Split::new(), None, Vec::new());
+            for name in [id].into_iter().chain(twins.get(id)) {
+                for (run, label) in runs.iter().zip(&labels) {
+                    let Some(result) = run.results.get(*name).filter(|it| it.has_run()) else {
+                        continue;
+                    };
+                    let is_alike = |other: &&str| name != id && hipify(other) == result.outcome;
+                    let outcome = split.keys().copied().find(is_alike).unwrap_or(&result.outcome);
+                    let platforms = split.entry(outcome).or_default();
+                    platforms.extend((!platforms.contains(label)).then(|| label.clone()));
+                    names.push(name.as_str());
                     worst = worst.max(result.verdict);
                 }
             }
+            names.dedup();
             shared += usize::from(split.values().flatten().count() > 1);
             if split.len() > 1 {
                 let group =
                     groups.entry(split.clone()).or_insert(Group { split, ids: Vec::new(), worst });
-                group.ids.push(id);
+                group.ids.push(names.join(" = "));
                 group.worst = group.worst.max(worst);
             }
         }
@@ -77,7 +89,7 @@ impl<'a> Comparison<'a> {
                 text,
                 "| {} | {} | {} |",
                 ids.len(),
-                code(ids[0]),
+                code(&ids[0]),
                 Vec::from_iter(sides).join("; ")
             );
         }
@@ -129,6 +141,29 @@ mod tests {
             .collect();
         let run = json!({"format": 1, "platform": platform, "arch": "x86_64", "packages": {}, "results": results});
         serde_json::from_value(run).unwrap()
+    }
+
+    #[test]
+    fn cuda_is_set_beside_hip_whatever_each_calls_an_error() {
+        let run = |platform: &str, results| {
+            let run = json!({"format": 1, "platform": platform, "arch": "x86_64", "packages": {}, "results": results});
+            serde_json::from_value::<RunManifest>(run).unwrap()
+        };
+        let runs = [
+            run(
+                "c",
+                json!({"cuda/a/cudaFree/x": {"outcome": "cudaErrorNoDevice"}, "cuda/a/cuInit/y": {"outcome": "abort"}}),
+            ),
+            run(
+                "h",
+                json!({"hip/a/hipFree/x": {"outcome": "hipErrorNoDevice"}, "hip/a/hipInit/y": {"outcome": "hang"}}),
+            ),
+        ];
+        assert_eq!(
+            Comparison::of(&runs).render(9, 1),
+            "The outcome differs in 1 of the 2 scenarios that ran on several platforms.\n\n\
+             cuda/a/cuInit/y = hip/a/hipInit/y\n  c  abort\n  h  hang\n"
+        );
     }
 
     #[test]

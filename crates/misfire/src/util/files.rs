@@ -32,7 +32,7 @@ pub fn read_text(path: &Path) -> Result<String> {
     read_up_to(path, LARGEST_FILE)
 }
 
-fn read_up_to(path: &Path, limit: u64) -> Result<String> {
+pub fn read_up_to(path: &Path, limit: u64) -> Result<String> {
     let read = || {
         let (file, mut bytes) = (fs::File::open(path)?, Vec::new());
         let fits = file.metadata()?.len() <= limit;

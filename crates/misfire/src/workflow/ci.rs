@@ -49,9 +49,10 @@ impl Ci {
         let config = Config::load(project)?;
         let mut filter = self.filter.clone().or(config.filter).unwrap_or_default();
         filter.partition = self.partition;
+        let catalog = project.catalog()?;
         let plan = |leg: Leg| {
             let target = Target::Platform(Box::new(leg.platform.clone()));
-            (leg, Plan::from_catalog(&project.catalog(), target, filter.clone(), &config.scenarios))
+            (leg, Plan::from_catalog(&catalog, target, filter.clone(), &config.scenarios))
         };
         let mut plans = Vec::from_iter(self.selection.legs(project)?.into_iter().map(plan));
         plans.retain(|(_, plan)| !plan.is_empty());

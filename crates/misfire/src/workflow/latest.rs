@@ -56,6 +56,6 @@ impl LatestRun {
 /// What `ci` runs on the platform.
 pub fn plan(project: &Project, platform: &Platform, filter: Filter) -> Result<Plan> {
     let target = Target::Platform(Box::new(platform.clone()));
-    Plan::from_catalog(&project.catalog(), target, filter, &Config::load(project)?.scenarios)
+    Plan::from_catalog(&project.catalog()?, target, filter, &Config::load(project)?.scenarios)
         .unless_empty()
 }

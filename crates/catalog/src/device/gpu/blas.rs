@@ -4,7 +4,7 @@ use super::{area, gpu_area};
 use crate::Intent::{Erroneous, Legal};
 use crate::area::Area;
 use crate::argument::{Argument, argument};
-use crate::device::{add_loading, expect, required};
+use crate::device::{add_loading, required};
 
 const INVALID: &str = "CUBLAS_STATUS_INVALID_VALUE CUBLAS_STATUS_INVALID_ENUM";
 const NO_HANDLE: &str = "CUBLAS_STATUS_NOT_INITIALIZED";
@@ -82,11 +82,6 @@ fn scalar(name: &str) -> Argument {
     argument(name, &format!("&{name}")).declaring(name, &format!("float {name} = 1;"))
 }
 
-fn second_of(name: &str, is: i32) -> String {
-    let copy = format!("cudaMemcpy({name}_host, {name}_device, 16, cudaMemcpyDeviceToHost);");
-    format!("{copy}\n{}", expect(&format!("{name}_host[1] == {is}")))
-}
-
 pub fn on_gpu() -> Area {
     let mut area = gpu_area("cublas");
     let handle = || argument("handle", "handle");
@@ -113,8 +108,7 @@ pub fn on_gpu() -> Area {
             leading("ldc"),
         ],
     )
-    .after(synchronise)
-    .check(&second_of("C", 3));
+    .after(synchronise);
     area.call(
         "cublasSgemv_v2",
         [
@@ -132,8 +126,7 @@ pub fn on_gpu() -> Area {
             step("incy"),
         ],
     )
-    .after(synchronise)
-    .check(&second_of("y", 3));
+    .after(synchronise);
     area.call(
         "cublasSaxpy_v2",
         [
@@ -146,8 +139,7 @@ pub fn on_gpu() -> Area {
             argument("incy", "1"),
         ],
     )
-    .after(synchronise)
-    .check(&second_of("y", 3));
+    .after(synchronise);
     let mode =
         argument("mode", "CUBLAS_POINTER_MODE_HOST").bad("unknown", "42", INVALID, "no mode");
     area.call("cublasSetPointerMode_v2", [handle(), mode]);

@@ -4,7 +4,7 @@ use super::area;
 use crate::Intent::{Erroneous, Hopeful, Legal};
 use crate::area::Area;
 use crate::argument::{Argument, argument};
-use crate::device::{add_loading, expect, required};
+use crate::device::{add_loading, required};
 
 const KERNEL: &str = r#""__global__ void store(int *out) { *out = 1; }""#;
 const TARGET: &str = r#""--gpu-architecture=sm_80""#;
@@ -129,7 +129,7 @@ fn compiling(area: &mut Area) {
 fn results(area: &mut Area) {
     let compiled = with_target(&format!("{}\n{COMPILE};", create(KERNEL)));
     let size = || required("size", "&size", BAD_INPUT).declaring("size", "size_t size;");
-    area.call("nvrtcGetPTXSize", [program(), size()]).before(&compiled).check(&expect("size > 1"));
+    area.call("nvrtcGetPTXSize", [program(), size()]).before(&compiled);
     area.call("nvrtcGetProgramLogSize", [program(), size()]).before(&create(KERNEL));
     let output =
         required("output", "output", BAD_INPUT).declaring("output", "char output[1 << 16];");

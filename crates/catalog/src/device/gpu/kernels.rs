@@ -4,7 +4,7 @@ use super::{BAD_HANDLE, INVALID, gpu_area};
 use crate::Intent::Erroneous;
 use crate::area::Area;
 use crate::argument::{Argument, argument};
-use crate::device::{expect, required};
+use crate::device::required;
 
 pub const SOURCE: &str = concat!(
     r#"const char *kernels = ""#,
@@ -73,10 +73,6 @@ fn launches(area: &mut Area) {
         ],
     )
     .after("TEST(cudaDeviceSynchronize());")
-    .check(&format!(
-        "cudaMemcpy(room, memory, 256, cudaMemcpyDeviceToHost);\n{}",
-        expect("room[63] == 63")
-    ))
     .bad(
         "block=64x32",
         &[("blockDimY", "32")],

@@ -4,7 +4,7 @@ use super::{INVALID, gpu_area};
 use crate::Intent::Erroneous;
 use crate::area::Area;
 use crate::argument::{Argument, argument};
-use crate::device::{expect, required};
+use crate::device::required;
 
 const NO_MEMORY: &str = "cudaErrorMemoryAllocation";
 const BAD_POINTER: &str = "cudaErrorInvalidValue cudaErrorInvalidDevicePointer";
@@ -23,8 +23,7 @@ pub fn on_gpu() -> Area {
 
 fn allocating(area: &mut Area) {
     let result = || required("ptr", "&pointer", INVALID);
-    area.call("cudaMalloc", [result(), size("size").legal("0", "0", "zero")])
-        .check(&expect("pointer != NULL"));
+    area.call("cudaMalloc", [result(), size("size").legal("0", "0", "zero")]);
     let pitch = required("pitch", "&pitch", INVALID).declaring("pitch", "size_t pitch;");
     area.call("cudaMallocPitch", [result(), pitch, argument("width", "256"), size("height")]);
     area.call(
@@ -99,11 +98,7 @@ fn copying(area: &mut Area) {
     let target =
         required("ptr", "memory", INVALID).bad("host", "room", INVALID, "ordinary host memory");
     area.call("cudaMemset", [target, argument("value", "1"), count()])
-        .after("TEST(cudaDeviceSynchronize());")
-        .check(&format!(
-            "cudaMemcpy(room, memory, 256, cudaMemcpyDeviceToHost);\n{}",
-            expect("room[63] == 16843009")
-        ));
+        .after("TEST(cudaDeviceSynchronize());");
 
     let pitch = argument("dpitch", "16").bad(
         "too-small",

@@ -4,7 +4,7 @@ use super::{INVALID, area, gpu_area};
 use crate::Intent::{Erroneous, Hopeful, Legal};
 use crate::area::Area;
 use crate::argument::argument;
-use crate::device::{add_loading, expect, required};
+use crate::device::{add_loading, required};
 
 const BAD_DEVICE: &str = "cudaErrorInvalidDevice";
 
@@ -111,15 +111,13 @@ pub fn on_gpu() -> Area {
             .bad("count", "count", BAD_DEVICE, "one past the last")
     };
     area.call("cudaSetDevice", [device()]);
-    area.call("cudaGetDevice", [required("device", "&number", INVALID)])
-        .check(&expect("number == 0"));
+    area.call("cudaGetDevice", [required("device", "&number", INVALID)]);
     let attribute =
         argument("attr", "cudaDevAttrWarpSize").bad("unknown", "1 << 20", INVALID, "no attribute");
     area.call(
         "cudaDeviceGetAttribute",
         [required("value", "&number", INVALID), attribute, device()],
-    )
-    .check(&expect("number > 0"));
+    );
     area.scripted(
         "cudaDeviceEnablePeerAccess/peer=self",
         Erroneous(BAD_DEVICE),

@@ -4,7 +4,7 @@ use super::{BAD_CONTEXT, BAD_MEMORY, BAD_OPERATION, INVALID};
 use super::{command, context, errcode, handle, query, queue};
 use crate::area::Area;
 use crate::argument::{Argument, argument};
-use crate::device::{expect, required};
+use crate::device::required;
 
 const BAD_SIZE: &str = "CL_INVALID_BUFFER_SIZE";
 const BAD_HOST_POINTER: &str = "CL_INVALID_HOST_PTR";
@@ -192,11 +192,7 @@ fn on_the_device(area: &mut Area) {
             offset,
             size.bad("62", "62", INVALID, "no multiple of the pattern's"),
         ]),
-    )
-    .check(&format!(
-        "clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 64, room, 0, NULL, NULL);\n{}",
-        expect("room[15] == 7")
-    ));
+    );
 }
 
 fn mapping(area: &mut Area) {

@@ -3,7 +3,7 @@
 use super::{BAD_MEMORY, INVALID, command, context, errcode, handle, query, queue};
 use crate::area::Area;
 use crate::argument::{Argument, argument};
-use crate::device::{expect, required};
+use crate::device::required;
 
 const BAD_FORMAT: &str = "CL_INVALID_IMAGE_FORMAT_DESCRIPTOR";
 const BAD_SHAPE: &str = "CL_INVALID_IMAGE_DESCRIPTOR CL_INVALID_IMAGE_SIZE";
@@ -142,10 +142,7 @@ fn transfers(area: &mut Area) {
     let [origin, region] = rectangle();
     let colour =
         required("color", "color", INVALID).declaring("color", "int color[] = {7, 0, 0, 0};");
-    area.call("clEnqueueFillImage", command([queue(), image(), colour, origin, region])).check(&format!(
-        "clEnqueueReadImage(queue, image, CL_TRUE, origin, region, 0, 0, room, 0, NULL, NULL);\n{}",
-        expect("room[15] == 7")
-    ));
+    area.call("clEnqueueFillImage", command([queue(), image(), colour, origin, region]));
 
     let target = argument("dst_image", "image")
         .declaring(

@@ -5,7 +5,7 @@ use super::{command, errcode, handle, program_from, query, queue};
 use crate::Intent::{Erroneous, Legal};
 use crate::area::Area;
 use crate::argument::argument;
-use crate::device::{expect, required};
+use crate::device::required;
 
 const BAD_KERNEL: &str = "CL_INVALID_KERNEL";
 const BAD_SIZE: &str = "CL_INVALID_ARG_SIZE";
@@ -125,10 +125,6 @@ fn work_sizes(area: &mut Area) {
         "clEnqueueNDRangeKernel",
         command([queue, kernel, dimensions, argument("global_work_offset", "NULL"), global, local]),
     )
-    .check(&format!(
-        "clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 64, room, 0, NULL, NULL);\n{}",
-        expect("room[15] == 225")
-    ))
     .bad(
         "work-group-too-large",
         &[("global_work_size", "&huge"), ("local_work_size", "&huge")],

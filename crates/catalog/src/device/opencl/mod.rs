@@ -20,6 +20,7 @@ const BAD_MEMORY: &str = "CL_INVALID_MEM_OBJECT";
 
 const FIXTURES: &[Fixture] = &[
     ("room", "int room[1024];"),
+    ("counting", "int counting[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};"),
     ("platform", "cl_platform_id platform; clGetPlatformIDs(1, &platform, NULL);"),
     (
         "device",

@@ -134,9 +134,8 @@ impl Baseline {
         // A baseline that stores only its differences does not say what emulation left out of it.
         let is_emulable = !inherited.is_empty() && arch.like().is_some();
         let subset = is_emulable.then(|| project.platform(platform).ok()?.emulation).flatten();
-        let catalog = project.catalog();
         let was_left_out = |id: &str, outcome: &str| {
-            subset.as_ref().zip(catalog.find(id)).is_some_and(|(subset, scenario)| {
+            subset.as_ref().zip(misfire_catalog::find(id)).is_some_and(|(subset, scenario)| {
                 let is_shared = scenario.start == Start::Shared && !Outcome::line_is_fatal(outcome);
                 subset.leaves_out(id, is_shared && outcome != UNSTABLE || scenario.needs_gpu)
             })

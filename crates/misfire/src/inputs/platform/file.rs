@@ -40,6 +40,9 @@ struct File {
     arches: Option<Vec<Arch>>,
     gpu: Option<Vendor>,
     hosts: Option<u8>,
+    /// Not passed on by `extends`, since the next platform may run on a smaller machine.
+    #[serde(default)]
+    large_memory: bool,
     shards: Option<std::num::NonZeroU32>,
     redistributable: Option<bool>,
     #[serde(default)]
@@ -112,6 +115,7 @@ impl Platform {
             arches: file.arches.or(self.arches),
             gpu: file.gpu.or(self.gpu),
             hosts: file.hosts.or(self.hosts),
+            large_memory: file.large_memory,
             shards: file.shards,
             redistributable: file.redistributable.or(self.redistributable),
             emulation: file.emulation.or(self.emulation),

@@ -66,6 +66,8 @@ pub struct Platform {
     /// Whose GPUs the stack can use.
     pub gpu: Option<Vendor>,
     hosts: Option<u8>,
+    #[serde(skip)]
+    large_memory: bool,
     pub packages: Packages,
     /// What the user's own programs need in order to be built.
     pub development: Packages,
@@ -110,7 +112,9 @@ impl Packages {
 impl Platform {
     /// Whether it runs the scenario. A platform with two hosts runs only those that need them.
     pub fn runs(&self, scenario: &Scenario) -> bool {
-        self.apis.contains(&scenario.api) && scenario.host_fault.is_some() == self.has_two_hosts()
+        self.apis.contains(&scenario.api)
+            && scenario.host_fault.is_some() == self.has_two_hosts()
+            && (self.large_memory || !scenario.needs_memory)
     }
 
     pub fn has_two_hosts(&self) -> bool {

@@ -9,7 +9,7 @@ mod porting;
 mod table;
 mod terminal;
 pub mod therock;
-mod twins;
+pub(crate) mod twins;
 
 use std::collections::BTreeMap;
 use std::fmt;

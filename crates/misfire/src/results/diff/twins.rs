@@ -17,6 +17,12 @@ pub fn pairs(a: &RunManifest, b: &RunManifest) -> BTreeSet<[String; 2]> {
     }
 }
 
+/// Each of CUDA's ids whose HIP twin is there too, with that twin.
+pub fn among<'a>(ids: &BTreeSet<&'a String>) -> BTreeMap<&'a String, &'a String> {
+    let of_cuda = ids.iter().filter(|id| id.starts_with("cuda/"));
+    of_cuda.filter_map(|id| Some((*id, *ids.get(&hipify(id))?))).collect()
+}
+
 /// A run on someone's image or host tries every API, so its libraries say which it has.
 fn is_only_of(run: &RunManifest, api: &str, other: &str) -> bool {
     let has_ids = |api: &str| run.results.keys().any(|id| id.starts_with(api));

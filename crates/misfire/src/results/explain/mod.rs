@@ -5,7 +5,7 @@ mod terminal;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
-use misfire_catalog::{Intent, Scenario, function_of, names_in};
+use misfire_catalog::{Catalog, Intent, Scenario, function_of, names_in};
 use misfire_protocol::Api;
 use serde::Serialize;
 
@@ -37,8 +37,8 @@ pub struct Explanation {
 
 #[derive(Serialize)]
 struct Row {
-    id: &'static str,
-    description: &'static str,
+    id: String,
+    description: String,
     section: Option<&'static str>,
     legal: bool,
     differs: bool,
@@ -47,7 +47,7 @@ struct Row {
     unmeasured: Vec<String>,
     known_bugs: Vec<Bug>,
     #[serde(skip)]
-    script: &'static str,
+    script: String,
 }
 
 /// The section of MPI 4.1 that defines the function which the scenario is about.
@@ -72,8 +72,8 @@ fn expected_in(scenario: &Scenario) -> impl Iterator<Item = &str> {
 
 impl Explanation {
     /// `name` may be in any case.
-    pub fn of(project: &Project, name: &str) -> Result<Self> {
-        let all = misfire_catalog::scenarios();
+    pub fn of(project: &Project, catalog: &Catalog, name: &str) -> Result<Self> {
+        let all = catalog.scenarios();
         let is_named = |word: &str| word.eq_ignore_ascii_case(name);
         let by_name = |part: fn(&str) -> Option<&str>| {
             Vec::from_iter(all.iter().filter(|it| part(&it.id).is_some_and(is_named)))
@@ -117,7 +117,7 @@ impl Explanation {
             }
         };
         let bugs = KnownBugs::load(project)?.by_scenario()?;
-        let row = |scenario: &&'static Scenario| {
+        let row = |scenario: &&Scenario| {
             let runs = runs.get(&scenario.api).map_or(&[][..], Vec::as_slice);
             Row::new(scenario, runs, bugs.get(&*scenario.id).cloned().unwrap_or_default())
         };
@@ -130,7 +130,7 @@ impl Explanation {
 }
 
 impl Row {
-    fn new(scenario: &'static Scenario, runs: &[RunManifest], known_bugs: Vec<Bug>) -> Self {
+    fn new(scenario: &Scenario, runs: &[RunManifest], known_bugs: Vec<Bug>) -> Self {
         let (mut outcomes, mut unmeasured) = (BTreeMap::new(), Vec::new());
         for (label, run) in labels(runs).into_iter().zip(runs) {
             // A platform for two hosts has no other scenarios, and no other platform has those.
@@ -144,15 +144,15 @@ impl Row {
             }
         }
         Row {
-            id: &scenario.id,
-            description: &scenario.description,
+            id: scenario.id.clone(),
+            description: scenario.description.clone(),
             section: section_of(&scenario.id),
             legal: !matches!(scenario.intent, Intent::Erroneous(_)),
             differs: BTreeSet::from_iter(outcomes.values()).len() > 1,
             outcomes,
             unmeasured,
             known_bugs,
-            script: &scenario.script,
+            script: scenario.script.clone(),
         }
     }
 

@@ -34,8 +34,8 @@ impl Explanation {
 
     fn list(&self, all: bool) -> Vec<String> {
         let name = |row: &Row| match self.subject {
-            Subject::Function => row.id.splitn(4, '/').last().unwrap_or_default(),
-            _ => row.id,
+            Subject::Function => row.id.splitn(4, '/').last().unwrap_or_default().to_owned(),
+            _ => row.id.clone(),
         };
         let (notable, alike): (Vec<_>, Vec<_>) =
             self.scenarios.iter().partition(|row| row.is_notable());
@@ -55,8 +55,7 @@ impl Explanation {
             let outcome = |row: &Row| {
                 row.outcomes.values().next().map_or(UNMEASURED, String::as_str).to_owned()
             };
-            let cells =
-                |row: &&Row| [name(row).to_owned(), outcome(row), row.description.to_owned()];
+            let cells = |row: &&Row| [name(row), outcome(row), row.description.clone()];
             lines.extend(columns(&Vec::from_iter(alike.iter().take(most_others).map(cells))));
             lines.extend(more(alike.len(), most_others));
         }
@@ -80,7 +79,9 @@ impl Row {
         let mut lines =
             [vec![heading.to_owned()], columns(&Vec::from_iter(rows.chain(unmeasured)))].concat();
         for bug in &self.known_bugs {
-            lines.push(format!("  known bug: {} ({})", bug.title, bug.versions.join(", ")));
+            let kind = if bug.missed_check { "missed check" } else { "known bug" };
+            lines.push(format!("  {kind}: {} ({})", bug.title, bug.versions.join(", ")));
+            lines.extend(bug.section.iter().map(|section| format!("  standard: {section}")));
             lines.extend(bug.upstream.iter().map(|url| format!("  upstream: {url}")));
             lines.extend(bug.workaround.iter().map(|way| format!("  way round: {way}")));
         }

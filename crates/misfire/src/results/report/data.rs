@@ -1,14 +1,15 @@
 //! What the report's script is given. `templates/report.js` has the same types.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
-use misfire_catalog::Verdict;
+use misfire_catalog::{Catalog, Verdict, hipify};
 use misfire_protocol::Outcome;
 use serde::Serialize;
 
 use crate::inputs::known_bugs::{Bug, Bugs};
 use crate::model::manifest::{RunManifest, ScenarioResult, UNMEASURED, labels};
+use crate::results::diff::twins;
 use crate::results::explain::section_of;
 use crate::results::repro::{self, Sighting};
 use crate::util::text::{self, plain};
@@ -46,11 +47,16 @@ struct Line {
     /// For each platform, a place in [`Data::results`].
     cells: Vec<Option<usize>>,
     reproducer: Vec<Text>,
+    /// The same scenario in HIP, or in CUDA.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    twin: Option<String>,
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
 struct Cell {
     outcome: Text,
+    /// The outcome in HIP's words, so that twins can be compared.
+    gist: Text,
     verdict: String,
     /// Each rank's outcome, messages and output.
     ranks: Vec<[Text; 3]>,
@@ -58,15 +64,19 @@ struct Cell {
 }
 
 impl Data {
-    pub fn of(runs: &[RunManifest], bugs: &Bugs) -> Self {
+    pub fn of(runs: &[RunManifest], catalog: &Catalog, bugs: &Bugs) -> Self {
         let verdicts = Verdict::ALL.map(|verdict| (verdict.key(), verdict.to_string()));
         let verdicts =
             [(UNMEASURED.to_owned(), UNMEASURED.to_owned())].into_iter().chain(verdicts).collect();
         let platforms =
             labels(runs).into_iter().zip(runs).map(|(label, run)| column(label, run)).collect();
         let mut data = Data { version: crate::VERSION, verdicts, platforms, ..Data::default() };
-        for id in runs.iter().flat_map(|run| run.results.keys()).collect::<BTreeSet<_>>() {
-            let scenario = misfire_catalog::find(id);
+        let ids = BTreeSet::from_iter(runs.iter().flat_map(|run| run.results.keys()));
+        let twins =
+            twins::among(&ids).into_iter().flat_map(|(cuda, hip)| [(cuda, hip), (hip, cuda)]);
+        let twins = BTreeMap::from_iter(twins);
+        for id in ids {
+            let scenario = catalog.find(id);
             let sighting = |run: &RunManifest| {
                 let version = run.libraries.get("mpi").map_or(&run.platform, |mpi| &mpi.version);
                 let result = run.results.get(id).filter(|result| !result.is_unmeasured())?;
@@ -83,6 +93,7 @@ impl Data {
                 bugs: bugs.get(id.as_str()).cloned().unwrap_or_default(),
                 cells: runs.iter().map(|run| Some(data.cell(id, run.results.get(id)?))).collect(),
                 reproducer: source.lines().map(|line| data.text(line)).collect(),
+                twin: twins.get(id).map(|twin| plain(twin)),
             };
             data.scenarios.push(line);
         }
@@ -107,7 +118,13 @@ impl Data {
             false => result.judge(id).map(Verdict::key).unwrap_or_default(),
         };
         let diagnosis = self.text(result.diagnosis.as_deref().unwrap_or_default());
-        let cell = Cell { outcome: self.text(&result.outcome), verdict, ranks, diagnosis };
+        let cell = Cell {
+            outcome: self.text(&result.outcome),
+            gist: self.text(&hipify(&result.outcome)),
+            verdict,
+            ranks,
+            diagnosis,
+        };
         self.results.insert_full(cell).0
     }
 }

@@ -29,8 +29,8 @@ pub fn write(runs: &[RunManifest], dir: &Path) -> Result<PathBuf> {
 /// Writes [`FILE`] in `dir`, and returns its path.
 pub fn write_with(runs: &[RunManifest], bugs: &KnownBugs, dir: &Path) -> Result<PathBuf> {
     // With no `<` in it, nothing can end the element that holds it.
-    let json =
-        serde_json::to_string(&data::Data::of(runs, &bugs.by_scenario()?))?.replace('<', "\\u003c");
+    let json = serde_json::to_string(&data::Data::of(runs, &bugs.catalog, &bugs.by_scenario()?))?
+        .replace('<', "\\u003c");
     let path = dir.join(FILE);
     files::write_whole(&path, &format!("{}\n", Page { json, script: SCRIPT }))?;
     Ok(path)

@@ -42,8 +42,8 @@ fn completions(names: &BTreeSet<&str>) -> Vec<String> {
 }
 
 /// The statements for a script that has these `names` in it.
-pub fn after(names: &BTreeSet<&str>, is_legal: &bool) -> Vec<String> {
-    let transfers = if *is_legal { completions(names) } else { Vec::new() };
+pub fn after(names: &BTreeSet<&str>, is_legal: bool) -> Vec<String> {
+    let transfers = if is_legal { completions(names) } else { Vec::new() };
     [transfers, closings(names)].concat()
 }
 

@@ -1,15 +1,16 @@
-//! Standalone C programs, made of the same script and helpers that the probe runs.
+//! Standalone programs, made of the same script and helpers that the probe runs.
 
 mod cleanup;
+mod device;
 mod helpers;
-mod layout;
+mod mpi;
 mod shelter;
+mod verbatim;
 
 use std::collections::BTreeSet;
 
-use askama::Template;
 use misfire_catalog::{Intent, Scenario, names_in};
-use misfire_protocol::{Api, Start};
+use misfire_protocol::Api;
 
 use crate::util::text::plain;
 
@@ -28,19 +29,13 @@ impl Sighting {
     }
 }
 
-#[derive(Template)]
-#[template(path = "repro.c.txt")]
-struct Program<'a> {
+/// What a reproducer's first comment says.
+struct Heading<'a> {
     id: &'a str,
     description: String,
     sightings: BTreeSet<String>,
-    classes: BTreeSet<&'a str>,
-    names: BTreeSet<&'a str>,
-    helpers: Vec<&'static str>,
-    body: String,
-    ranks: usize,
-    initialises: bool,
-    is_legal: bool,
+    /// The words of the errors that fit, and of the outcomes that were seen.
+    words: BTreeSet<&'a str>,
 }
 
 /// The source of the scenario's reproducer, if it has one.
@@ -49,52 +44,51 @@ pub fn source(scenario: &Scenario, sightings: &[Sighting]) -> Option<String> {
     let seen = sightings.iter().flat_map(|sighting| names_in(&sighting.outcome));
     let width = sightings.iter().map(|sighting| sighting.library.len()).max().unwrap_or_default();
     let row = |Sighting { library, outcome }: &Sighting| format!("{library:width$}  {outcome}");
-    let script = shelter::apply(&scenario.id, &scenario.script);
-    let program = || Program {
+    let heading = Heading {
         id: &scenario.id,
         description: in_comment(&scenario.description),
         sightings: sightings.iter().map(|sighting| in_comment(&row(sighting))).collect(),
-        classes: names_in(usual).chain(seen).filter(|name| name.starts_with("MPI_ERR_")).collect(),
-        names: names_in(&script).collect(),
-        helpers: helpers::used_by(&scenario.script),
-        body: layout::as_function_body(&script),
-        ranks: scenario.ranks,
-        is_legal: scenario.intent == Intent::Legal,
-        initialises: scenario.start != Start::Uninitialised,
+        words: names_in(usual).chain(seen).collect(),
     };
-    exists_for(scenario).then(|| format!("{}\n", program()))
+    let program = match scenario.api {
+        _ if !exists_for(scenario) => None,
+        Api::Mpi if scenario.is_fortran => Some(verbatim::fortran(heading, scenario)),
+        Api::Mpi => mpi::source(heading, scenario),
+        Api::Sycl => Some(verbatim::sycl(heading, scenario)),
+        Api::Cuda | Api::Hip | Api::Opencl => device::source(heading, scenario),
+    };
+    program.map(|text| text + "\n")
 }
 
-/// Losing a host takes more than a program.
+/// Losing a host takes more than a program, and the loader and cudarc are not called from C.
 pub fn exists_for(scenario: &Scenario) -> bool {
-    scenario.api == Api::Mpi && scenario.host_fault.is_none()
+    let is_probes_own = |name: &str| name == "load_library" || name.contains("_safe_");
+    scenario.host_fault.is_none()
+        && (scenario.api == Api::Mpi || !names_in(&scenario.script).any(is_probes_own))
+}
+
+fn is_of_c(call: &misfire_script::Call) -> bool {
+    misfire_script::C_FUNCTIONS.iter().any(|(name, _)| *name == call.function)
+}
+
+/// The C library's headers that a program with these names needs, besides `stdio.h`.
+fn headers(names: &BTreeSet<&str>) -> impl Iterator<Item = &'static str> {
+    const NAMES: [(&str, &str); 8] = [
+        ("limits.h", "INT_MAX INT_MIN UINT_MAX LONG_MAX"),
+        ("omp.h", "THREADS"),
+        ("signal.h", "raise SIGKILL SIGSEGV"),
+        ("stdint.h", "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t"),
+        ("stdlib.h", "abort calloc exit free getenv malloc SKIP"),
+        ("string.h", "memcmp memcpy memset strcmp strcpy strlen strncmp"),
+        ("sys/mman.h", "mmap"),
+        ("unistd.h", "usleep ftruncate access"),
+    ];
+    let needed = NAMES.into_iter().filter(|(_, own)| own.split(' ').any(|it| names.contains(it)));
+    needed.map(|(header, _)| header)
 }
 
 fn in_comment(text: &str) -> String {
     plain(text).replace("*/", "* /").replace("/*", "/ *")
-}
-
-impl Program<'_> {
-    fn uses(&self, name: &str) -> bool {
-        self.names.contains(name)
-    }
-
-    /// Whether the script may make a call while MPI is not initialised, or no longer.
-    fn leaves_mpi(&self) -> bool {
-        !self.initialises || self.uses("MPI_Finalize")
-    }
-
-    /// There is no closing such an epoch without knowing what the other rank did.
-    fn leaves_epoch(&self) -> bool {
-        self.uses("MPI_Win_post") || self.uses("MPI_Win_start")
-    }
-
-    /// Whether headers from before MPI 4.1 may lack this error class.
-    fn is_recent(&self, class: &str) -> bool {
-        ["ERRHANDLER", "PROC_ABORTED", "SESSION", "VALUE_TOO_LARGE"]
-            .iter()
-            .any(|ending| class.ends_with(ending))
-    }
 }
 
 #[cfg(test)]
@@ -102,12 +96,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_mpi_scenario_has_a_short_reproducer_and_no_other_has_one() {
+    fn every_scenario_that_a_program_can_show_has_a_short_reproducer() {
         for scenario in misfire_catalog::scenarios() {
             let lines = source(scenario, &[]).map(|program| program.lines().count());
-            let is_local_mpi = scenario.id.starts_with("mpi/") && !scenario.id.contains("/hosts/");
-            assert_eq!(lines.is_some(), is_local_mpi, "{}", scenario.id);
-            assert!(lines < Some(120), "{} has {lines:?} lines", scenario.id);
+            let is_beyond = ["/hosts/", "/dlopen/", "::", "/compile_ptx/"]
+                .iter()
+                .any(|it| scenario.id.contains(it));
+            assert_eq!(lines.is_none(), is_beyond, "{}", scenario.id);
+            assert!(lines < Some(140), "{} has {lines:?} lines", scenario.id);
         }
     }
 

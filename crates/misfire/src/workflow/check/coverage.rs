@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use misfire_catalog::{Intent, Scenario, function_of};
 use misfire_protocol::Api;
 use misfire_protocol::check::trigger::Condition;
+use misfire_script::WRONG_VALUE;
 use serde::Serialize;
 
 use super::limits::LIMITS;
@@ -27,8 +28,13 @@ pub fn works(run: &RunManifest, scenario: &Scenario) -> Option<bool> {
     run.results.get(&scenario.id)?.works(&scenario.id)
 }
 
+fn answers_wrongly(run: &RunManifest, scenario: &Scenario) -> bool {
+    run.results.get(&scenario.id).is_some_and(|result| result.told().contains(WRONG_VALUE))
+}
+
 pub fn on_one_host() -> impl Iterator<Item = &'static Scenario> {
-    misfire_catalog::scenarios().iter().filter(|it| it.api == Api::Mpi && it.host_fault.is_none())
+    let all = misfire_catalog::scenarios().iter();
+    all.filter(|it| it.api == Api::Mpi && it.host_fault.is_none() && !it.needs_memory)
 }
 
 /// The scenarios whose trigger, in any call, means that the call fails on `run`.
@@ -38,7 +44,8 @@ pub fn failing_on(run: &RunManifest) -> Vec<&'static Scenario> {
     let conditions = |it: &'static Scenario| it.trigger.as_ref().map(|it| &it.conditions[..]);
     let mut found = Vec::new();
     for scenarios in by_function.into_values() {
-        let fails = |it: &&Scenario| works(run, it) == Some(false);
+        // A program may well ignore the value that is wrong, such as a status.
+        let fails = |it: &&Scenario| works(run, it) == Some(false) && !answers_wrongly(run, it);
         let is_legal = |it: &&&Scenario| !matches!(it.intent, Intent::Erroneous(_));
         // If a legal call works and the control does not, nothing says what tells them apart.
         let never_works = !scenarios.iter().filter(is_legal).any(|it| works(run, it) == Some(true));

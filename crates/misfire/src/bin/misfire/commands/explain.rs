@@ -1,5 +1,6 @@
 use anyhow::Result;
 use misfire::inputs::project::Project;
+use misfire::inputs::scripts::Folders;
 use misfire::machine::exit::Exit;
 use misfire::results::explain::Explanation;
 use misfire::util::text;
@@ -15,6 +16,8 @@ pub struct Explain {
     /// In text, list every scenario
     #[arg(long)]
     all: bool,
+    #[command(flatten)]
+    scripts: Folders,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -25,7 +28,9 @@ enum Format {
 
 impl Explain {
     pub fn run(self) -> Result<Exit> {
-        let explanation = Explanation::of(&Project::of_user()?, &self.name)?;
+        let project = Project::of_user()?;
+        let explanation =
+            Explanation::of(&project, &project.catalog_with(&self.scripts)?, &self.name)?;
         text::print(&match self.format {
             Format::Text => explanation.text(self.all),
             Format::Json => text::json(&explanation)?,

@@ -1,6 +1,7 @@
 use anyhow::Result;
 use misfire::inputs::config::Config;
 use misfire::inputs::project::Project;
+use misfire::inputs::scripts::Folders;
 use misfire::machine::exit::Exit;
 use misfire::model::filter::Filter;
 use misfire::util::text;
@@ -17,15 +18,17 @@ pub struct List {
     /// Follow each id with the statements that it runs
     #[arg(long)]
     script: bool,
+    #[command(flatten)]
+    scripts: Folders,
 }
 
 impl List {
     pub fn run(self) -> Result<Exit> {
-        let (filter, config) =
-            (self.filter.unwrap_or_default(), Config::load(&Project::of_user()?)?);
+        let (filter, project) = (self.filter.unwrap_or_default(), Project::of_user()?);
+        let (config, catalog) = (Config::load(&project)?, project.catalog_with(&self.scripts)?);
         let own = Vec::from_iter(config.scenarios.iter().filter(|own| filter.matches(&own.id())));
         let scenarios = filter
-            .scenarios()
+            .among(catalog.scenarios())
             .or_else(|error| if own.is_empty() { Err(error) } else { Ok(Vec::new()) })?;
         let built_in = scenarios
             .iter()
@@ -33,7 +36,7 @@ impl List {
         let all = built_in
             .chain(own.iter().map(|own| (own.id(), "a program from misfire.toml", own.run.trim())));
         let lines = all.map(|(id, description, script)| match (self.describe, self.script) {
-            (true, _) => format!("{id}\t{description}\n"),
+            (true, _) => format!("{id}\t{}\n", text::plain(description)),
             (_, true) => format!(
                 "{id}\n{}",
                 String::from_iter(

@@ -5,7 +5,8 @@ use std::path::{self, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use misfire::execute::plan::{Plan, Target};
-use misfire_protocol::Abi;
+use misfire::util::text;
+use misfire_protocol::{Abi, MPI_RANKS};
 
 const RANK_COUNTS: [&str; 5] = ["-n", "-np", "--n", "--np", "--ntasks"];
 
@@ -26,6 +27,9 @@ pub struct MpiOptions {
     /// With --launcher, a folder that every host shares [default: the current one]
     #[arg(long, value_name = "DIR", requires = "launcher")]
     scratch: Option<PathBuf>,
+    /// With --launcher, the most ranks that it can start; 5 is enough for every built-in scenario
+    #[arg(long, value_name = "N", requires = "launcher", default_value_t = MPI_RANKS)]
+    max_ranks: usize,
 }
 
 fn abi() -> impl TypedValueParser<Value = Abi> {
@@ -66,6 +70,13 @@ impl MpiOptions {
             });
         }
         plan.stack.scratch = Some(path::absolute(self.scratch.as_deref().unwrap_or(".".as_ref()))?);
+        let too_wide = plan.scenarios.extract_if(.., |it| it.ranks > self.max_ranks).count();
+        let (most, scenarios) = (self.max_ranks, text::count(too_wide, "scenario"));
+        let news = format!("--max-ranks is {most}, which leaves out {scenarios}");
+        ensure!(!plan.is_empty(), news);
+        if too_wide > 0 {
+            text::note(&news);
+        }
         Ok(())
     }
 }

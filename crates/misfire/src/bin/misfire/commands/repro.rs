@@ -1,12 +1,14 @@
 use anyhow::{Context, Result};
 use misfire::inputs::baseline::Baseline;
 use misfire::inputs::project::Project;
+use misfire::inputs::scripts::Folders;
 use misfire::machine::exit::Exit;
 use misfire::model::arch::Arch;
 use misfire::results::repro::{self, Sighting};
 use misfire::util::text;
+use misfire_protocol::Api;
 
-/// Print a standalone C program that shows one MPI scenario
+/// Print a standalone program that shows one scenario
 #[derive(clap::Args)]
 pub struct Repro {
     /// A scenario's id, as `misfire list` prints it
@@ -14,13 +16,15 @@ pub struct Repro {
     /// Whose recorded outcomes to quote
     #[arg(long, default_value_t = Arch::native())]
     arch: Arch,
+    #[command(flatten)]
+    scripts: Folders,
 }
 
 impl Repro {
     pub fn run(self) -> Result<Exit> {
         let id = &self.id;
         let project = Project::of_user()?;
-        let catalog = project.catalog();
+        let catalog = project.catalog_with(&self.scripts)?;
         let scenario = catalog.find(id).with_context(|| {
             format!("there is no scenario `{id}`\n`misfire list --filter GLOB` finds ids")
         })?;
@@ -30,8 +34,14 @@ impl Repro {
         let mut sightings = Vec::new();
         for platform in &platforms {
             let baseline = Baseline::recorded(&project, &platform.name, self.arch)?;
-            let seen = baseline.measured(id).map(|_| baseline.allowed(id)).unwrap_or_default();
-            sightings.extend(Sighting::new(baseline.versions.get("mpi"), &seen));
+            let measured = baseline
+                .measured(id)
+                .filter(|it| scenario.api == Api::Mpi || !it.starts_with("skipped"));
+            let seen = measured.map(|_| baseline.allowed(id)).unwrap_or_default();
+            sightings.extend(Sighting::new(
+                baseline.versions.get("mpi").or(Some(&platform.name)),
+                &seen,
+            ));
         }
         let source = repro::source(scenario, &sightings).with_context(|| {
             let likeliest =
@@ -39,7 +49,7 @@ impl Repro {
             let target = likeliest.map_or(vec!["--host"], |found| vec!["--platform", &found.name]);
             let rerun =
                 [text::rerun_start(&target, &self.arch.name), text::filter_for(id)].join(" ");
-            format!("{id} has no reproducer: only MPI scenarios on one host have one\nrun it with: {rerun}")
+            format!("{id} has no reproducer: it takes a second host, the loader or cudarc\nrun it with: {rerun}")
         })?;
         text::print(&source)?;
         Ok(Exit::Clean)

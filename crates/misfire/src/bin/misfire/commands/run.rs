@@ -8,11 +8,12 @@ use misfire::execute::runner::Runner;
 use misfire::inputs::baseline::Baseline;
 use misfire::inputs::config::Config;
 use misfire::inputs::project::Project;
+use misfire::inputs::scripts::Folders;
 use misfire::machine::exit::Exit;
 use misfire::model::filter::Filter;
 use misfire::results::changes::Changes;
 use misfire::util::{files, text};
-use misfire_catalog::{OWN, Verdict};
+use misfire_catalog::{OWN, OWN_SCRIPTS, Verdict};
 
 use super::mpi_options::MpiOptions;
 
@@ -45,6 +46,8 @@ pub struct Run {
     #[arg(long = "env", value_name = "NAME=VALUE", value_parser = variable, conflicts_with = "host")]
     environment: Vec<(String, String)>,
     #[command(flatten)]
+    scripts: Folders,
+    #[command(flatten)]
     freshness: Freshness,
     #[command(flatten)]
     mpi: MpiOptions,
@@ -74,8 +77,13 @@ impl Run {
         };
         let config = Config::load(&project)?;
         let filter = self.filter.or(config.filter).unwrap_or_default();
-        let mut plan = Plan::from_catalog(&project.catalog(), target, filter, &config.scenarios)
-            .unless_empty()?;
+        let mut plan = Plan::from_catalog(
+            &project.catalog_with(&self.scripts)?,
+            target,
+            filter,
+            &config.scenarios,
+        )
+        .unless_empty()?;
         plan.environment = self.environment;
         self.mpi.apply(&mut plan)?;
         files::ensure_writable(&self.out)?;
@@ -87,9 +95,12 @@ impl Run {
         notes.iter().for_each(|note| text::note(&text::plain(note)));
         ensure!(manifest.has_run_anything() || notes.is_empty(), "no scenario could be run");
         manifest.write(&self.out)?;
-        for (id, result) in manifest.results.iter().filter(|(id, _)| id.starts_with(OWN)) {
-            if result.verdict != Some(Verdict::Passed) {
-                let why = result.diagnosis.iter().flat_map(|text| text.lines().take(1));
+        for (id, result) in &manifest.results {
+            let has_failed = id.starts_with(OWN) && result.verdict != Some(Verdict::Passed);
+            if has_failed || id.starts_with(OWN_SCRIPTS) {
+                let messages = result.ranks.iter().flat_map(|rank| &rank.messages);
+                let why =
+                    result.diagnosis.iter().chain(messages).flat_map(|text| text.lines()).take(1);
                 let line = [&**id, &result.outcome].into_iter().chain(why);
                 text::print(&(text::plain(&Vec::from_iter(line).join(": ")) + "\n"))?;
             }

@@ -1,0 +1,186 @@
+//! Scenarios that are written out as C: comments that say what they are, and then a script.
+
+use misfire_protocol::{Api, Effort, MPI_RANKS, Start};
+use misfire_script::{self as script, Kind, Mistake};
+
+use crate::area::{Fixture, with_fixtures};
+use crate::{Intent, Scenario};
+
+const USERS_AREA: &str = "own";
+const MOST_RANKS: usize = 16;
+
+/// The variables that a user's script has unless it declares them.
+pub const GIVEN: [Fixture; 2] = [
+    ("size", "int size; MPI_Comm_size(MPI_COMM_WORLD, &size);"),
+    ("comm", "MPI_Comm comm; MPI_Comm_dup(MPI_COMM_WORLD, &comm);"),
+];
+
+const FOR_THREADS: [&str; 2] = [
+    r#"int provided_level; MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided_level);
+if (provided_level != MPI_THREAD_MULTIPLE) SKIP("the library lacks MPI_THREAD_MULTIPLE");
+MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);"#,
+    // A rank that has finished would otherwise stop moving its peers' messages.
+    "MPI_Barrier(MPI_COMM_WORLD);",
+];
+
+/// What the `//` comments at the top of a script say.
+pub(crate) struct Header {
+    pub description: String,
+    pub ranks: Vec<usize>,
+    pub intent: Intent,
+}
+
+impl Header {
+    pub fn read(text: &str) -> Result<Self, Mistake> {
+        let mut header =
+            Header { description: String::new(), ranks: vec![MPI_RANKS], intent: Intent::Legal };
+        let mut offset = 0;
+        for line in text.split_inclusive('\n') {
+            let at = offset;
+            offset += line.len();
+            let Some(comment) = line.trim().strip_prefix("//").map(str::trim) else {
+                if line.trim().is_empty() { continue } else { break }
+            };
+            let refuse = |why: &str| Mistake::new(at + line.find(comment).unwrap_or(0), why);
+            let (key, value) = comment.split_once(':').unwrap_or_default();
+            match &*key.trim().to_lowercase() {
+                "ranks" => {
+                    let why =
+                        format!("`ranks` has numbers from 1 to {MOST_RANKS}, as in `ranks: 1 3`");
+                    header.ranks = ranks(value).ok_or_else(|| refuse(&why))?;
+                }
+                "intent" => {
+                    let why =
+                        "`intent` is `legal`, `hopeful`, or `erroneous` and any classes that fit";
+                    header.intent = intent(value).ok_or_else(|| refuse(why))?;
+                }
+                "rank" | "np" | "intents" | "expect" => {
+                    return Err(refuse("the keys are `ranks` and `intent`"));
+                }
+                _ if header.description.is_empty() => header.description = comment.to_owned(),
+                _ => {}
+            }
+        }
+        Ok(header)
+    }
+
+    /// One for each number of ranks.
+    pub fn scenarios(
+        &self,
+        area: &str,
+        function: &str,
+        label: &str,
+        script: &str,
+    ) -> Vec<Scenario> {
+        let has_threads = script::parse(script).is_ok_and(|statements| {
+            script::statements(&statements).iter().any(|it| matches!(it.kind, Kind::Threads { .. }))
+        });
+        let prefix = if self.intent == Intent::Legal { "valid," } else { "" };
+        let scenario = |&ranks: &usize| Scenario {
+            id: match ranks {
+                MPI_RANKS => format!("mpi/{area}/{function}/{prefix}{label}"),
+                _ => format!("mpi/{area}/{function}/{prefix}{label},ranks={ranks}"),
+            },
+            api: Api::Mpi,
+            ranks,
+            description: self.description.clone(),
+            intent: self.intent,
+            start: match self.intent {
+                _ if has_threads => Start::Uninitialised,
+                Intent::Legal => Start::Shared,
+                _ => Start::Alone,
+            },
+            effort: if has_threads { Effort::Moderate } else { Effort::Slight },
+            is_fortran: false,
+            is_whole: true,
+            needs_memory: false,
+            ranks_race: true,
+            needs_gpu: false,
+            is_mismatch: false,
+            host_fault: None,
+            trigger: None,
+            script: if has_threads {
+                FOR_THREADS.join(&format!("\n{script}\n"))
+            } else {
+                script.into()
+            },
+        };
+        self.ranks.iter().map(scenario).collect()
+    }
+}
+
+fn ranks(text: &str) -> Option<Vec<usize>> {
+    let words = text.split([' ', ',', '\t']).filter(|word| !word.is_empty());
+    let count = |word: &str| word.parse().ok().filter(|count| (1..=MOST_RANKS).contains(count));
+    let counts: std::collections::BTreeSet<usize> = words.map(count).collect::<Option<_>>()?;
+    (!counts.is_empty()).then(|| counts.into_iter().collect())
+}
+
+fn intent(text: &str) -> Option<Intent> {
+    match Vec::from_iter(text.split_whitespace())[..] {
+        ["legal"] => Some(Intent::Legal),
+        ["hopeful"] => Some(Intent::Hopeful),
+        // A catalog lives as long as the program.
+        ["erroneous", ref classes @ ..] => Some(Intent::Erroneous(classes.join(" ").leak())),
+        _ => None,
+    }
+}
+
+/// The scenarios of a user's file, whose name is `label`. They are named after the first function
+/// that they test. `check` is given the script, with the names of [`GIVEN`] that it may use.
+///
+/// # Errors
+///
+/// At the first mistake in `text`.
+pub fn user_scenarios(
+    label: &str,
+    text: &str,
+    check: impl FnOnce(&[script::Statement], &[&str]) -> Result<(), Mistake>,
+) -> Result<Vec<Scenario>, Mistake> {
+    let (mut header, statements) = (Header::read(text)?, script::parse(text)?);
+    let declares = |name: &str| {
+        let mut kinds = statements.iter().map(|statement| &statement.kind);
+        kinds.any(|kind| matches!(kind, Kind::Declare(all) if all.iter().any(|it| it.name == name)))
+    };
+    let given = Vec::from_iter(GIVEN.into_iter().filter(|(name, _)| !declares(name)));
+    check(&statements, &Vec::from_iter(given.iter().map(|(name, _)| *name)))?;
+
+    let tested = script::statements(&statements).into_iter().find_map(|it| match &it.kind {
+        Kind::Threads { body, .. } => {
+            script::calls(body).into_iter().find(|it| it.function.starts_with("MPI_"))
+        }
+        _ => it.call().filter(|call| call.tested),
+    });
+    let why = "the script tests nothing; put TEST(…) around the call that it is about";
+    let function = &tested.ok_or_else(|| Mistake::new(0, why))?.function;
+    if header.description.is_empty() {
+        header.description = format!("the script {label}");
+    }
+    let used = crate::names_in(&script::as_function_body(text, |_| true)?)
+        .map(str::to_owned)
+        .collect::<Vec<_>>();
+    let made = given.iter().filter(|(name, _)| used.iter().any(|it| it == name));
+    let script = String::from_iter(made.map(|(_, made)| format!("{made}\n"))) + text.trim_end();
+    let mut scenarios = header.scenarios(USERS_AREA, function, label, &script);
+    for scenario in &mut scenarios {
+        // Nothing is known of what it leaves behind, or of how long its calls take.
+        scenario.start =
+            if scenario.start == Start::Shared { Start::Alone } else { scenario.start };
+        (scenario.effort, scenario.ranks_race) = (Effort::Moderate, false);
+    }
+    Ok(scenarios)
+}
+
+/// The sections of a built-in file: each one's names, its header and its script.
+pub(crate) fn sections<'a>(
+    text: &'a str,
+    fixtures: &'a [Fixture],
+) -> impl Iterator<Item = (&'a str, Header, String)> {
+    text.split("\n//// ").skip(1).map(|section| {
+        let (names, rest) = section.split_once('\n').unwrap_or_default();
+        let header = Header::read(rest).unwrap_or_else(|mistake| panic!("{names}: {mistake}"));
+        let code = rest.lines().filter(|line| !line.trim_start().starts_with("//"));
+        (names, header, with_fixtures(&Vec::from_iter(code).join("\n"), fixtures))
+    })
+}

@@ -1,0 +1,69 @@
+//! The checks of legal calls' answers can fail: a shim spoils what a real MPI yields.
+
+use std::collections::BTreeSet;
+
+use misfire::machine::sources::checkout;
+use misfire_catalog::function_of;
+use misfire_functions::{Function, Kind, Role};
+
+use crate::sandbox::*;
+
+/// Any value could be right, or the answer only comes in a later call.
+const UNCHECKED: [&str; 0] = [];
+
+/// The statements by which the shim notes the function's outputs.
+fn outputs(function: &Function) -> String {
+    let noted = function.parameters().iter().enumerate().filter_map(|(index, parameter)| {
+        let size = match parameter.role {
+            Role::ReceiveBuffer | Role::OutputText => 4,
+            Role::Output(_) | Role::Outputs(_) | Role::InOut(_) => 4,
+            Role::Status | Role::Statuses => 20,
+            _ => return None,
+        };
+        Some(format!("output(a{index}, {size});"))
+    });
+    noted.collect()
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn every_control_that_yields_a_value_notices_a_wrong_one() {
+    let sandbox = Sandbox::with(&[]);
+    let mut shim = "#include <spoiler.h>\n".to_owned();
+    for name in misfire_functions::names().map(|parts| parts.concat()) {
+        let function = misfire_functions::find(&name).unwrap();
+        let has = |role| function.parameters().iter().any(|it| it.role == role);
+        let is_transfer = has(Role::Handle(Kind::Win)) && has(Role::ReceiveBuffer);
+        let is_complete =
+            u8::from(!has(Role::NewRequest) && !is_transfer && !name.ends_with("_begin"));
+        if !outputs(&function).is_empty() || name == "MPI_Win_unlock_all" {
+            shim += &format!("SPOILING({name}, {is_complete}, {})\n", outputs(&function));
+        }
+    }
+    sandbox.write("shim.c", &shim);
+    let mut compiler = std::process::Command::new("cc");
+    compiler.args(["-w", "-shared", "-fPIC", "shim.c", "-o", "shim.so", "-I"]);
+    compiler.arg(checkout().join("tests/programs")).current_dir(sandbox.path("")).exits(0);
+    // The loader takes a space for the end of a path.
+    let shim = tempfile::NamedTempFile::new().unwrap();
+    std::fs::copy(sandbox.path("shim.so"), &shim).unwrap();
+
+    let yields = |id: &&str| {
+        let function = function_of(id).and_then(misfire_functions::find);
+        id.ends_with("/valid") && function.is_some_and(|it| !outputs(&it).is_empty())
+    };
+    let honest = real_manifest("mpich-4");
+    let passes = |id: &&str| honest["results"][id]["verdict"] == "passed";
+    let ids = misfire_catalog::scenarios().iter().map(|it| &*it.id);
+    let mut unnoticed = BTreeSet::from_iter(ids.filter(yields).filter(passes));
+    assert!(unnoticed.len() > 200, "{}", unnoticed.len());
+    // A flag stays true when it is filled with the one, and false with the other.
+    for byte in ["90", "0"] {
+        let mut run = sandbox.misfire(&["run", "--host", "--filter=mpi/*/valid", "--out=run.json"]);
+        run.arg("--mpi").arg(provided("MISFIRE_TEST_MPICH"));
+        run.env("LD_PRELOAD", shim.path()).env("SPOILING_BYTE", byte).exits(0);
+        let spoilt = read_json(&sandbox.path("run.json"));
+        unnoticed.retain(|id| spoilt["results"][id]["verdict"] != "valid-call-failed");
+    }
+    assert_eq!(Vec::from_iter(unnoticed.into_iter().filter_map(function_of)), UNCHECKED);
+}
