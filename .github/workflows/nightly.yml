@@ -12,8 +12,27 @@ jobs:
     permissions:
       contents: read
 
+  watch:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/cache
+        with:
+          purpose: watch
+      - run: cargo xtask watch --out target/watch
+      - uses: actions/upload-artifact@v7
+        with:
+          name: watch
+          path: target/watch
+
+  # A repository has one site, so both go out together.
   pages:
-    needs: ci
+    needs: [ci, watch]
     # A red run's report is the one that people want to read.
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
@@ -29,6 +48,11 @@ jobs:
         with:
           name: report
           path: site
+      - if: ${{ needs.watch.result == 'success' }}
+        uses: actions/download-artifact@v8
+        with:
+          name: watch
+          path: site/watch
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site

@@ -8,7 +8,7 @@ use crate::sandbox::*;
 
 /// A command with one of these needs what a test's sandbox lacks, so only its options are checked.
 /// Other tests run all but `--gpu`.
-const NEEDS_MORE: [&str; 12] = [
+const NEEDS_MORE: [&str; 16] = [
     "--gpu",
     "aarch64",
     "xtask test",
@@ -21,6 +21,10 @@ const NEEDS_MORE: [&str; 12] = [
     "--launcher",
     "--image ",
     "leg.zip",
+    "misfire bisect",
+    "--platform openmpi=",
+    "xtask history",
+    "xtask watch",
 ];
 
 fn shown_commands() -> Vec<String> {

@@ -4,6 +4,7 @@
 //! unless `cargo xtask test` runs them.
 
 mod answers;
+mod apptainer;
 mod browser;
 mod chain;
 mod checker;
@@ -22,6 +23,8 @@ mod macros;
 mod own_programs;
 mod own_scripts;
 mod own_stacks;
+mod projects;
+mod releases;
 mod report;
 mod reproducers;
 mod reuse;

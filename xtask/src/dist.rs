@@ -21,6 +21,9 @@ const COMPLETIONS: [(&str, &str); 3] = [
     ("fish", "fish/vendor_completions.d/misfire.fish"),
 ];
 
+const VERSIONED: [&str; 2] =
+    ["share/cmake/misfire/misfireConfigVersion.cmake", "share/pkgconfig/misfire.pc"];
+
 /// Pack the CLI, the agent, the probes, the checker and the headers, for machines without Rust or the checkout
 #[derive(clap::Args)]
 pub struct Dist {
@@ -63,7 +66,12 @@ pub fn stage(project: &Project, setup: &Setup) -> Result<PathBuf> {
         shell.copy_file(file, &bundle)?;
     }
     shell.write_file(bundle.join(KEY_FILE), kit.key)?;
-    cmd!(shell, "cp -R crates/check/include LICENSE-APACHE LICENSE-MIT {root}").quiet().run()?;
+    cmd!(shell, "cp -R crates/check/include crates/check/share LICENSE-APACHE LICENSE-MIT {root}")
+        .quiet()
+        .run()?;
+    for file in VERSIONED.map(|file| root.join(file)) {
+        shell.write_file(&file, shell.read_file(&file)?.replace("@VERSION@", misfire::VERSION))?;
+    }
     let (builtin, share) = (root.join(BUNDLED_PROJECT), root.join("share"));
     shell.create_dir(builtin.join("tests"))?;
     cmd!(shell, "cp -R manifests {builtin}").quiet().run()?;

@@ -10,6 +10,7 @@ mod lint;
 mod matrix;
 mod nextest;
 mod publish;
+mod releases;
 mod shell;
 mod test;
 mod workbench;
@@ -37,6 +38,8 @@ enum Command {
     Lint(lint::Lint),
     Bench(bench::Bench),
     Dist(dist::Dist),
+    History(releases::History),
+    Watch(releases::Watch),
     Matrix(matrix::Matrix),
     Gate(gate::Gate),
     Publish(publish::Publish),
@@ -54,6 +57,8 @@ fn main() -> ExitCode {
         Command::Lint(lint) => lint.run(),
         Command::Bench(bench) => bench.run(),
         Command::Dist(dist) => dist.run(),
+        Command::History(history) => history.run(project),
+        Command::Watch(watch) => watch.run(project),
         Command::Matrix(matrix) => matrix.run(project),
         Command::Gate(gate) => gate.run(project),
         Command::Publish(publish) => publish.run(project),

@@ -21,7 +21,8 @@ pub struct Workbench {
 pub const COMPILERS: Workbench = Workbench {
     name: "test-compilers",
     variable: "MISFIRE_TEST_COMPILERS",
-    packages: "gcc g++ gfortran libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py hpcc",
+    packages: "gcc g++ gfortran libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py hpcc \
+        cmake make pkgconf python3-pytest environment-modules",
 };
 
 pub const APPLICATIONS: Workbench = Workbench {

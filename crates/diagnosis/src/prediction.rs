@@ -34,6 +34,8 @@ pub struct Prediction {
     /// By the target's name.
     pub targets: BTreeMap<String, String>,
     pub known_bugs: Vec<KnownBug>,
+    /// Since which release of a target's library it fails, and in which it is fixed.
+    pub releases: Vec<String>,
     pub workaround: Option<String>,
 }
 
@@ -64,6 +66,7 @@ impl Prediction {
                 upstream.as_ref().map(|url| format!(" ({url})")).unwrap_or_default()
             )
         }));
+        lines.extend(self.releases.iter().map(|span| format!("  releases: {span}")));
         lines.extend(self.workaround.iter().map(|way| format!("  way round: {way}")));
         lines
     }

@@ -6,6 +6,9 @@ pub enum PackageSystem {
     Rpm,
     Conda,
     Pip,
+    Spack,
+    /// Environment Modules, or Lmod.
+    Module,
 }
 
 impl PackageSystem {
@@ -15,6 +18,8 @@ impl PackageSystem {
             PackageSystem::Rpm => "rpm/",
             PackageSystem::Conda => "conda/",
             PackageSystem::Pip => "pip/",
+            PackageSystem::Spack => "spack/",
+            PackageSystem::Module => "module/",
         }
     }
 
@@ -24,7 +29,7 @@ impl PackageSystem {
     }
 
     pub fn of_key(key: &str) -> Self {
-        let prefixed = [PackageSystem::Rpm, PackageSystem::Conda, PackageSystem::Pip];
+        let prefixed = [Self::Rpm, Self::Conda, Self::Pip, Self::Spack, Self::Module];
         prefixed.into_iter().find(|system| key.starts_with(system.prefix())).unwrap_or(Self::Dpkg)
     }
 }

@@ -24,6 +24,7 @@ pub struct Program {
     pub build: Option<String>,
     /// Each rank's shell line.
     pub run: String,
+    /// 0 if `run` is run once, and calls the launcher itself.
     pub ranks: usize,
     pub timeout: Duration,
     /// Whether to run it under the checker.

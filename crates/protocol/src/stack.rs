@@ -13,15 +13,18 @@ pub const PEER_SOCKET: &str = "peer.socket";
 pub enum Abi {
     OpenMpi,
     Mpich,
+    /// The one that MPI 5 defines.
+    Standard,
 }
 
 impl Abi {
-    pub const ALL: [Abi; 2] = [Abi::OpenMpi, Abi::Mpich];
+    pub const ALL: [Abi; 3] = [Abi::OpenMpi, Abi::Mpich, Abi::Standard];
 
     pub fn name(self) -> &'static str {
         match self {
             Abi::OpenMpi => "openmpi",
             Abi::Mpich => "mpich",
+            Abi::Standard => "standard",
         }
     }
 }

@@ -22,6 +22,7 @@ use crate::launch::running::{Launch, Rank, scratch, tail};
 use crate::launch::watch::SILENCE_DEADLINE;
 use crate::rank::trace::Trace;
 use crate::stack::loaded::LoaderLog;
+use crate::stack::mpi;
 use crate::stack::programs::Ranks;
 
 const BUILD_DEADLINE: Duration = Duration::from_secs(3600);
@@ -34,7 +35,7 @@ const SUCCEEDED: Death = Death::Exit(0);
 
 pub fn run(launcher: &Launcher, program: &Program, found: &Inventory) -> Result<Observation> {
     let has_mpi = launcher.programs.missing(Api::Mpi).is_none();
-    if !has_mpi && (program.ranks > 1 || program.check) {
+    if !has_mpi && (program.ranks != 1 || program.check) {
         return Ok(Observation::of(Outcome::Skipped("no mpiexec or mpirun on PATH".into())));
     }
     let dir = scratch(&launcher.programs, "misfire-program-")?;
@@ -76,7 +77,10 @@ pub fn run(launcher: &Launcher, program: &Program, found: &Inventory) -> Result<
         }
     }
 
-    let mut ranks = shell("run", &program.run, program.ranks, has_mpi)?;
+    let mut ranks = shell("run", &program.run, program.ranks.max(1), has_mpi && program.ranks > 0)?;
+    if program.ranks == 0 {
+        ranks.environment.extend(mpi::LEAVE_TO_LAUNCH.map(|(name, value)| (name, value.into())));
+    }
     let loader_log = LoaderLog::new(dir.path().join("loaded"))?;
     ranks.command_line.splice(0..0, loader_log.command());
     let checker = || Checker::new(&launcher.programs, Some(Locator::new(workplace.clone())));

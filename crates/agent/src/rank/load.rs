@@ -31,12 +31,14 @@ pub fn mpi_probe(abi: &OsStr, files: &[OsString]) -> Result<ExitCode> {
     let landmark = |abi: &Abi| match abi {
         Abi::OpenMpi => "ompi_mpi_comm_world",
         Abi::Mpich => "MPIR_Dup_fn",
+        // Every library of MPI 5 has this one, so it comes last.
+        Abi::Standard => "MPI_Abi_get_version",
     };
     let chosen = Abi::ALL.into_iter().find(|known| abi == known.name());
     let recognised = || Abi::ALL.into_iter().find(|abi| has(&library, landmark(abi)));
     let Some(abi) = chosen.or_else(recognised) else {
         bail!(
-            "{} is an MPI, but has neither Open MPI's ABI nor MPICH's\n\
+            "{} is an MPI, but has neither Open MPI's ABI nor MPICH's, nor the standard one\n\
              if it is compatible with one, say which with --abi; --mpi-library names another file",
             file.display()
         );

@@ -21,6 +21,8 @@ const DEADLINE: Duration = Duration::from_secs(900);
 const OPTIONS: [&[&str]; 2] = [&["-fallow-argument-mismatch", "-w"], &[]];
 /// How the procedure that a script is begins.
 const RUN: &str = "subroutine run";
+/// GCC's words for a module that it cannot read, which is no fault of the library's.
+const OTHER_COMPILERS_MODULE: &str = "GNU Fortran";
 const DOES_NOT_COMPILE: &str = "does-not-compile";
 
 pub struct Compiler {
@@ -119,11 +121,13 @@ impl Workshop<'_> {
             cases.iter().partition(|case| binding(case) == first);
         let observation = if !others.is_empty() {
             return [alike, others].iter().try_for_each(|part| self.sift(part, left_out));
-        } else if self
-            .complaint(&[&format!("{first}\ncontains\nsubroutine run\nend subroutine")])?
-            .is_some()
+        } else if let Some(complaint) =
+            self.complaint(&[&format!("{first}\ncontains\nsubroutine run\nend subroutine")])?
         {
-            Observation::of(Outcome::Skipped(format!("the library lacks {first}")))
+            Observation::of(Outcome::Skipped(match complaint.contains(OTHER_COMPILERS_MODULE) {
+                true => NO_FORTRAN.to_owned(),
+                false => format!("the library lacks {first}"),
+            }))
         } else if cases.len() > 1 {
             return cases.chunks(cases.len() / 2).try_for_each(|half| self.sift(half, left_out));
         } else {

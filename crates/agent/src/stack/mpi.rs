@@ -13,6 +13,13 @@ use crate::sys::processes;
 
 /// Under this name the agent stands in for ssh.
 pub const REMOTE_SHELL: &str = "remote-shell";
+/// What [`Installation::command`] tells Open MPI, for a launcher that the user's own command calls.
+pub const LEAVE_TO_LAUNCH: [(&str, &str); 4] = [
+    ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
+    ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
+    ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
+    ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
+];
 const LAUNCHERS: [&str; 2] = ["mpiexec", "mpirun"];
 const COMPILERS: [&str; 7] = ["mpicc", "mpicxx", "mpic++", "mpiCC", "mpifort", "mpif90", "mpif77"];
 const OPEN_MPI_FILES: [&str; 2] = ["libmpi.so.40", "libmpi.so"];

@@ -23,6 +23,8 @@ pub fn options(
             (Vendor::Nvidia, Kind::Podman) => {
                 options.push("--device=nvidia.com/gpu=all".to_owned())
             }
+            (Vendor::Nvidia, Kind::Apptainer) => options.push("--nv".to_owned()),
+            (Vendor::Amd, Kind::Apptainer) => options.push("--rocm".to_owned()),
             (Vendor::Amd, _) => {
                 options.extend(amd_options(dev, rootless && engine == Kind::Podman)?)
             }

@@ -1,18 +1,24 @@
-//! Docker and Podman, behind one struct.
+//! Docker, Podman and Apptainer, behind one struct.
 
+use std::env;
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, bail};
 
+use crate::build::apptainer;
+pub(crate) use crate::build::apptainer::REPOSITORY;
 use crate::machine::consent::{self, Remedy};
 use crate::machine::{network, owner, process, system};
 use crate::model::arch::Arch;
+
+const CA_BUNDLE: &str = "/ca.crt";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Kind {
     Docker,
     Podman,
+    Apptainer,
 }
 
 impl Kind {
@@ -20,6 +26,7 @@ impl Kind {
         match self {
             Kind::Docker => "docker",
             Kind::Podman => "podman",
+            Kind::Apptainer => apptainer::PROGRAM,
         }
     }
 }
@@ -37,7 +44,7 @@ impl Engine {
             Ok(engine) => return Ok(engine),
             Err(error) => error,
         };
-        if wanted == Some(Kind::Docker) || which::which("podman").is_ok() {
+        if wanted.is_some_and(|kind| kind != Kind::Podman) || which::which("podman").is_ok() {
             return Err(error);
         }
         let remedy = Remedy {
@@ -52,7 +59,7 @@ impl Engine {
 
     pub fn find(wanted: Option<Kind>) -> Result<Self> {
         let mut failures = Vec::new();
-        for kind in [Kind::Docker, Kind::Podman] {
+        for kind in [Kind::Docker, Kind::Podman, Kind::Apptainer] {
             if wanted.is_none_or(|wanted| wanted == kind) {
                 match Self::try_kind(kind) {
                     Ok(engine) => return Ok(engine),
@@ -70,7 +77,9 @@ impl Engine {
         let is_podman =
             process::output(Command::new(program).arg("--version"))?.starts_with("podman");
         let engine = Engine { kind: if is_podman { Kind::Podman } else { kind }, program };
-        process::output(&mut engine.command(&["info"]))?;
+        if kind != Kind::Apptainer {
+            process::output(&mut engine.command(&["info"]))?;
+        }
         Ok(engine)
     }
 
@@ -81,11 +90,17 @@ impl Engine {
         if self.kind == Kind::Podman && hybrid_cgroups && which::which("runc").is_ok() {
             command.args(["--runtime", "runc"]);
         }
+        if self.kind == Kind::Apptainer {
+            apptainer::forget_settings(&mut command);
+        }
         command.args(arguments);
         command
     }
 
     pub fn has_image(&self, image: &str) -> bool {
+        if self.kind == Kind::Apptainer {
+            return apptainer::file(image).is_ok_and(|file| file.is_file());
+        }
         process::output(&mut self.command(&["image", "inspect", "--", image])).is_ok()
     }
 
@@ -96,7 +111,15 @@ impl Engine {
         process::output(&mut inspect).is_ok_and(|platform| arch.oci.starts_with(&platform))
     }
 
+    /// Whether it has a digest. Apptainer also runs folders and addresses, which have none.
+    pub fn can_identify(&self, image: &str) -> bool {
+        self.kind != Kind::Apptainer || self.has_image(image)
+    }
+
     pub fn digest(&self, image: &str) -> Result<String> {
+        if self.kind == Kind::Apptainer {
+            return apptainer::digest(image);
+        }
         let mut inspect = self.command(&["image", "inspect", "--format={{.Id}}", "--", image]);
         // Podman leaves the algorithm out.
         Ok(format!("sha256:{}", process::output(&mut inspect)?.trim_start_matches("sha256:")))
@@ -130,6 +153,32 @@ impl Engine {
             command.arg("--http-proxy=false");
         }
         command
+    }
+
+    /// A container that reaches packages as the host does, ready for its command.
+    pub fn online(&self, image: &str, arch: Arch, variables: &[(&str, &str)]) -> Result<Command> {
+        let inherited = network::proxy_variables().into_iter().chain(["PIP_INDEX_URL".to_owned()]);
+        let bundle = network::ca_bundle();
+        let trust = ["SSL_CERT_FILE", "PIP_CERT"].map(|name| (name, CA_BUNDLE));
+        let own = variables.iter().chain(trust.iter().filter(|_| bundle.is_some()));
+
+        let is_apptainer = self.kind == Kind::Apptainer;
+        let mut command = if is_apptainer { apptainer::contained() } else { self.run() };
+        if let Some(bundle) = &bundle {
+            command.args(["--mount", &read_only_mount(bundle, CA_BUNDLE)?]);
+        }
+        if is_apptainer {
+            for name in inherited {
+                env::var(&name).iter().for_each(|value| apptainer::set(&mut command, &name, value));
+            }
+            own.for_each(|(name, value)| apptainer::set(&mut command, name, value));
+            command.arg(apptainer::file(image)?);
+        } else {
+            command.args(inherited.map(|name| format!("--env={name}")));
+            command.args(own.map(|(name, value)| format!("--env={name}={value}")));
+            command.args(["--network", "host"]).args(arch_options(arch)).arg(image);
+        }
+        Ok(command)
     }
 
     fn starting_containers(&self, verb: &str) -> Command {

@@ -9,7 +9,7 @@ use misfire_protocol::check::CHECKER_FILE;
 use walkdir::WalkDir;
 
 use crate::build::setup::Setup;
-use crate::build::toolchain::{self, ABIS, Toolchain};
+use crate::build::toolchain::{self, ABIS, STANDARD_ABI, Toolchain};
 use crate::machine::process::{Log, QUICK, SLOW};
 use crate::machine::{cache, progress, sources};
 use crate::util::files;
@@ -60,7 +60,7 @@ pub fn key() -> Result<String> {
     Ok(files::key(contents))
 }
 
-/// Held by whoever uses the probes' target folder, since the two ABIs take turns in it.
+/// Held by whoever uses the probes' target folder, since the ABIs take turns in it.
 pub fn lock(toolchain: &Toolchain) -> Result<File> {
     fs::create_dir_all(toolchain.target_dir())?;
     let file = File::create(toolchain.target_dir().join("lock"))?;
@@ -97,7 +97,7 @@ impl Kit {
 
 fn build(toolchain: &Toolchain, staging: &Path, log: &Log, bar: &ProgressBar) -> Result<()> {
     let built = toolchain.built();
-    for abi in ABIS {
+    for abi in ABIS.into_iter().chain([STANDARD_ABI]) {
         log.run(&mut toolchain.forget_mpi(), QUICK, bar)?;
         let mut cargo = toolchain.cargo("zigbuild", abi);
         cargo.args(["-p", AGENT, "-p", "misfire-probe-device", "-p", "misfire-probe-mpi"]);

@@ -1,5 +1,6 @@
 //! Makes what a run needs: an engine, images and the kit.
 
+pub mod apptainer;
 pub mod devices;
 pub mod emulation;
 pub mod engine;

@@ -4,13 +4,13 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use misfire_protocol::{HOSTS, PeerOrder};
 use wait_timeout::ChildExt;
 
-use crate::build::engine::{Engine, arch_options, read_only_mount};
+use crate::build::engine::{Engine, Kind, arch_options, read_only_mount};
 use crate::build::kit::AGENT;
-use crate::build::leftovers;
+use crate::build::{apptainer, leftovers};
 use crate::execute::agent::{Answers, Conversation};
 use crate::machine::process::{self, Log, QUICK};
 use crate::machine::{owner, system};
@@ -45,11 +45,31 @@ pub(crate) struct Container<'a> {
 
 impl Container<'_> {
     pub fn converse(&self, conversation: &Conversation) -> Result<Answers> {
+        if self.engine.kind == Kind::Apptainer {
+            return self.converse_in_apptainer(conversation);
+        }
         let answers = self.start_and_converse(conversation);
         process::output(&mut self.engine.command(&["version"]))
             .context("the container engine has gone")?;
         let removed = leftovers::remove_containers(self.engine, &owner::ID);
         answers.and_then(|answers| removed.map(|()| answers))
+    }
+
+    fn converse_in_apptainer(&self, conversation: &Conversation) -> Result<Answers> {
+        ensure!(!conversation.job.stack.has_peer, "two hosts need Docker or Podman");
+        let mut command = apptainer::contained();
+        // It becomes /tmp, which would otherwise hold only 64 MiB.
+        let workplace = tempfile::Builder::new().prefix("misfire-").tempdir()?;
+        command.args(["--net", "--network=none", "--workdir"]).arg(workplace.path());
+        for option in &self.options {
+            match option.strip_prefix("--env=").and_then(|variable| variable.split_once('=')) {
+                Some((name, value)) => apptainer::set(&mut command, name, value),
+                None => drop(command.arg(option)),
+            }
+        }
+        command.args(["--mount", &read_only_mount(self.kit, KIT_MOUNT)?, "--"]);
+        command.arg(apptainer::file(self.image)?).arg(format!("{KIT_MOUNT}/{AGENT}"));
+        conversation.hold(&mut command, &mut |_| Ok(()))
     }
 
     fn start_and_converse(&self, conversation: &Conversation) -> Result<Answers> {

@@ -51,7 +51,9 @@ impl Target {
             self.gpu_vendors().is_empty() || !found.gpus.is_empty(),
             "a GPU was asked for, but neither CUDA nor HIP finds one"
         );
-        self.platform().map_or(Ok(()), |platform| platform.check_libraries(&found.libraries))
+        let Some(platform) = self.platform() else { return Ok(()) };
+        platform.check_libraries(&found.libraries)?;
+        platform.release.iter().try_for_each(|release| release.check(found))
     }
 
     pub fn platform(&self) -> Option<&Platform> {
@@ -125,6 +127,7 @@ impl Plan {
         let stack = Stack {
             search: matches!(target, Target::Image { .. }),
             has_peer: target.platform().is_some_and(Platform::has_two_hosts),
+            mpi_library: target.platform().and_then(|platform| platform.mpi_library.clone()),
             ..Stack::default()
         };
         Plan { target, filter, scenarios, programs, stack, environment: Vec::new() }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use misfire_catalog::{Intent, Verdict};
 use misfire_protocol::{Inventory, Job, Observation, Outcome, RankDetail, is_secret};
 
-use crate::build::engine::{Engine, arch_options};
+use crate::build::engine::{Engine, Kind, arch_options};
 use crate::build::image::{Bases, Images};
 use crate::build::kit::{AGENT, Kit};
 use crate::build::setup::Setup;
@@ -19,7 +19,7 @@ use crate::execute::container::{self, Container};
 use crate::execute::plan::{Plan, Target};
 use crate::execute::reuse::{self, Freshness, Store};
 use crate::inputs::baseline::Baseline;
-use crate::inputs::platform::thin;
+use crate::inputs::platform::{Series, thin};
 use crate::inputs::project::Project;
 use crate::inputs::unstable;
 use crate::machine::process::Log;
@@ -52,6 +52,10 @@ pub struct Run {
 /// An engine that can run the architecture's containers, and in which dead runs have left nothing.
 pub fn ready_engine(setup: &Setup, logs: &Path) -> Result<Engine> {
     let engine = Engine::find_or_install(setup.means.engine, setup.means.yes, logs)?;
+    ensure!(
+        engine.kind != Kind::Apptainer || setup.arch.is_native(),
+        "another architecture needs Docker or Podman"
+    );
     emulation::ensure_ready(setup.arch, setup.means.yes, logs)?;
     leftovers::sweep(Some(&engine)).map(|_| engine)
 }
@@ -97,7 +101,11 @@ impl Runner {
 
         let start = Instant::now();
         // The user's image may not be here until the engine has pulled it for this run.
-        let find_digest = || image.as_ref().map(|image| self.engine()?.digest(image)).transpose();
+        let find_digest = || {
+            let known = self.engine.as_ref().zip(image.as_ref());
+            let known = known.filter(|(engine, image)| engine.can_identify(image));
+            known.map(|(engine, image)| engine.digest(image)).transpose()
+        };
         let digest = find_digest().unwrap_or_default();
         let store = self.store(plan, &job, digest.as_deref(), &options)?;
         let is_sound = |id: &str, seen: &Observation| self.is_sound(plan, baseline, id, seen);
@@ -215,11 +223,19 @@ impl Runner {
             Target::Host { .. } => Ok(None),
             Target::Image { reference, .. } => Ok(Some(reference.clone())),
             Target::Platform(platform) => {
-                let images =
-                    Images { engine: self.engine()?, arch: self.setup.arch, logs: &self.logs };
-                images.of_platform_on(&self.bases, platform, self.setup.means.rebuild).map(Some)
+                let rebuild = self.setup.means.rebuild;
+                self.images()?.of_platform_on(&self.bases, platform, rebuild).map(Some)
             }
         }
+    }
+
+    fn images(&self) -> Result<Images<'_>> {
+        Ok(Images { engine: self.engine()?, arch: self.setup.arch, logs: &self.logs })
+    }
+
+    /// The releases that conda-forge has, oldest first.
+    pub fn versions(&self, series: &Series) -> Result<Vec<String>> {
+        self.images()?.versions(&self.bases, &series.any())
     }
 
     fn manifest(&self, plan: &Plan, baseline: &Baseline, answers: Answers) -> Result<RunManifest> {

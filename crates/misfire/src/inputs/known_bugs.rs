@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use misfire_catalog::{Catalog, OWN, Scenario, Verdict};
+use misfire_protocol::Outcome;
 use serde::{Deserialize, Serialize};
 
+use crate::inputs::history::{History, Measured, Span, is_of};
 use crate::inputs::project::Project;
 use crate::model::filter::Filter;
 use crate::model::manifest::RunManifest;
@@ -28,6 +30,9 @@ pub struct Bug {
     pub upstream: Option<String>,
     /// What a program can do instead.
     pub workaround: Option<String>,
+    /// The releases that show it, from the recorded history.
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<Span>,
 }
 
 /// By scenario id.
@@ -59,11 +64,42 @@ pub struct Review<'a> {
 }
 
 impl Bug {
-    fn shown_by<'a>(&self, catalog: &'a Catalog) -> Result<(Filter, Vec<&'a Scenario>)> {
+    pub(crate) fn shown_by<'a>(&self, catalog: &'a Catalog) -> Result<(Filter, Vec<&'a Scenario>)> {
         let context = || format!("known-bugs.toml has a mistake in `{}`", self.title);
         let filter: Filter = self.scenarios.parse().with_context(context)?;
         let scenarios = filter.among(catalog.scenarios()).with_context(context)?;
         Ok((filter, scenarios))
+    }
+
+    /// Whether it has been seen in the library of that package.
+    pub(crate) fn concerns(&self, package: &str) -> bool {
+        self.versions.iter().any(|version| is_of(package, version))
+    }
+
+    fn is_mended(&self, verdict: Verdict) -> bool {
+        match verdict {
+            Verdict::Reported | Verdict::UnusualClass => true,
+            _ => !self.missed_check && !verdict.is_bug() && verdict != Verdict::Skipped,
+        }
+    }
+
+    /// One failing scenario shows it. To be free of it, a release has to tell of them all.
+    pub(crate) fn spans(&self, scenarios: &[&Scenario], history: &History) -> Vec<Span> {
+        let shows = |release: &Measured, scenario: &Scenario| {
+            let result = release.result(&scenario.id);
+            let fails = |line: &str| {
+                !self.is_mended(Verdict::of(scenario.intent, &Outcome::from_line(line)))
+            };
+            match result.has_run() {
+                true => Some(result.seen().any(fails)),
+                false => result.lacked().map(|_| false),
+            }
+        };
+        history.spans(|release| {
+            let signs = Vec::from_iter(scenarios.iter().map(|it| shows(release, it)));
+            let is_shown = signs.contains(&Some(true));
+            (is_shown || !signs.contains(&None)).then_some(is_shown)
+        })
     }
 }
 
@@ -74,7 +110,13 @@ impl KnownBugs {
         for path in paths.filter(|path| path.exists()) {
             bugs.extend(files::read_toml::<Self>(&path)?.bugs);
         }
-        Ok(KnownBugs { bugs, catalog: project.catalog()? })
+        let (catalog, histories) = (project.catalog()?, History::all(project)?);
+        for bug in &mut bugs {
+            let scenarios = bug.shown_by(&catalog)?.1;
+            let own = histories.iter().filter(|history| bug.concerns(&history.package));
+            bug.history = own.flat_map(|history| bug.spans(&scenarios, history)).collect();
+        }
+        Ok(KnownBugs { bugs, catalog })
     }
 
     /// The bugs that each scenario shows on some platform.
@@ -90,8 +132,11 @@ impl KnownBugs {
 
     pub fn review<'a>(&'a self, run: &'a RunManifest) -> Result<Review<'a>> {
         let verdict = |id: &str| run.results.get(id).and_then(|result| result.verdict);
-        let shows_bug =
-            |id: &&str| !id.starts_with(OWN) && verdict(id).is_some_and(Verdict::is_bug);
+        // The list is kept for platforms that have files.
+        let is_release = run.platform.contains('=');
+        let shows_bug = |id: &&str| {
+            !is_release && !id.starts_with(OWN) && verdict(id).is_some_and(Verdict::is_bug)
+        };
         let mut review = Review {
             fixed: Vec::new(),
             unlisted: run.results.keys().map(String::as_str).filter(shows_bug).collect(),
@@ -100,11 +145,7 @@ impl KnownBugs {
             let (filter, scenarios) = bug.shown_by(&self.catalog)?;
             review.unlisted.retain(|id| !filter.matches(id));
             let mut verdicts = scenarios.into_iter().map(|scenario| verdict(&scenario.id));
-            let is_mended = |verdict| match verdict {
-                Verdict::Reported | Verdict::UnusualClass => true,
-                _ => !bug.missed_check && !verdict.is_bug() && verdict != Verdict::Skipped,
-            };
-            if verdicts.all(|verdict| verdict.is_some_and(is_mended)) {
+            if verdicts.all(|verdict| verdict.is_some_and(|verdict| bug.is_mended(verdict))) {
                 review.fixed.push(&bug.title);
             }
         }

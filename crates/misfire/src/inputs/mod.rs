@@ -2,6 +2,7 @@
 
 pub mod baseline;
 pub mod config;
+pub mod history;
 pub mod known_bugs;
 pub mod named;
 pub mod platform;

@@ -1,4 +1,5 @@
-//! What a word on the command line stands for: a file, a platform's baseline or a recorded run.
+//! What a word on the command line stands for: a file, a platform's baseline, a recorded run or
+//! a release in the history.
 
 use std::path::Path;
 
@@ -6,6 +7,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use misfire_protocol::Api;
 
 use crate::inputs::baseline::Baseline;
+use crate::inputs::history::History;
+use crate::inputs::platform::Platform;
 use crate::inputs::project::Project;
 use crate::inputs::recording;
 use crate::model::arch::Arch;
@@ -63,6 +66,9 @@ pub fn baseline_named(argument: &Path) -> Result<Option<RunManifest>> {
         }
     };
     let baseline = Baseline::recorded(&project, name, arch)?;
+    if platform.release.is_some() && baseline.is_empty() {
+        return from_history(&project, &platform, arch).map(Some);
+    }
     ensure!(
         !baseline.is_empty(),
         "{name} has no baseline for {arch}\nrecord one with: misfire ci --arch {arch} --platform {name}"
@@ -74,4 +80,24 @@ pub fn baseline_named(argument: &Path) -> Result<Option<RunManifest>> {
         run.results.entry(scenario.id.clone()).or_insert_with(ScenarioResult::unmeasured);
     }
     Ok(Some(run))
+}
+
+fn from_history(project: &Project, platform: &Platform, arch: Arch) -> Result<RunManifest> {
+    let name = &platform.name;
+    let (package, version) = name.split_once('=').unwrap_or_default();
+    let history =
+        History::of(project, package)?.filter(|it| it.arch == arch.name).unwrap_or_default();
+    let release = history.release(version).with_context(|| {
+        let whole = history.releases.iter().filter(|it| it.whole).map(|it| &*it.version);
+        let others = match Vec::from_iter(whole).join(", ") {
+            none if none.is_empty() => none,
+            list => format!("the whole catalog has run on: {list}\n"),
+        };
+        format!(
+            "{name} is unmeasured on {arch}\n{others}\
+             measure it with: misfire run --platform {name} --out run.json"
+        )
+    })?;
+    let scenarios = misfire_catalog::scenarios().iter().filter(|it| platform.runs(it));
+    Ok(history.as_run(release, scenarios.map(|it| &it.id)))
 }

@@ -32,7 +32,7 @@ pub struct RunManifest {
     /// The platform's name, the image's reference, or `host`.
     pub platform: String,
     pub arch: String,
-    /// Each installed package's version. A name begins `rpm/`, `conda/` or `pip/`, or is dpkg's.
+    /// Each installed package's version. A name is dpkg's, or begins with its system, as `conda/`.
     pub packages: BTreeMap<String, String>,
     /// By scenario id.
     pub results: BTreeMap<String, ScenarioResult>,
@@ -143,15 +143,18 @@ impl ScenarioResult {
 
     /// Whether a program that made the calls of `id` would get past them, if that is known.
     pub fn works(&self, id: &str) -> Option<bool> {
-        let works = |line: &String| {
-            Verdict::of(Intent::Legal, &Outcome::from_line(line)) == Verdict::Passed
-        };
-        let own = Some(&self.outcome).filter(|outcome| *outcome != UNSTABLE);
-        let seen = BTreeSet::from_iter(self.varies_among.iter().chain(own).map(works));
+        let works = |line| Verdict::of(Intent::Legal, &Outcome::from_line(line)) == Verdict::Passed;
+        let seen = BTreeSet::from_iter(self.seen().map(works));
         match self.has_run() {
             true => seen.first().copied().filter(|_| seen.len() == 1),
             false => self.lacked().filter(|name| function_of(id) == Some(name)).map(|_| false),
         }
+    }
+
+    /// Every outcome that it is known to have.
+    pub fn seen(&self) -> impl Iterator<Item = &str> {
+        let own = Some(&self.outcome).filter(|outcome| *outcome != UNSTABLE);
+        self.varies_among.iter().chain(own).map(String::as_str)
     }
 
     /// The outcome, or each one that it varies among.

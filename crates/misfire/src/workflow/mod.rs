@@ -3,6 +3,8 @@
 pub mod bless;
 pub mod check;
 pub mod ci;
+pub mod init;
 pub mod latest;
+pub mod releases;
 pub mod selection;
 pub mod verify;

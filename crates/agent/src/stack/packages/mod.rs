@@ -2,8 +2,10 @@
 
 mod conda;
 mod dpkg;
+mod modules;
 mod pip;
 mod rpm;
+mod spack;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -21,7 +23,7 @@ pub struct Packages {
 impl Packages {
     /// The paths in `loaded` have no links in them.
     pub fn find(loaded: BTreeSet<PathBuf>) -> Result<Self> {
-        // conda and pip can install anywhere, so look where the libraries and programs are.
+        // conda, pip and Spack can install anywhere, so look where the libraries and programs are.
         let programs = Vec::from_iter(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
         let mut prefixes: Vec<&Path> = Vec::new();
         let above_libraries = loaded.iter().flat_map(|file| file.ancestors().skip(2));
@@ -33,13 +35,22 @@ impl Packages {
 
         let owners = loaded.iter().map(|file| (file.clone(), None)).collect();
         let mut packages = Packages { owners, ..Packages::default() };
+        // First, because a package that claims the same file says more about it.
+        let [names, files] =
+            ["LOADEDMODULES", "_LMFILES_"].map(|it| env::var(it).unwrap_or_default());
+        modules::add(&mut packages, &names, &files);
         dpkg::add(&mut packages, Path::new("/var/lib/dpkg"));
         rpm::add(&mut packages)?;
         for prefix in prefixes {
             conda::add(&mut packages, prefix);
             pip::add(&mut packages, prefix);
+            spack::add(&mut packages, prefix);
         }
         Ok(packages)
+    }
+
+    fn loaded(&self, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+        self.owners.keys().filter(|file| is_wanted(file)).cloned().collect()
     }
 
     fn add(&mut self, mut key: String, version: &str, files: impl Iterator<Item = PathBuf>) {
@@ -119,6 +130,37 @@ mod tests {
         assert_eq!(
             Vec::from_iter(packages.owners.values().map(Option::as_deref)),
             [Some("liba"), Some("conda/b"), Some("pip/c-rt"), None]
+        );
+    }
+
+    #[test]
+    fn a_sites_libraries_belong_to_their_spack_package_or_else_their_module() {
+        let dir = tempfile::tempdir().unwrap();
+        let root = dir.path().canonicalize().unwrap();
+        let loaded = ["a/lib/a.so", "apps/c/3/lib/c.so", "b/lib/b.so", "other/lib/d.so"];
+        let spec = r#"{"spec": {"nodes": [{"name": "a", "version": "1", "hash": "xyz"}, {}]}}"#;
+        let files = [
+            ("a/.spack/spec.json", spec.to_owned()),
+            ("a.tcl", format!("set root {}/a", root.display())),
+            ("b.lua", format!("prepend_path(\"PATH\",\"{0}/b/lib:{0}\")", root.display())),
+        ];
+        for (file, text) in files.into_iter().chain(loaded.map(|file| (file, String::new()))) {
+            fs::create_dir_all(root.join(file).parent().unwrap()).unwrap();
+            fs::write(root.join(file), text).unwrap();
+        }
+
+        let owners = loaded.map(|file| (root.join(file), None)).into();
+        let mut packages = Packages { owners, ..Packages::default() };
+        let files = format!("{0}/a.tcl:{0}/b.lua", root.display());
+        modules::add(&mut packages, "a/1:b/2-gcc:c/3:site", &files);
+        spack::add(&mut packages, &root.join("a"));
+        assert_eq!(
+            Vec::from_iter(packages.versions.values()),
+            ["1", "2-gcc", "3", "loaded", "1 xyz"]
+        );
+        assert_eq!(
+            Vec::from_iter(packages.owners.values().map(Option::as_deref)),
+            [Some("spack/a"), Some("module/c"), Some("module/b"), None]
         );
     }
 }

@@ -21,11 +21,12 @@ enum Command {
     Run(commands::run::Run),
     Diff(commands::diff::Diff),
     Explain(commands::explain::Explain),
+    Bisect(commands::bisect::Bisect),
     Report(commands::report::Report),
     Record(commands::record::Record),
     Repro(commands::repro::Repro),
     Check(commands::check::Check),
-    /// Write a starter misfire.toml and a GitHub workflow
+    /// Write a misfire.toml for the CMake, Make or Python project here, and a GitHub workflow
     Init,
     Ci(misfire::workflow::ci::Ci),
     /// Accept the results that `ci` left as the baselines
@@ -51,6 +52,7 @@ fn main() -> ExitCode {
         Command::Run(run) => run.run(),
         Command::Diff(diff) => diff.run(),
         Command::Explain(explain) => explain.run(),
+        Command::Bisect(bisect) => bisect.run(),
         Command::Report(report) => report.run(),
         Command::Record(record) => record.run(),
         Command::Repro(repro) => repro.run(),

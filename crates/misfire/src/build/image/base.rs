@@ -10,7 +10,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 
-use super::{Images, REPOSITORY};
+use super::Images;
+use crate::build::engine::{Kind, REPOSITORY};
 use crate::machine::network::{self, MIRROR_VARIABLE};
 use crate::machine::process::{self, Log, SLOW};
 use crate::machine::{owner, progress};
@@ -85,6 +86,9 @@ impl Images<'_> {
             Ok(registry) if !registry.is_empty() => format!("{registry}/{base}"),
             _ => base.to_owned(),
         };
+        if self.engine.kind == Kind::Apptainer {
+            return self.pull_as_sif(&source, tag, deadline, log, bar);
+        }
         if !self.engine.has_image_for(&source, self.arch) {
             let mut pull = self.engine.command(&["pull", "--platform", &self.arch.oci]);
             log.run(pull.args(["--", &source]), deadline, bar)?;
@@ -98,6 +102,9 @@ impl Images<'_> {
         unpack.args(["-c", SCRIPT, "bootstrap.sh", &plan.suite, &self.arch.debian, &plan.mirror]);
         unpack.arg(&plan.keyring).arg(context.path()).args(network::ca_bundle());
         log.run(&mut unpack, SLOW, bar)?;
+        if self.engine.kind == Kind::Apptainer {
+            return self.finish_as_sif(DOCKERFILE, tag, context.path(), log, bar);
+        }
         fs::write(context.path().join("Dockerfile"), DOCKERFILE)?;
         log.run(self.engine.build(tag, self.arch).arg(context.path()), SLOW, bar)
     }

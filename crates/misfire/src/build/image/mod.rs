@@ -1,15 +1,20 @@
 //! Builds the images that hold the stacks under test. Each is named by a hash of its inputs.
 
 mod base;
+mod release;
+mod sif;
 
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use indicatif::ProgressBar;
+use tempfile::TempDir;
 
 pub(crate) use self::base::Bases;
-use crate::build::engine::Engine;
-use crate::build::leftovers;
+pub use self::release::place_of;
+use crate::build::engine::{Engine, Kind, REPOSITORY};
+use crate::build::{apptainer, leftovers};
 use crate::inputs::platform::{Packages, Platform};
 use crate::machine::process::{self, Log, SLOW};
 use crate::machine::{network, owner, progress};
@@ -23,8 +28,6 @@ const RECIPE: [(&str, &str); 3] = [
 ];
 
 const FOREIGN_RECIPE: &str = include_str!("../../../../../docker/foreign.Dockerfile");
-/// How the name of every image that misfire builds begins.
-const REPOSITORY: &str = "localhost/misfire/";
 
 pub struct Images<'a> {
     pub engine: &'a Engine,
@@ -57,11 +60,12 @@ impl Images<'_> {
             return Ok(tag);
         }
         let base_tag = bases.get(self, base)?;
-        let log = Log::create(self.logs, &format!("{name}.build"))?;
-        let context = owner::scratch()?;
-        write_inputs(context.path(), base, packages).context("could not prepare the build")?;
+        let context = Self::context(base, packages)?;
+        if self.engine.kind == Kind::Apptainer {
+            return self.stack_as_sif(name, &tag, &base_tag, context.path()).map(|()| tag);
+        }
 
-        let mut arguments = vec![format!("BASE={base_tag}"), format!("KEY={}", *owner::ID)];
+        let mut arguments = vec![format!("BASE={base_tag}")];
         let is_only_apt =
             packages.pypi.is_empty() && packages.conda.is_empty() && packages.dnf.is_empty();
         let mut builder = self.arch;
@@ -75,13 +79,34 @@ impl Images<'_> {
                 format!("ARCH={}", self.arch.debian),
             ]);
         }
-        let mut build = self.engine.build(&tag, builder);
-        build.args(arguments.iter().flat_map(|argument| ["--build-arg", argument]));
-        let built =
-            progress::step(&format!("building the {name} image for {}", self.arch), |bar| {
-                log.run(build.arg(context.path()), SLOW, bar)
-            });
-        built.and(leftovers::remove_scaffolding(self.engine, &owner::ID)).map(|()| tag)
+        self.build(name, &tag, builder, &arguments, context.path()).map(|()| tag)
+    }
+
+    fn context(base: &str, packages: &Packages) -> Result<TempDir> {
+        let context = owner::scratch()?;
+        write_inputs(context.path(), base, packages).context("could not prepare the build")?;
+        Ok(context)
+    }
+
+    fn build(
+        &self,
+        name: &str,
+        tag: &str,
+        builder: Arch,
+        arguments: &[String],
+        context: &Path,
+    ) -> Result<()> {
+        let (mut build, key) = (self.engine.build(tag, builder), format!("KEY={}", *owner::ID));
+        build.args(arguments.iter().chain([&key]).flat_map(|argument| ["--build-arg", argument]));
+        let built = self.step(name, |log, bar| log.run(build.arg(context), SLOW, bar));
+        built.and(leftovers::remove_scaffolding(self.engine, &owner::ID))
+    }
+
+    fn step(&self, name: &str, work: impl FnOnce(&Log, &ProgressBar) -> Result<()>) -> Result<()> {
+        let log = Log::create(self.logs, &format!("{name}.build"))?;
+        progress::step(&format!("building the {name} image for {}", self.arch), |bar| {
+            work(&log, bar)
+        })
     }
 
     /// Gives `tag` to an image that another platform built from the same inputs, if there is one.
@@ -90,7 +115,11 @@ impl Images<'_> {
         let Some(twin) = built(self.engine)?.into_iter().find(|image| image.ends_with(key)) else {
             return Ok(false);
         };
-        process::output(&mut self.engine.command(&["tag", &twin, tag])).map(|_| true)
+        match self.engine.kind {
+            Kind::Apptainer => fs::hard_link(apptainer::file(&twin)?, apptainer::file(tag)?)?,
+            _ => drop(process::output(&mut self.engine.command(&["tag", &twin, tag]))?),
+        }
+        Ok(true)
     }
 
     pub fn of_platform(&self, platform: &Platform, rebuild: bool) -> Result<String> {
@@ -105,6 +134,10 @@ impl Images<'_> {
     ) -> Result<String> {
         platform.ensure_exists_on(self.arch)?;
         let Platform { base, packages, .. } = platform;
+        if let Some(release) = &platform.release {
+            let image = self.of_release(bases, platform, release, rebuild);
+            return image.with_context(|| format!("could not install {}", platform.stack_name()));
+        }
         let image = self.stack_on(bases, platform.stack_name(), base, packages, rebuild);
         image.with_context(|| {
             let (name, place) = (&platform.name, files::place(&platform.path, "packages"));
@@ -118,9 +151,19 @@ impl Images<'_> {
 
 /// The names of the images that misfire has built.
 pub fn built(engine: &Engine) -> Result<Vec<String>> {
+    if engine.kind == Kind::Apptainer {
+        return apptainer::images();
+    }
     let all =
         process::output(&mut engine.command(&["images", "--format={{.Repository}}:{{.Tag}}"]))?;
     Ok(all.lines().filter(|image| image.starts_with(REPOSITORY)).map(str::to_owned).collect())
+}
+
+pub fn remove(engine: &Engine, image: &str) -> Result<()> {
+    match engine.kind {
+        Kind::Apptainer => files::remove(&apptainer::file(image)?),
+        _ => process::output(&mut engine.command(&["rmi", image])).map(drop),
+    }
 }
 
 fn stack_tag(name: &str, base: &str, packages: &Packages, arch: Arch) -> String {

@@ -7,12 +7,11 @@ use std::process::Command;
 use anyhow::Result;
 use indicatif::ProgressBar;
 
-use crate::build::engine::{Engine, read_only_mount};
+use crate::build::engine::{Engine, Kind};
 use crate::build::image::Images;
 use crate::build::setup::Means;
 use crate::inputs::platform::Packages;
 use crate::machine::consent::{self, Remedy};
-use crate::machine::network;
 use crate::machine::process::{self, Log, SLOW};
 use crate::model::arch::Arch;
 
@@ -46,7 +45,9 @@ impl Pip {
         if process::output(Command::new("python3").args(["-m", "pip", "--version"])).is_ok() {
             return Ok(Pip::Host);
         }
-        let Ok(engine) = Engine::find(means.engine) else {
+        // Apptainer's containers have too little room to unpack the wheels in.
+        let engine = Engine::find(means.engine).ok().filter(|it| it.kind != Kind::Apptainer);
+        let Some(engine) = engine else {
             let problem = "the probes' toolchain is fetched with pip, and there is no pip";
             consent::install(
                 &Remedy { problem, apt: &["python3-pip"], dnf: &["python3-pip"], then: None },
@@ -74,23 +75,11 @@ impl Pip {
             let mut pip = Command::new("python3");
             return log.run(pip.args(arguments).arg(dir).envs([PLAIN_PREFIX]), SLOW, bar);
         };
-        let mut pip = engine.run();
-        pip.args(["--network", "host", "--env", PLAIN_PREFIX.0]).envs([PLAIN_PREFIX]);
-        for name in network::proxy_variables().iter().map(String::as_str).chain(["PIP_INDEX_URL"]) {
-            pip.args(["--env", name]);
-        }
-        if let Some(bundle) = network::ca_bundle() {
-            pip.args([
-                "--mount",
-                &read_only_mount(&bundle, "/ca.crt")?,
-                "--env",
-                "PIP_CERT=/ca.crt",
-            ]);
-        }
+        let mut pip = engine.online(image, Arch::native(), &[PLAIN_PREFIX])?;
         // Through a stream rather than a mount, so that the files belong to the user.
         let script = r#"python3 "$@" /wheels >&2 && tar -c -C /wheels ."#;
         let archive = dir.with_extension("tar");
-        pip.args([image, "sh", "-c", script, "sh"]).args(arguments);
+        pip.args(["sh", "-c", script, "sh"]).args(arguments);
         log.run_keeping_stdout(pip.stdout(File::create(&archive)?), SLOW, bar)?;
         fs::create_dir(dir)?;
         log.run(Command::new("tar").arg("-xf").arg(&archive).arg("-C").arg(dir), SLOW, bar)?;

@@ -33,6 +33,9 @@ pub struct OwnScenario {
     pub run: String,
     #[serde(default = "two")]
     pub ranks: usize,
+    /// Whether `run` is run once and calls the launcher itself, as `ctest` does.
+    #[serde(default)]
+    starts_ranks: bool,
     /// In seconds.
     #[serde(default = "a_minute")]
     pub timeout: f64,
@@ -71,7 +74,8 @@ impl OwnScenario {
 
     pub fn runs_on(&self, platform: &Platform) -> bool {
         let is_named = |names: &Vec<String>| {
-            names.iter().any(|name| [&*platform.name, platform.stack_name()].contains(&&**name))
+            let own = [&*platform.name, platform.stack_name(), platform.file_name()];
+            names.iter().any(|name| own.contains(&&**name))
         };
         self.platforms
             .as_ref()
@@ -89,6 +93,11 @@ impl OwnScenario {
         ensure!(ranks, "{}\n`ranks` of {name} goes from 1 to {MOST_RANKS}", at("ranks"));
         let timeout = self.timeout > 0.0 && self.timeout <= LONGEST_TIMEOUT;
         ensure!(timeout, "{}\n`timeout` of {name} is in seconds, up to a day", at("timeout"));
+        ensure!(
+            !(self.check && self.starts_ranks),
+            "{}\n`check` follows one job, so it cannot go with `starts_ranks`",
+            at("check")
+        );
         ensure!(!self.run.trim().is_empty(), "{}\n`run` of {name} is empty", at("run"));
         for package in &self.packages {
             ensure!(Packages::is_name(package), "{}\n{package:?} is no package", at(package));
@@ -109,7 +118,7 @@ impl OwnScenario {
             id: self.id(),
             build: self.build.clone(),
             run: self.run.clone(),
-            ranks: self.ranks,
+            ranks: if self.starts_ranks { 0 } else { self.ranks },
             timeout: Duration::from_secs_f64(self.timeout),
             check: self.check,
             sources: self

@@ -1,7 +1,7 @@
 //! Reads a platform's file, on top of those that it extends.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use globset::Glob;
@@ -47,6 +47,7 @@ struct File {
     redistributable: Option<bool>,
     #[serde(default)]
     loads: Vec<String>,
+    mpi_library: Option<PathBuf>,
     #[serde(default)]
     packages: Packages,
     #[serde(default)]
@@ -67,7 +68,10 @@ impl Project {
         if let Some(stack) = name.strip_suffix(gpu::SUFFIX) {
             return self.platform(stack)?.with_gpu();
         }
-        Platform::load_below(self, name, &[])
+        match name.split_once('=') {
+            Some((series, version)) => self.series(series)?.at(version),
+            None => Platform::load_below(self, name, &[]),
+        }
     }
 }
 
@@ -116,6 +120,7 @@ impl Platform {
             gpu: file.gpu.or(self.gpu),
             hosts: file.hosts.or(self.hosts),
             large_memory: file.large_memory,
+            mpi_library: file.mpi_library.or(self.mpi_library),
             shards: file.shards,
             redistributable: file.redistributable.or(self.redistributable),
             emulation: file.emulation.or(self.emulation),

@@ -2,6 +2,7 @@
 
 mod emulation;
 mod file;
+mod release;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::emulation::{Emulation, thin};
 pub use self::file::api_of_library;
+pub use self::release::{Release, Series};
 use crate::model::arch::Arch;
 use crate::model::gpu::{self, Vendor};
 use crate::util::files::{self, shown};
@@ -61,6 +63,9 @@ pub struct Platform {
     redistributable: Option<bool>,
     #[serde(skip)]
     pub emulation: Option<Emulation>,
+    /// What is pinned, if its name is `PACKAGE=VERSION`.
+    #[serde(skip)]
+    pub release: Option<Release>,
     pub base: String,
     pub apis: Vec<Api>,
     /// Whose GPUs the stack can use.
@@ -76,6 +81,8 @@ pub struct Platform {
     pub libraries: BTreeMap<String, String>,
     /// Other shared libraries that have to load.
     pub loads: Vec<String>,
+    /// The MPI's file, where it is not the usual one.
+    pub mpi_library: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -167,9 +174,14 @@ impl Platform {
         self.name.ends_with(gpu::SUFFIX)
     }
 
-    /// The name of the file and of the image, which are the same with and without a GPU.
+    /// The name of the image, which is the same with and without a GPU.
     pub fn stack_name(&self) -> &str {
         self.name.trim_end_matches(gpu::SUFFIX)
+    }
+
+    /// The name of the file, which a release shares with the platform that it is of.
+    pub fn file_name(&self) -> &str {
+        self.path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
     }
 
     /// Results from some other library than the declared one would be worse than none.

@@ -163,7 +163,7 @@ impl Diff {
         self.sides().into_iter().filter_map(sentence).collect()
     }
 
-    fn changes(&self) -> impl Iterator<Item = &Group> {
+    pub(crate) fn changes(&self) -> impl Iterator<Item = &Group> {
         self.outcomes.iter().filter(|group| group.change != Kind::Unstable)
     }
 

@@ -33,6 +33,7 @@ fn order(system: PackageSystem, a: &str, b: &str) -> Option<Ordering> {
         PackageSystem::Dpkg => Some(deb_version::compare_versions(a, b)),
         PackageSystem::Rpm => Some(rpm_version::rpm_evr_compare(a, b)),
         PackageSystem::Conda => Some(conda(a)?.cmp(&conda(b)?)),
+        PackageSystem::Spack | PackageSystem::Module => Some(conda(a)?.0.cmp(&conda(b)?.0)),
         PackageSystem::Pip => {
             let parse = |text| pep440_rs::Version::from_str(text).ok();
             Some(parse(a)?.cmp(&parse(b)?))
@@ -60,6 +61,7 @@ mod tests {
                 Conda,
                 "1.9 h_0, 1.10dev1 h_0, 1.10rc1 h_0, 1.10 z_9, 1.10 a_10, 1.10post1 h_0, 1!0.1 0",
             ),
+            (Spack, "4.1.6 zzz, 4.1.10 aaa, 5.0 mmm"),
             (Pip, "1.9, 1.10.dev1, 1.10a1, 1.10rc1, 1.10, 1.10+local, 1.10.post1, 1!0.1"),
         ] {
             for pair in Vec::from_iter(ascending.split(", ")).windows(2) {

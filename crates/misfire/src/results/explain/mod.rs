@@ -9,6 +9,7 @@ use misfire_catalog::{Catalog, Intent, Scenario, function_of, names_in};
 use misfire_protocol::Api;
 use serde::Serialize;
 
+use crate::inputs::history::History;
 use crate::inputs::known_bugs::{Bug, KnownBugs};
 use crate::inputs::named;
 use crate::inputs::project::Project;
@@ -46,8 +47,18 @@ struct Row {
     outcomes: BTreeMap<String, String>,
     unmeasured: Vec<String>,
     known_bugs: Vec<Bug>,
+    /// Oldest first for each package. A release that is not named was not run.
+    releases: Vec<Stretch>,
     #[serde(skip)]
     script: String,
+}
+
+/// Releases in a row that have one outcome.
+#[derive(Serialize)]
+struct Stretch {
+    package: String,
+    versions: Vec<String>,
+    outcome: String,
 }
 
 /// The section of MPI 4.1 that defines the function which the scenario is about.
@@ -117,9 +128,15 @@ impl Explanation {
             }
         };
         let bugs = KnownBugs::load(project)?.by_scenario()?;
+        let histories = History::all(project)?;
         let row = |scenario: &&Scenario| {
             let runs = runs.get(&scenario.api).map_or(&[][..], Vec::as_slice);
-            Row::new(scenario, runs, bugs.get(&*scenario.id).cloned().unwrap_or_default())
+            Row::new(
+                scenario,
+                runs,
+                &histories,
+                bugs.get(&*scenario.id).cloned().unwrap_or_default(),
+            )
         };
         let mut scenarios = Vec::from_iter(scenarios.iter().map(row));
         scenarios.sort_by_key(|row| (!row.is_notable(), !row.legal));
@@ -130,7 +147,12 @@ impl Explanation {
 }
 
 impl Row {
-    fn new(scenario: &Scenario, runs: &[RunManifest], known_bugs: Vec<Bug>) -> Self {
+    fn new(
+        scenario: &Scenario,
+        runs: &[RunManifest],
+        histories: &[History],
+        known_bugs: Vec<Bug>,
+    ) -> Self {
         let (mut outcomes, mut unmeasured) = (BTreeMap::new(), Vec::new());
         for (label, run) in labels(runs).into_iter().zip(runs) {
             // A platform for two hosts has no other scenarios, and no other platform has those.
@@ -143,7 +165,15 @@ impl Row {
                 None => {}
             }
         }
+        let releases = histories.iter().flat_map(|history| {
+            history.timeline(&scenario.id).into_iter().map(|(outcome, versions)| Stretch {
+                package: history.package.clone(),
+                versions,
+                outcome,
+            })
+        });
         Row {
+            releases: releases.collect(),
             id: scenario.id.clone(),
             description: scenario.description.clone(),
             section: section_of(&scenario.id),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Explanation, Row, Subject};
+use super::{Explanation, Row, Stretch, Subject};
 use crate::model::manifest::UNMEASURED;
 use crate::util::text::{columns, count, plain};
 
@@ -17,6 +17,14 @@ impl Explanation {
         match (self.subject, &self.scenarios[..]) {
             (Subject::Scenario, [row]) => {
                 lines.extend(row.lines(&row.heading()));
+                if !row.releases.is_empty() {
+                    lines
+                        .extend([String::new(), "By release; any other is unmeasured:".to_owned()]);
+                    let cells = |it: &Stretch| {
+                        [it.outcome.clone(), format!("{} {}", it.package, it.versions.join(" "))]
+                    };
+                    lines.extend(columns(&Vec::from_iter(row.releases.iter().map(cells))));
+                }
                 lines.extend([String::new(), "It runs:".to_owned()]);
                 lines.extend(row.script.lines().map(|line| format!("  {line}")));
             }
@@ -81,6 +89,7 @@ impl Row {
         for bug in &self.known_bugs {
             let kind = if bug.missed_check { "missed check" } else { "known bug" };
             lines.push(format!("  {kind}: {} ({})", bug.title, bug.versions.join(", ")));
+            lines.extend(bug.history.iter().map(|span| format!("  releases: {span}")));
             lines.extend(bug.section.iter().map(|section| format!("  standard: {section}")));
             lines.extend(bug.upstream.iter().map(|url| format!("  upstream: {url}")));
             lines.extend(bug.workaround.iter().map(|way| format!("  way round: {way}")));

@@ -43,13 +43,27 @@ struct Line {
     #[serde(skip_serializing_if = "Option::is_none")]
     section: Option<&'static str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    bugs: Vec<Bug>,
+    bugs: Vec<Told>,
     /// For each platform, a place in [`Data::results`].
     cells: Vec<Option<usize>>,
     reproducer: Vec<Text>,
     /// The same scenario in HIP, or in CUDA.
     #[serde(skip_serializing_if = "Option::is_none")]
     twin: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Told {
+    #[serde(flatten)]
+    bug: Bug,
+    releases: Vec<String>,
+}
+
+impl Told {
+    fn of(bug: &Bug) -> Self {
+        let releases = bug.history.iter().map(ToString::to_string).collect();
+        Told { bug: Bug { history: Vec::new(), ..bug.clone() }, releases }
+    }
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
@@ -90,7 +104,7 @@ impl Data {
                 description: data.text(scenario.map_or("", |found| &found.description)),
                 filter: text::filter_for(id),
                 section: section_of(id),
-                bugs: bugs.get(id.as_str()).cloned().unwrap_or_default(),
+                bugs: bugs.get(id.as_str()).into_iter().flatten().map(Told::of).collect(),
                 cells: runs.iter().map(|run| Some(data.cell(id, run.results.get(id)?))).collect(),
                 reproducer: source.lines().map(|line| data.text(line)).collect(),
                 twin: twins.get(id).map(|twin| plain(twin)),

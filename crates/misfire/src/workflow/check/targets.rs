@@ -11,6 +11,7 @@ use misfire_protocol::check::trigger::{Trigger, Watch};
 
 use super::coverage::{Coverage, failing_on, on_one_host, works};
 use super::limits::{BUFFERING, LIMITS, Limit};
+use crate::inputs::history::{History, is_of};
 use crate::inputs::known_bugs::{Bugs, KnownBugs};
 use crate::inputs::named;
 use crate::inputs::project::Project;
@@ -28,6 +29,7 @@ enum Concern {
 pub struct Targets {
     runs: BTreeMap<String, RunManifest>,
     bugs: Bugs,
+    histories: Vec<History>,
     watched: Vec<(Watch, Concern)>,
     pub coverage: Coverage,
 }
@@ -44,10 +46,16 @@ impl Targets {
             ensure!(run.has_run(Api::Mpi), "no MPI scenario has run on {}", name.display());
             runs.push(run);
         }
-        Ok(Targets::new(runs, &known, KnownBugs::load(project)?.by_scenario()?))
+        let bugs = KnownBugs::load(project)?.by_scenario()?;
+        Ok(Targets::new(runs, &known, bugs, History::all(project)?))
     }
 
-    fn new(runs: Vec<RunManifest>, known: &[RunManifest], bugs: Bugs) -> Self {
+    fn new(
+        runs: Vec<RunManifest>,
+        known: &[RunManifest],
+        bugs: Bugs,
+        histories: Vec<History>,
+    ) -> Self {
         let failing = BTreeSet::from_iter(runs.iter().flat_map(failing_on).map(|it| &it.id));
         let watch = |trigger: Trigger, needs_fault: bool| Watch { trigger, needs_fault };
         let mut watched = Vec::new();
@@ -65,7 +73,7 @@ impl Targets {
         }
         let runs = BTreeMap::from_iter(labels(&runs).into_iter().zip(runs));
         let coverage = Coverage::of(&runs, known, &failing);
-        Targets { runs, bugs, watched, coverage }
+        Targets { runs, bugs, histories, watched, coverage }
     }
 
     pub fn watches(&self) -> Vec<Watch> {
@@ -115,10 +123,19 @@ impl Targets {
             (name.clone(), lacks.or(result.map(|it| it.told())).unwrap_or(UNMEASURED.to_owned()))
         });
         let bugs = self.bugs.get(&*scenario.id).into_iter().flatten();
+        let failing = self.runs.values().filter(|run| works(run, scenario) == Some(false));
         let seen = bugs.clone().filter(|bug| {
-            self.runs.values().any(|run| {
-                bug.platforms.contains(&run.platform) && works(run, scenario) == Some(false)
+            failing.clone().any(|run| match run.platform.split_once('=') {
+                Some((package, _)) => lacked.is_none() && bug.concerns(package),
+                None => bug.platforms.contains(&run.platform),
             })
+        });
+        let histories = self.histories.iter().filter(|history| {
+            let versions = failing.clone().filter_map(|run| run.libraries.get("mpi"));
+            versions.into_iter().any(|library| is_of(&history.package, &library.version))
+        });
+        let spans = histories.flat_map(|history| {
+            history.spans(|it| it.result(&scenario.id).works(&scenario.id).map(|works| !works))
         });
         let is_control = scenario.trigger.as_ref().is_some_and(|it| it.conditions.is_empty());
         let without = lacked.filter(|_| is_control).map(|name| match name.strip_suffix("_c") {
@@ -141,6 +158,7 @@ impl Targets {
                 .clone()
                 .map(|bug| KnownBug { title: bug.title.clone(), upstream: bug.upstream.clone() })
                 .collect(),
+            releases: spans.map(|span| span.to_string()).collect(),
             workaround: without
                 .or(seen.chain(bugs).find_map(|bug| bug.workaround.clone()))
                 .or(usual),
@@ -158,6 +176,7 @@ impl Targets {
             description: (limit.needed)(value),
             targets: self.runs.iter().map(|(name, run)| (name.clone(), told(run))).collect(),
             known_bugs: Vec::new(),
+            releases: Vec::new(),
             workaround: Some(limit.workaround.to_owned()),
         })
     }

@@ -5,8 +5,8 @@ use anyhow::{Context, Result, ensure};
 use misfire::build::engine::{self, Engine};
 use misfire::build::{image, leftovers};
 use misfire::inputs::project::Project;
+use misfire::machine::cache;
 use misfire::machine::exit::Exit;
-use misfire::machine::{cache, process};
 use misfire::util::files::shown;
 use misfire::util::text;
 use regex_lite::Regex;
@@ -47,9 +47,7 @@ impl Clean {
         }
         if let Some(engine) = engine.filter(|_| wanted(Part::Images)) {
             for image in &image::built(&engine)? {
-                self.remove(image, || {
-                    process::output(&mut engine.command(&["rmi", image])).map(drop)
-                })?;
+                self.remove(image, || image::remove(&engine, image))?;
             }
         }
 

@@ -1,3 +1,4 @@
+pub mod bisect;
 pub mod check;
 pub mod clean;
 pub mod diff;

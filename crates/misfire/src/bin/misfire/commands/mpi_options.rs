@@ -50,7 +50,8 @@ impl MpiOptions {
             if is_host && file.exists() { path::absolute(file) } else { Ok(file.clone()) }
         };
         plan.stack.mpi = self.mpi.as_ref().map(anchored).transpose()?;
-        plan.stack.mpi_library = self.mpi_library.as_ref().map(anchored).transpose()?;
+        let library = self.mpi_library.as_ref().map(anchored).transpose()?;
+        plan.stack.mpi_library = library.or(plan.stack.mpi_library.take());
         plan.stack.abi = self.abi;
 
         let Some(launcher) = &self.launcher else { return Ok(()) };

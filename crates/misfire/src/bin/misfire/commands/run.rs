@@ -1,7 +1,8 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use misfire::build::setup::Setup;
+use misfire::build::{apptainer, engine};
 use misfire::execute::plan::{Plan, Target};
 use misfire::execute::reuse::Freshness;
 use misfire::execute::runner::Runner;
@@ -21,10 +22,10 @@ use super::mpi_options::MpiOptions;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("target").required(true))]
 pub struct Run {
-    /// A built-in platform, or one from manifests/platforms; its image is built if need be
+    /// A platform, or a release such as openmpi=4.1.6; its image is built if need be
     #[arg(long, value_name = "NAME", group = "target")]
     platform: Option<String>,
-    /// An existing container image
+    /// An existing container image, or an Apptainer .sif file
     #[arg(long, value_name = "REF", group = "target")]
     image: Option<String>,
     /// This machine, with the MPI whose mpiexec is on PATH
@@ -62,7 +63,7 @@ fn variable(text: &str) -> Result<(String, String)> {
 }
 
 impl Run {
-    pub fn run(self) -> Result<Exit> {
+    pub fn run(mut self) -> Result<Exit> {
         let project = Project::of_user()?;
         let mut baseline = Baseline::default();
         let target = match (self.platform, self.image) {
@@ -72,7 +73,14 @@ impl Run {
                 baseline = Baseline::expected(&project, &platform, self.setup.arch)?;
                 Target::Platform(Box::new(platform))
             }
-            (_, Some(reference)) => Target::Image { reference, gpu: self.gpu },
+            (_, Some(reference)) => {
+                if apptainer::is_image_file(&reference) {
+                    let is_there = reference.contains("://") || Path::new(&reference).is_file();
+                    ensure!(is_there, "there is no file {reference}");
+                    self.setup.means.engine = Some(engine::Kind::Apptainer);
+                }
+                Target::Image { reference, gpu: self.gpu }
+            }
             _ => Target::Host { gpu: self.gpu },
         };
         let config = Config::load(&project)?;

@@ -1,0 +1,100 @@
+//! Users' CMake, Make and Python projects and their sites' modules, with the tarball's misfire.
+
+use std::process::Command;
+
+use misfire::machine::sources::checkout;
+
+use crate::in_image::with_compilers;
+use crate::sandbox::*;
+
+fn with_example() -> Sandbox {
+    let sandbox = Sandbox::with(&[]);
+    Command::new("cp")
+        .arg("-R")
+        .arg(checkout().join("examples/cmake"))
+        .arg(sandbox.path(""))
+        .exits(0);
+    sandbox
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn one_option_puts_a_cmake_projects_mpi_tests_under_the_checker() {
+    let sandbox = with_example();
+    let more = r#"add_test(plain sh -c [[test "$#:$1" = "2:a;b"]] sh "a;b" "")
+        add_test(old-form mpiexec -n 2 sh -c [[test "$#:$1" = "2:a;b" && exec ./halo]] sh "a;b" "")
+        enable_testing()"#;
+    sandbox.edit("cmake/CMakeLists.txt", "enable_testing()", &format!("enable_testing()\n{more}"));
+    sandbox
+        .write("bare/CMakeLists.txt", "cmake_minimum_required(VERSION 3.19)\nproject(bare NONE)");
+    let script = "cd /tmp; cmake -S /mounted/cmake -B b -DCMAKE_BUILD_TYPE=Debug; cmake --build b
+        nm b/halo | grep -q misfire_mpi_check; ctest --test-dir b; echo BARE
+        cmake b -DMISFIRE_CHECK=ON; ctest --test-dir b --output-on-failure || echo exit $?
+        cmake -S /mounted/bare -B c -DMISFIRE_CHECK=ON -DCMAKE_PROJECT_INCLUDE=/misfire/share/cmake/misfire/misfireConfig.cmake || true
+        export PKG_CONFIG_PATH=/misfire/share/pkgconfig; echo version $(pkg-config --modversion misfire)
+        mpicc -DHAVE_MISFIRE $(pkg-config --cflags misfire) /mounted/cmake/halo.c";
+    let printed = with_compilers("openmpi-5", &sandbox.path(""), script).exits(0);
+    for part in [
+        "0 tests failed out of 4",
+        "Tests that run under misfire check: 3",
+        "1 tests failed out of 4",
+        "mixed-types (Failed)",
+        "[type-signature]",
+        "halo.c:",
+        "MISFIRE_CHECK is on, but no test",
+        &format!("version {}", misfire::VERSION),
+    ] {
+        assert_says(&printed, part);
+    }
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn what_init_writes_runs_a_projects_tests_and_fails_with_them() {
+    let sandbox = with_example();
+    sandbox.write(
+        "make/Makefile",
+        "halo: halo.c\n\tmpicc $< -o $@\ncheck: halo\n\tmpiexec -n 3 ./halo\n",
+    );
+    std::fs::copy(sandbox.path("cmake/halo.c"), sandbox.path("make/halo.c")).unwrap();
+    let test =
+        "from mpi4py import MPI\ndef test_size():\n    assert not MPI.COMM_WORLD.size != 2\n";
+    sandbox.write("python/tests/test_size.py", test);
+    // Without the leave that these tests usually give Open MPI.
+    let script = "unset OMPI_ALLOW_RUN_AS_ROOT PRTE_MCA_rmaps_default_mapping_policy; cp -R /mounted /tmp/all
+        for kind in cmake:mpich make:openmpi python:openmpi; do cd /tmp/all/${kind%:*}; misfire init
+            for round in 1 2; do
+                misfire run --host --mpi /usr/bin/mpiexec.${kind#*:} --out /tmp/run.json
+                sed -i 's/ != / == /' $(find . -name '*.c' -o -name '*.py')
+            done
+        done";
+    let printed = with_compilers("openmpi-5", &sandbox.path(""), script).exits(0);
+    assert_eq!(printed.matches("1 scenario: 1 passed").count(), 3, "{printed}");
+    for name in ["ctest", "make-check", "pytest"] {
+        assert_says(&printed, &format!("own/{name}: abort"));
+    }
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_diff_of_two_site_stacks_names_the_module_that_a_library_came_from() {
+    let sandbox = Sandbox::with(&[]);
+    for version in ["1.0", "2.0"] {
+        let module = format!(
+            "#%Module\nset root /tmp/apps/{version}\nprepend-path LD_LIBRARY_PATH $root/lib\n"
+        );
+        sandbox.write(format!("modules/hwloc/{version}"), &module);
+    }
+    let script = format!(
+        "cd /tmp; for version in 1.0 2.0; do (
+            mkdir -p apps/$version/lib; cp /usr/lib/*/libhwloc.so.?? apps/$version/lib
+            eval \"$(MODULEPATH=/mounted/modules modulecmd sh load hwloc/$version)\"
+            misfire run --host --filter {OFF_BY_ONE} --out $version.json
+        ); done
+        grep libhwloc.so 2.0.json; misfire diff 1.0.json 2.0.json || true"
+    );
+    let printed = with_compilers("openmpi-5", &sandbox.path(""), &script).exits(0);
+    assert_says(&printed, r#"": "module/hwloc""#);
+    let row = printed.lines().find(|line| line.contains("1.0 -> 2.0")).expect(&printed);
+    assert_says(row, "module/hwloc");
+}
