@@ -8,8 +8,11 @@ use misfire_functions::{Function, Kind, Role};
 
 use crate::sandbox::*;
 
-/// Any value could be right, or the answer only comes in a later call.
-const UNCHECKED: [&str; 0] = [];
+/// What the shim spoils in these is a key, an address or a flag that may have any value, or is no
+/// answer of this call.
+const UNCHECKED: &str = "MPI_Comm_create_keyval MPI_Type_create_keyval MPI_Win_create_keyval \
+    MPI_Init MPI_Init_thread MPI_Precv_init MPI_Win_allocate MPI_Win_allocate_c \
+    MPI_Win_allocate_shared MPI_Win_allocate_shared_c MPI_Win_test";
 
 /// The statements by which the shim notes the function's outputs.
 fn outputs(function: &Function) -> String {
@@ -65,5 +68,5 @@ fn every_control_that_yields_a_value_notices_a_wrong_one() {
         let spoilt = read_json(&sandbox.path("run.json"));
         unnoticed.retain(|id| spoilt["results"][id]["verdict"] != "valid-call-failed");
     }
-    assert_eq!(Vec::from_iter(unnoticed.into_iter().filter_map(function_of)), UNCHECKED);
+    assert_eq!(Vec::from_iter(unnoticed.into_iter().filter_map(function_of)).join(" "), UNCHECKED);
 }

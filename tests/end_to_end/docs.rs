@@ -8,7 +8,7 @@ use crate::sandbox::*;
 
 /// A command with one of these needs what a test's sandbox lacks, so only its options are checked.
 /// Other tests run all but `--gpu`.
-const NEEDS_MORE: [&str; 16] = [
+const NEEDS_MORE: [&str; 17] = [
     "--gpu",
     "aarch64",
     "xtask test",
@@ -21,6 +21,7 @@ const NEEDS_MORE: [&str; 16] = [
     "--launcher",
     "--image ",
     "leg.zip",
+    "apptainer",
     "misfire bisect",
     "--platform openmpi=",
     "xtask history",

@@ -9,7 +9,7 @@ fn a_platform_says_where_it_does_not_exist() {
         Sandbox::with(&["intelmpi"]).xtask(&["ci", "--arch=arm64", "--platform=intelmpi"]).exits(2);
     assert_says(
         &printed,
-        "intelmpi does not exist on aarch64, as manifests/platforms/intelmpi.toml:5 says",
+        "intelmpi does not exist on aarch64, as manifests/platforms/intelmpi.toml:6 says",
     );
 }
 

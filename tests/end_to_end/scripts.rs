@@ -10,7 +10,9 @@ use crate::in_image::*;
 use crate::sandbox::*;
 
 const PRELUDE: &str = "
+#include <string.h>
 #include <unistd.h>
+#define EXPECT(condition) (void)(condition)
 #define TEST(...) (void)(__VA_ARGS__)
 #define REMARK(label)
 #define REMARK_ERROR(label, code) (void)(code)

@@ -69,7 +69,7 @@ pub fn diff(a: &RunManifest, b: &RunManifest) -> Result<Diff, Error> {
     Some(Diff::between(a, b)).filter(|diff| !diff.is_vacuous()).ok_or(Error::NothingRan)
 }
 
-/// Runs scenarios on one stack. It needs Linux and, unless that is the host's, Docker or Podman.
+/// Runs scenarios on one stack. It needs Linux and, unless that is the host's, a container engine.
 ///
 /// ```no_run
 /// let run = misfire::Run::on_platform("mpich-4").filter("*/MPI_Bcast/*").perform()?;

@@ -94,8 +94,12 @@ impl Function {
     pub unsafe fn call(self, arguments: [i64; Self::MAX_ARGUMENTS]) -> i64 {
         clear_stack();
         // SAFETY: the address is a C function's, and the caller accepts whatever it does.
-        let word =
-            unsafe { misfire_trampoline::call(self.address, &arguments.map(|word| word as usize)) };
+        let word = unsafe {
+            misfire_trampoline::call_as_outermost(
+                self.address,
+                &arguments.map(|word| word as usize),
+            )
+        };
         if self.returns_int { (word as c_int).into() } else { word as i64 }
     }
 }

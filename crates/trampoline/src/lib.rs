@@ -25,6 +25,25 @@ pub unsafe fn call(function: *const c_void, arguments: &Arguments) -> usize {
     }
 }
 
+/// As [`call`], from what an unwinder takes for the bottom of the stack. An uncaught C++ exception
+/// then aborts, as it does in a C program. Rust's own frames would crash the library's unwinder.
+///
+/// # Safety
+///
+/// As for [`call`].
+#[cfg(panic = "unwind")]
+#[inline(never)]
+pub unsafe fn call_as_outermost(function: *const c_void, arguments: &Arguments) -> usize {
+    // SAFETY: the directive is no instruction. It says that this frame has no return address.
+    unsafe {
+        #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+        std::arch::asm!(".cfi_undefined 16");
+        #[cfg(all(target_os = "linux", target_arch = "aarch64"))]
+        std::arch::asm!(".cfi_undefined 30");
+        call(function, arguments)
+    }
+}
+
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
     #[test]

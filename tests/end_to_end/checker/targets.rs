@@ -33,7 +33,9 @@ fn what_is_flagged_fails_on_the_target_and_what_stops_just_short_does_not() {
             assert!(findings.len() == 1 && findings[0]["kind"] == "not-portable", "{findings:?}");
             assert_eq!(checked[0].report["warnings"], json!([]));
             checked[1].exited(0).says("known differences have no trigger");
-            assert_ne!(bare[0].status, 0, "{}", bare[0].printed);
+            // MPICH's launcher can exit 0 after a rank aborts.
+            let has_failed = bare[0].status != 0 || bare[0].printed.contains("Abort(");
+            assert!(has_failed, "{}", bare[0].printed);
             // Without the function, the case is not compiled at all.
             assert!(bare[1].status == 0 || *case == "large_count", "{}", bare[1].printed);
         }

@@ -61,7 +61,7 @@ fn a_mistake_is_named_with_its_file_line_and_column() {
         ("TEST(MPI", "while (got) TEST(MPI", "5:13", "cannot hold a TEST"),
         ("TEST(", "(", "1:1", "tests nothing"),
         ("-1", &"(".repeat(100_000), "3:60", "nests more than"),
-        ("-1", &"1 + ".repeat(100_000), "3:399", "nests more than"),
+        ("-1", &"1 + ".repeat(100_000), "3:403", "nests more than"),
     ] {
         let message = format!("{:#}", load("ring.c", RING.replacen(from, to, 1)).unwrap_err());
         assert!(

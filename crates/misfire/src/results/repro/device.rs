@@ -34,7 +34,7 @@ const CUDA: [Library; 5] = [
 #[rustfmt::skip]
 const OTHERS: [Library; 5] = [
     library(["hipblas", "hipblas/hipblas.h", "-lhipblas", "hipblasStatusToString(code)"]),
-    library(["hiprtc", "hip/hiprtc.h", "-lhiprtc", "hiprtcGetErrorString(code)"]),
+    library(["hiprtc", "hip/hiprtc.h", "-lamdhip64", "hiprtcGetErrorString(code)"]),
     library(["hip", "hip/hip_runtime_api.h", "-lamdhip64", "hipGetErrorName(code)"]),
     library(["nccl", "rccl/rccl.h", "-lrccl", "ncclGetErrorString(code)"]),
     library(["cl", "CL/cl.h", "-lOpenCL", "NULL"]),

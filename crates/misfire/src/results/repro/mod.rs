@@ -101,7 +101,7 @@ mod tests {
             let lines = source(scenario, &[]).map(|program| program.lines().count());
             let is_beyond = ["/hosts/", "/dlopen/", "::", "/compile_ptx/"]
                 .iter()
-                .any(|it| scenario.id.contains(it));
+                .any(|it| scenario.api != Api::Sycl && scenario.id.contains(it));
             assert_eq!(lines.is_none(), is_beyond, "{}", scenario.id);
             assert!(lines < Some(140), "{} has {lines:?} lines", scenario.id);
         }
