@@ -11,7 +11,7 @@ use crate::sandbox::*;
 /// What the shim spoils in these is a key, an address or a flag that may have any value, or is no
 /// answer of this call.
 const UNCHECKED: &str = "MPI_Comm_create_keyval MPI_Type_create_keyval MPI_Win_create_keyval \
-    MPI_Init MPI_Init_thread MPI_Precv_init MPI_Win_allocate MPI_Win_allocate_c \
+    MPI_Init MPI_Precv_init MPI_Win_allocate MPI_Win_allocate_c \
     MPI_Win_allocate_shared MPI_Win_allocate_shared_c MPI_Win_test";
 
 /// The statements by which the shim notes the function's outputs.

@@ -61,11 +61,13 @@ fn initialisation(area: &mut Area) {
             "NULL",
         ),
     ] {
+        let is_level =
+            "\nEXPECT(provided >= MPI_THREAD_SINGLE && provided <= MPI_THREAD_MULTIPLE);";
         area.scripted(
             &format!("MPI_Init_thread/{fault}"),
             intent,
             description,
-            &init_thread(level, provided),
+            &(init_thread(level, provided) + if intent == Legal { is_level } else { "" }),
         )
         .uninitialised();
     }

@@ -65,8 +65,8 @@ impl<'a> Interpreter<'a, '_> {
             text += &match kind {
                 RemarkKind::Count => value.to_string(),
                 RemarkKind::Error => self.status(function, value as c_int).name,
-                // SAFETY: a library that returns a bad string may crash the probe, as it would anyone.
                 RemarkKind::Text => {
+                    // SAFETY: a library that returns a bad string may crash the probe, as it would anyone.
                     unsafe { c_string(value as *const c_char) }.unwrap_or("null".into())
                 }
             };

@@ -68,7 +68,7 @@ pub fn source(heading: Heading, scenario: &Scenario) -> Option<String> {
 /// The functions that name an error return the name, unless they take a place for it.
 fn has_status(call: &Call) -> bool {
     let is_naming = ["Name", "String"].iter().any(|end| call.function.ends_with(end));
-    !is_of_c(call) && !(is_naming && call.arguments.len() == 1)
+    !(is_of_c(call) || is_naming && call.arguments.len() == 1)
 }
 
 impl Program<'_> {
