@@ -8,7 +8,7 @@ use misfire_catalog::{Catalog, Scenario};
 use crate::build::image::place_of;
 use crate::execute::runner::Runner;
 use crate::inputs::baseline::Baseline;
-use crate::inputs::history::{History, Measured, Span};
+use crate::inputs::history::{History, Measured, Span, is_of};
 use crate::inputs::known_bugs::KnownBugs;
 use crate::inputs::platform::Series;
 use crate::inputs::project::Project;
@@ -151,9 +151,10 @@ impl Recorder<'_> {
                 .unwrap_or_default()
         };
         let past = |version: &String| self.place(version).map(|at| at + 1);
+        let end = span.fixed_in.as_ref().map_or(Some(self.versions.len()), |it| self.place(it));
         [
             between(span.not_in.as_ref().map_or(Some(0), past), self.place(&span.since)),
-            between(past(&span.last_seen), span.fixed_in.as_ref().and_then(|it| self.place(it))),
+            between(past(&span.last_seen), end),
         ]
     }
 
@@ -172,7 +173,13 @@ impl Recorder<'_> {
                 !self.unusable.contains(*version)
                     && !scenarios.iter().all(|it| self.has(version, &it.id))
             };
-            let gaps = spans.iter().flat_map(|span| self.gaps(span));
+            // It may have come and gone within a series, so start where it was seen.
+            let is_named = |one: &&[String]| {
+                let named = bug.versions.iter().filter(|it| is_of(&self.history.package, it));
+                named.into_iter().any(|it| it.rsplit(' ').next() == Some(&one[0]))
+            };
+            let seen = self.versions.chunks(1).filter(is_named);
+            let gaps = seen.chain(spans.iter().flat_map(|span| self.gaps(span)));
             let gaps = gaps.map(|gap| Vec::from_iter(gap.iter().filter(is_untried)));
             open.extend(gaps.filter(|gap| !gap.is_empty()).map(|gap| (gap, scenarios.clone())));
         }
