@@ -27,7 +27,7 @@ mod full_tier {
         );
         let mut save = engine().command(&["save", "--output"]);
         save.arg(sandbox.path("saved.tar")).arg(real["image"].as_str().unwrap()).exits(0);
-        sandbox.shell("apptainer build stack.sif docker-archive:saved.tar").exits(0);
+        sandbox.shell("apptainer build --mksquashfs-args='-Xcompression-level 1' stack.sif docker-archive:saved.tar").exits(0);
 
         let mut run = sandbox.misfire(&[
             "run",
@@ -50,12 +50,14 @@ mod full_tier {
 
     #[test]
     #[ignore = "needs `cargo xtask test --tier full`"]
-    fn a_platform_is_built_and_run_with_no_other_engine() {
-        let sandbox = Sandbox::with(&["openmpi-5"]);
-        let ci = sandbox.xtask(&["ci", "--engine=apptainer", "--filter=mpi/error/*"]).exits(0);
-        assert_says(&ci, "openmpi-5  ok");
-        let clean =
-            sandbox.misfire(&["clean", "images", "--dry-run", "--engine=apptainer"]).exits(0);
-        assert_says(&clean, "would remove localhost/misfire/openmpi-5:");
+    fn an_ordinary_user_builds_and_runs_a_platform_with_no_other_engine() {
+        let script = r#"cd "$(mktemp -d)"; trap 'rm -r "$PWD"' EXIT; cp -R "$MISFIRE_TEST_UNPACKED" mine
+            unset MISFIRE_PROJECT MISFIRE_CACHE XDG_CACHE_HOME; export HOME="$PWD"; chmod 777 .; as=
+            [ "$(id -u)" != 0 ] || as='setpriv --reuid=65534 --regid=65534 --clear-groups'
+            $as mine/bin/misfire ci --engine=apptainer --platform=cuda-12
+            $as mine/bin/misfire clean images --engine=apptainer"#;
+        let printed = Sandbox::with(&[]).shell(script).exits(0);
+        assert_says(&printed, "cuda-12  ok");
+        assert_says(&printed, "removed localhost/misfire/cuda-12:");
     }
 }

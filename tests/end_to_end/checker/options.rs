@@ -79,3 +79,18 @@ fn a_rule_that_cannot_work_is_refused_before_anything_runs() {
         assert_says(&printed, complaint);
     }
 }
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_report_still_has_all_that_the_first_release_wrote() {
+    let folder =
+        misfire::machine::sources::checkout().join("crates/misfire/tests/format-1/9a9c0ac");
+    let program = std::fs::read_to_string(folder.join("root.c")).unwrap();
+    let job = format!(
+        "cat >root.c <<'END'\n{program}END\nmpicc -g root.c; check -- mpiexec -n 2 ./a.out"
+    );
+    let today = run_jobs("mpich-4", "true", &[job]).remove(0).report;
+    for (key, value) in read_json(&folder.join("check.json")).as_object().unwrap() {
+        assert_eq!(&today[key], value, "{key}");
+    }
+}

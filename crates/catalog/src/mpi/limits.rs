@@ -34,7 +34,8 @@ pub fn add(area: &mut Area) {
         Legal,
         "the highest level of thread support, from 0 for SINGLE to 3 for MULTIPLE",
         r#"int provided; TEST(MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided));
-           REMARK_COUNT("thread-level", provided);"#,
+           REMARK_COUNT("thread-level", (provided > MPI_THREAD_SINGLE) + (provided > MPI_THREAD_FUNNELED)
+               + (provided > MPI_THREAD_SERIALIZED));"#,
     )
     .uninitialised();
 }

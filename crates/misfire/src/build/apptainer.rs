@@ -61,7 +61,7 @@ pub fn contained() -> Command {
     let mut command = Command::new(PROGRAM);
     forget_settings(&mut command);
     command.args(["--quiet", "exec", "--containall", "--no-eval", "--home=/tmp", "--pwd=/tmp"]);
-    command.arg("--no-mount=home,cwd,hostfs,bind-paths");
+    command.args(["--no-privs", "--no-mount=home,cwd,hostfs,bind-paths"]);
     // Without FUSE an ordinary user cannot mount an image, but can unpack it.
     let has_fuse = File::options().write(true).open("/dev/fuse").is_ok();
     command.args((!has_fuse).then_some("--unsquash"));

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use misfire::inputs::baseline::Baseline;
+use misfire::inputs::config::Config;
+use misfire::inputs::known_bugs::KnownBugs;
 use misfire::inputs::project::Project;
 use misfire::model::manifest::RunManifest;
 
@@ -13,12 +15,28 @@ const ID: &str = "mpi/topo/MPI_Graph_neighbors_count/rank=size";
 
 #[test]
 fn a_format_1_run_manifest_opens_whole() {
-    let path = Path::new(FOLDER).join("mpich-4.json");
-    let stored: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-    let read = serde_json::to_value(RunManifest::read(&path).unwrap()).unwrap();
-    for (key, value) in stored.as_object().unwrap() {
-        assert_eq!(&read[key], value, "{key}");
+    for path in ["mpich-4.json", "9a9c0ac/host.json"].map(|file| Path::new(FOLDER).join(file)) {
+        let stored: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        let read = serde_json::to_value(RunManifest::read(&path).unwrap()).unwrap();
+        for (key, value) in stored.as_object().unwrap() {
+            assert_eq!(&read[key], value, "{key}");
+        }
     }
+}
+
+#[test]
+fn a_project_of_the_first_release_opens_whole() {
+    let project = Project::at(Path::new(FOLDER).join("9a9c0ac"));
+    let config = Config::load(&project).unwrap();
+    assert_eq!(Vec::from_iter(config.scenarios.iter().map(|it| it.ranks)), [2, 3, 2]);
+    assert_eq!(project.platforms().unwrap().len(), 23);
+    assert_eq!(KnownBugs::load(&project).unwrap().bugs.len(), 19);
+    let baseline = Baseline::load(&project, "openmpi-5", "x86_64".parse().unwrap()).unwrap();
+    assert_eq!(baseline.outcomes.len(), 3);
+    assert_eq!(baseline.allowed("own/pi"), [r#"success(output="pi = 3.141593")"#]);
+    let starter: Config =
+        misfire::util::files::read_toml(&project.root.join("starter.toml")).unwrap();
+    assert_eq!(starter.platforms, ["openmpi-5", "mpich-4"]);
 }
 
 #[test]
