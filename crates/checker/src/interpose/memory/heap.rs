@@ -17,9 +17,13 @@ const SIZE: u64 = (1 << SIZE_BITS) - 1;
 const PINNED: u64 = 1 << SIZE_BITS;
 const TAG_SHIFT: u32 = SIZE_BITS + 1;
 const CELLS: usize = 1024;
+/// Blocks with one index. An MPI keeps thousands alive, so with one a buffer is often turned away.
+const WAYS: usize = 4;
+
+type Set = [AtomicU64; WAYS];
 
 /// By a block's start: the bits of it that the index does not give, and its size.
-static BLOCKS: [AtomicU64; 1 << INDEX_BITS] = [const { AtomicU64::new(0) }; _];
+static BLOCKS: [Set; 1 << INDEX_BITS] = [const { [const { AtomicU64::new(0) }; _] }; _];
 /// Leads from an address within a block to its start, which `BLOCKS` then has to confirm. For
 /// each power of two in size, memory is cut into cells in which only one such block can start.
 static STARTS: [[AtomicUsize; CELLS]; SIZE_BITS as usize] =
@@ -27,9 +31,9 @@ static STARTS: [[AtomicUsize; CELLS]; SIZE_BITS as usize] =
 /// Other allocators have further ways to free a block, which would go unseen.
 static IS_GLIBC: AtomicBool = AtomicBool::new(false);
 
-/// The entry for a block that starts there, and its tag.
+/// The entries for a block that starts there, and its tag.
 #[inline]
-fn entry(start: usize) -> Option<(&'static AtomicU64, u64)> {
+fn entries(start: usize) -> Option<(&'static Set, u64)> {
     let unit = start >> ALIGNMENT_BITS;
     let tag = (unit >> INDEX_BITS) as u64;
     let index = (unit ^ unit >> INDEX_BITS ^ unit >> (2 * INDEX_BITS)) % BLOCKS.len();
@@ -39,17 +43,21 @@ fn entry(start: usize) -> Option<(&'static AtomicU64, u64)> {
 
 #[inline]
 fn lookup(start: usize) -> Option<(&'static AtomicU64, u64)> {
-    let (entry, tag) = entry(start)?;
-    Some((entry, entry.load(Relaxed))).filter(|(_, value)| value >> TAG_SHIFT == tag)
+    let (set, tag) = entries(start)?;
+    set.iter()
+        .map(|entry| (entry, entry.load(Relaxed)))
+        .find(|(_, value)| value >> TAG_SHIFT == tag)
 }
 
 #[inline]
 fn remember(start: usize, size: usize) {
-    let Some((entry, tag)) = entry(start).filter(|_| (1..=SIZE).contains(&(size as u64))) else {
+    let Some((set, tag)) = entries(start).filter(|_| (1..=SIZE).contains(&(size as u64))) else {
         return;
     };
     // Small blocks come and go in great numbers, and the large ones are the buffers.
-    let old = entry.load(Relaxed);
+    let worth = |value: u64| (value >> TAG_SHIFT != tag, value & (PINNED | SIZE));
+    let values = set.iter().map(|entry| (entry, entry.load(Relaxed)));
+    let Some((entry, old)) = values.min_by_key(|(_, value)| worth(*value)) else { return };
     let yields = old >> TAG_SHIFT == tag || old & PINNED == 0 && old & SIZE <= size as u64;
     if yields
         && entry.compare_exchange(old, tag << TAG_SHIFT | size as u64, Relaxed, Relaxed).is_ok()
@@ -241,14 +249,16 @@ mod tests {
     }
 
     #[test]
-    fn a_pinned_block_outlasts_a_larger_one_with_its_index() {
-        let start = BASE + (1 << 32);
-        let rival = start ^ (1 << ALIGNMENT_BITS) ^ (1 << (ALIGNMENT_BITS + INDEX_BITS));
-        assert!(std::ptr::eq(entry(start).unwrap().0, entry(rival).unwrap().0));
-        remember(start, 1 << 30);
-        assert!(pin(start));
-        remember(rival, 1 << 31);
-        forget(rival);
-        assert!(is_pinned(start) && size_at(rival).is_none());
+    fn blocks_share_an_index_and_then_the_smallest_that_is_not_pinned_makes_way() {
+        let rival = |n: usize| {
+            (BASE + (1 << 32)) ^ (n << ALIGNMENT_BITS) ^ (n << (ALIGNMENT_BITS + INDEX_BITS))
+        };
+        assert!(std::ptr::eq(entries(rival(0)).unwrap().0, entries(rival(WAYS)).unwrap().0));
+        (0..WAYS).rev().for_each(|n| remember(rival(n), 40 + n));
+        assert!((0..WAYS).all(|n| size_at(rival(n)) == Some(40 + n)));
+        assert!(pin(rival(0)));
+        remember(rival(WAYS), 1 << 31);
+        assert!(is_pinned(rival(0)) && size_at(rival(1)).is_none());
+        assert_eq!(size_at(rival(WAYS)), Some(1 << 31));
     }
 }
