@@ -105,6 +105,11 @@ impl Area {
 }
 
 impl Scenario {
+    /// Whether one host with little memory is enough for it.
+    pub fn runs_anywhere(&self) -> bool {
+        self.host_fault.is_none() && !self.needs_memory
+    }
+
     pub(crate) fn uninitialised(&mut self) {
         self.start = Start::Uninitialised;
     }

@@ -107,8 +107,7 @@ impl Plan {
     ) -> Self {
         let runs = |scenario: &&Scenario| {
             let is_asked_for = filter.as_str().starts_with(HUGE);
-            let elsewhere = || scenario.host_fault.is_none() && !scenario.needs_memory;
-            let usually = target.platform().map_or_else(elsewhere, |on| on.runs(scenario));
+            let usually = target.platform().map_or(scenario.runs_anywhere(), |on| on.runs(scenario));
             usually || scenario.needs_memory && target.platform().is_none() && is_asked_for
         };
         let all = catalog.scenarios().iter().filter(runs);

@@ -8,6 +8,7 @@ use misfire_protocol::Outcome;
 use serde::{Deserialize, Serialize};
 
 use crate::inputs::history::{History, Measured, Span, is_of};
+use crate::inputs::platform::Release;
 use crate::inputs::project::Project;
 use crate::model::filter::Filter;
 use crate::model::manifest::RunManifest;
@@ -46,11 +47,14 @@ pub struct KnownBugs {
     /// What the bugs' filters choose from.
     #[serde(skip, default = "Catalog::builtin")]
     pub catalog: Catalog,
+    /// Where the bugs' releases come from.
+    #[serde(skip)]
+    pub histories: Vec<History>,
 }
 
 impl Default for KnownBugs {
     fn default() -> Self {
-        KnownBugs { bugs: Vec::new(), catalog: Catalog::builtin() }
+        KnownBugs { bugs: Vec::new(), catalog: Catalog::builtin(), histories: Vec::new() }
     }
 }
 
@@ -116,7 +120,7 @@ impl KnownBugs {
             let own = histories.iter().filter(|history| bug.concerns(&history.package));
             bug.history = own.flat_map(|history| bug.spans(&scenarios, history)).collect();
         }
-        Ok(KnownBugs { bugs, catalog })
+        Ok(KnownBugs { bugs, catalog, histories })
     }
 
     /// The bugs that each scenario shows on some platform.
@@ -133,7 +137,7 @@ impl KnownBugs {
     pub fn review<'a>(&'a self, run: &'a RunManifest) -> Result<Review<'a>> {
         let verdict = |id: &str| run.results.get(id).and_then(|result| result.verdict);
         // The list is kept for platforms that have files.
-        let is_release = run.platform.contains('=');
+        let is_release = Release::parts_of(&run.platform).is_some();
         let shows_bug = |id: &&str| {
             !is_release && !id.starts_with(OWN) && verdict(id).is_some_and(Verdict::is_bug)
         };

@@ -8,7 +8,7 @@ use misfire_protocol::Api;
 
 use crate::inputs::baseline::Baseline;
 use crate::inputs::history::History;
-use crate::inputs::platform::Platform;
+use crate::inputs::platform::{Platform, Release};
 use crate::inputs::project::Project;
 use crate::inputs::recording;
 use crate::model::arch::Arch;
@@ -84,7 +84,7 @@ pub fn baseline_named(argument: &Path) -> Result<Option<RunManifest>> {
 
 fn from_history(project: &Project, platform: &Platform, arch: Arch) -> Result<RunManifest> {
     let name = &platform.name;
-    let (package, version) = name.split_once('=').unwrap_or_default();
+    let (package, version) = Release::parts_of(name).unwrap_or_default();
     let history =
         History::of(project, package)?.filter(|it| it.arch == arch.name).unwrap_or_default();
     let release = history.release(version).with_context(|| {

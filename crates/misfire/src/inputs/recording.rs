@@ -41,8 +41,7 @@ pub fn as_of_today(mut run: RunManifest) -> Result<RunManifest> {
         let is_stale = run.results.get(&scenario.id).map_or_else(
             || {
                 apis.contains(&scenario.api)
-                    && scenario.host_fault.is_none()
-                    && !scenario.needs_memory
+                    && scenario.runs_anywhere()
                     && filter.matches(&scenario.id)
             },
             |result| result.script != key,

@@ -8,7 +8,7 @@ use globset::Glob;
 use misfire_protocol::Api;
 use serde::Deserialize;
 
-use super::{Emulation, Packages, Platform, Tier};
+use super::{Emulation, Packages, Platform, Release, Tier};
 use crate::inputs::project::Project;
 use crate::model::arch::Arch;
 use crate::model::gpu::{self, Vendor};
@@ -68,7 +68,7 @@ impl Project {
         if let Some(stack) = name.strip_suffix(gpu::SUFFIX) {
             return self.platform(stack)?.with_gpu();
         }
-        match name.split_once('=') {
+        match Release::parts_of(name) {
             Some((series, version)) => self.series(series)?.at(version),
             None => Platform::load_below(self, name, &[]),
         }

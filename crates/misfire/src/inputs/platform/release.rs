@@ -121,6 +121,11 @@ impl Series {
 }
 
 impl Release {
+    /// The series and the version, if this platform's name is a release's.
+    pub(crate) fn parts_of(name: &str) -> Option<(&str, &str)> {
+        name.split_once('=')
+    }
+
     /// Fails unless this release is what the agent found.
     pub fn check(&self, found: &Inventory) -> Result<()> {
         let Release { package, version, .. } = self;

@@ -127,8 +127,8 @@ impl Explanation {
                 (Subject::Error, error, all.iter().filter(gives).collect())
             }
         };
-        let bugs = KnownBugs::load(project)?.by_scenario()?;
-        let histories = History::all(project)?;
+        let known = KnownBugs::load(project)?;
+        let (bugs, histories) = (known.by_scenario()?, known.histories);
         let row = |scenario: &&Scenario| {
             let runs = runs.get(&scenario.api).map_or(&[][..], Vec::as_slice);
             Row::new(

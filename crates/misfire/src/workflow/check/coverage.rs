@@ -34,7 +34,7 @@ fn answers_wrongly(run: &RunManifest, scenario: &Scenario) -> bool {
 
 pub fn on_one_host() -> impl Iterator<Item = &'static Scenario> {
     let all = misfire_catalog::scenarios().iter();
-    all.filter(|it| it.api == Api::Mpi && it.host_fault.is_none() && !it.needs_memory)
+    all.filter(|it| it.api == Api::Mpi && it.runs_anywhere())
 }
 
 /// The scenarios whose trigger, in any call, means that the call fails on `run`.

@@ -14,6 +14,7 @@ use super::limits::{BUFFERING, LIMITS, Limit};
 use crate::inputs::history::{History, is_of};
 use crate::inputs::known_bugs::{Bugs, KnownBugs};
 use crate::inputs::named;
+use crate::inputs::platform::Release;
 use crate::inputs::project::Project;
 use crate::model::manifest::{RunManifest, UNMEASURED, labels};
 
@@ -46,8 +47,8 @@ impl Targets {
             ensure!(run.has_run(Api::Mpi), "no MPI scenario has run on {}", name.display());
             runs.push(run);
         }
-        let bugs = KnownBugs::load(project)?.by_scenario()?;
-        Ok(Targets::new(runs, &known, bugs, History::all(project)?))
+        let bugs = KnownBugs::load(project)?;
+        Ok(Targets::new(runs, &known, bugs.by_scenario()?, bugs.histories))
     }
 
     fn new(
@@ -125,7 +126,7 @@ impl Targets {
         let bugs = self.bugs.get(&*scenario.id).into_iter().flatten();
         let failing = self.runs.values().filter(|run| works(run, scenario) == Some(false));
         let seen = bugs.clone().filter(|bug| {
-            failing.clone().any(|run| match run.platform.split_once('=') {
+            failing.clone().any(|run| match Release::parts_of(&run.platform) {
                 Some((package, _)) => lacked.is_none() && bug.concerns(package),
                 None => bug.platforms.contains(&run.platform),
             })
