@@ -4,7 +4,7 @@ use std::process::Command;
 
 use misfire::machine::sources::checkout;
 
-use crate::in_image::with_compilers;
+use crate::in_image::{with_both_mpis, with_compilers};
 use crate::sandbox::*;
 
 fn with_example() -> Sandbox {
@@ -75,26 +75,44 @@ fn what_init_writes_runs_a_projects_tests_and_fails_with_them() {
     }
 }
 
-#[test]
-#[ignore = "needs `cargo xtask test`"]
-fn a_diff_of_two_site_stacks_names_the_module_that_a_library_came_from() {
+/// `modulefile` is a file's extension and its text, and `load` the command that reads it.
+fn assert_a_diff_names_the_module(image: &str, (extension, text): (&str, &str), load: &str) {
     let sandbox = Sandbox::with(&[]);
     for version in ["1.0", "2.0"] {
-        let module = format!(
-            "#%Module\nset root /tmp/apps/{version}\nprepend-path LD_LIBRARY_PATH $root/lib\n"
+        sandbox.write(
+            format!("modules/hwloc/{version}{extension}"),
+            &text.replace("VERSION", version),
         );
-        sandbox.write(format!("modules/hwloc/{version}"), &module);
     }
     let script = format!(
         "cd /tmp; for version in 1.0 2.0; do (
             mkdir -p apps/$version/lib; cp /usr/lib/*/libhwloc.so.?? apps/$version/lib
-            eval \"$(MODULEPATH=/mounted/modules modulecmd sh load hwloc/$version)\"
+            eval \"$(MODULEPATH=/mounted/modules {load} sh load hwloc/$version)\"
             misfire run --host --filter {OFF_BY_ONE} --out $version.json
         ); done
         grep libhwloc.so 2.0.json; misfire diff 1.0.json 2.0.json || true"
     );
-    let printed = with_compilers("openmpi-5", &sandbox.path(""), &script).exits(0);
+    let printed = with_both_mpis(image, "openmpi-5", &sandbox.path(""), &script).exits(0);
     assert_says(&printed, r#"": "module/hwloc""#);
     let row = printed.lines().find(|line| line.contains("1.0 -> 2.0")).expect(&printed);
     assert_says(row, "module/hwloc");
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_diff_of_two_site_stacks_names_the_module_that_a_library_came_from() {
+    let tcl = "#%Module\nset root /tmp/apps/VERSION\nprepend-path LD_LIBRARY_PATH $root/lib\n";
+    assert_a_diff_names_the_module("MISFIRE_TEST_COMPILERS", ("", tcl), "modulecmd");
+}
+
+mod full_tier {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs `cargo xtask test --tier full`"]
+    fn so_it_does_under_lmod() {
+        let lua = "local root = \"/tmp/apps/VERSION\"\nprepend_path(\"LD_LIBRARY_PATH\", pathJoin(root, \"lib\"))\n";
+        let lmod = "/usr/share/lmod/lmod/libexec/lmod";
+        assert_a_diff_names_the_module("MISFIRE_TEST_CLUSTER", (".lua", lua), lmod);
+    }
 }

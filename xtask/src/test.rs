@@ -3,7 +3,7 @@ use std::process::Command;
 use anyhow::Result;
 use misfire::build::emulation;
 use misfire::build::setup::Setup;
-use misfire::build::toolchain::Toolchain;
+use misfire::build::toolchain::{Toolchain, conda};
 use misfire::execute::reuse::Freshness;
 use misfire::inputs::platform::Tier;
 use misfire::inputs::project::Project;
@@ -61,6 +61,9 @@ impl Test {
         ) {
             images.push((workbench.variable, workbench.image(&self.setup, &project.logs(arch))?));
         }
+        let apptainer = (self.tier >= Tier::Full)
+            .then(|| conda::programs("apptainer", "apptainer 1.4.*", &project.logs(arch)))
+            .transpose()?;
         let unpacked = dist::stage(&project, &self.setup)?;
         let shell = nextest::shell()?;
         cmd!(shell, "cargo build --locked --quiet --package misfire").run()?;
@@ -77,6 +80,7 @@ impl Test {
             .args((self.tier == Tier::Default).then_some("--filterset=not test(full_tier::)"))
             .args(&self.nextest_arguments)
             .envs(images)
+            .envs(apptainer.map(|programs| ("MISFIRE_TEST_APPTAINER", programs)))
             .env("MISFIRE_FRESH", "1")
             .env("MISFIRE_TEST_UNPACKED", unpacked)
             .env("MISFIRE_TEST_EXAMPLES", examples)

@@ -34,7 +34,8 @@ pub const APPLICATIONS: Workbench = Workbench {
 pub const CLUSTER: Workbench = Workbench {
     name: "test-cluster",
     variable: "MISFIRE_TEST_CLUSTER",
-    packages: "slurm-wlm munge openmpi-bin libpmix-dev openssh-server openssh-client python3-mpi4py",
+    packages: "slurm-wlm munge openmpi-bin libpmix-dev openssh-server openssh-client python3-mpi4py \
+        lmod",
 };
 
 pub const REGISTRY: Workbench = Workbench {

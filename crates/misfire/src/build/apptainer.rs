@@ -8,12 +8,11 @@ use std::{env, io};
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
+use crate::build::engine::REPOSITORY;
 use crate::machine::cache;
 use crate::util::files;
 
 pub const PROGRAM: &str = "apptainer";
-/// How the name of every image that misfire builds begins.
-pub const REPOSITORY: &str = "localhost/misfire/";
 const FOLDER: &str = "misfire-images";
 const EXTENSION: &str = "sif";
 /// The user's settings that say where Apptainer works, and bring nothing into a container.
@@ -66,9 +65,4 @@ pub fn contained() -> Command {
     let has_fuse = File::options().write(true).open("/dev/fuse").is_ok();
     command.args((!has_fuse).then_some("--unsquash"));
     command
-}
-
-/// Not with `--env`, which splits a value at its commas.
-pub fn set(command: &mut Command, name: &str, value: &str) {
-    command.env(format!("APPTAINERENV_{name}"), value);
 }

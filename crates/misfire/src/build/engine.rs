@@ -7,11 +7,12 @@ use std::process::Command;
 use anyhow::{Context, Result, anyhow, bail};
 
 use crate::build::apptainer;
-pub(crate) use crate::build::apptainer::REPOSITORY;
 use crate::machine::consent::{self, Remedy};
 use crate::machine::{network, owner, process, system};
 use crate::model::arch::Arch;
 
+/// How the name of every image that misfire builds begins.
+pub(crate) const REPOSITORY: &str = "localhost/misfire/";
 const CA_BUNDLE: &str = "/ca.crt";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -97,34 +98,6 @@ impl Engine {
         command
     }
 
-    pub fn has_image(&self, image: &str) -> bool {
-        if self.kind == Kind::Apptainer {
-            return apptainer::file(image).is_ok_and(|file| file.is_file());
-        }
-        process::output(&mut self.command(&["image", "inspect", "--", image])).is_ok()
-    }
-
-    /// Whether the image is here, and for this architecture.
-    pub fn has_image_for(&self, image: &str, arch: Arch) -> bool {
-        let mut inspect =
-            self.command(&["image", "inspect", "--format={{.Os}}/{{.Architecture}}", "--", image]);
-        process::output(&mut inspect).is_ok_and(|platform| arch.oci.starts_with(&platform))
-    }
-
-    /// Whether it has a digest. Apptainer also runs folders and addresses, which have none.
-    pub fn can_identify(&self, image: &str) -> bool {
-        self.kind != Kind::Apptainer || self.has_image(image)
-    }
-
-    pub fn digest(&self, image: &str) -> Result<String> {
-        if self.kind == Kind::Apptainer {
-            return apptainer::digest(image);
-        }
-        let mut inspect = self.command(&["image", "inspect", "--format={{.Id}}", "--", image]);
-        // Podman leaves the algorithm out.
-        Ok(format!("sha256:{}", process::output(&mut inspect)?.trim_start_matches("sha256:")))
-    }
-
     /// `build`, with the host's network and proxies, ready for more options.
     pub fn build(&self, tag: &str, arch: Arch) -> Command {
         let mut command = self.starting_containers("build");
@@ -157,28 +130,41 @@ impl Engine {
 
     /// A container that reaches packages as the host does, ready for its command.
     pub fn online(&self, image: &str, arch: Arch, variables: &[(&str, &str)]) -> Result<Command> {
-        let inherited = network::proxy_variables().into_iter().chain(["PIP_INDEX_URL".to_owned()]);
-        let bundle = network::ca_bundle();
-        let trust = ["SSL_CERT_FILE", "PIP_CERT"].map(|name| (name, CA_BUNDLE));
-        let own = variables.iter().chain(trust.iter().filter(|_| bundle.is_some()));
-
         let is_apptainer = self.kind == Kind::Apptainer;
         let mut command = if is_apptainer { apptainer::contained() } else { self.run() };
-        if let Some(bundle) = &bundle {
-            command.args(["--mount", &read_only_mount(bundle, CA_BUNDLE)?]);
+        for name in network::proxy_variables().into_iter().chain(["PIP_INDEX_URL".to_owned()]) {
+            self.pass_on(&mut command, &name);
         }
-        if is_apptainer {
-            for name in inherited {
-                env::var(&name).iter().for_each(|value| apptainer::set(&mut command, &name, value));
+        variables.iter().for_each(|(name, value)| self.set(&mut command, name, value));
+        if let Some(bundle) = network::ca_bundle() {
+            command.args(["--mount", &read_only_mount(&bundle, CA_BUNDLE)?]);
+            for name in ["SSL_CERT_FILE", "PIP_CERT"] {
+                self.set(&mut command, name, CA_BUNDLE);
             }
-            own.for_each(|(name, value)| apptainer::set(&mut command, name, value));
-            command.arg(apptainer::file(image)?);
-        } else {
-            command.args(inherited.map(|name| format!("--env={name}")));
-            command.args(own.map(|(name, value)| format!("--env={name}={value}")));
-            command.args(["--network", "host"]).args(arch_options(arch)).arg(image);
         }
+        match is_apptainer {
+            true => command.arg(apptainer::file(image)?),
+            false => command.args(["--network", "host"]).args(arch_options(arch)).arg(image),
+        };
         Ok(command)
+    }
+
+    /// Gives the container a variable.
+    pub(crate) fn set(&self, command: &mut Command, name: &str, value: &str) {
+        match self.kind {
+            // Its `--env` splits a value at the commas.
+            Kind::Apptainer => command.env(format!("APPTAINERENV_{name}"), value),
+            _ => command.arg(format!("--env={name}={value}")),
+        };
+    }
+
+    /// Gives it one of this process's, so that the value shows in no process list.
+    fn pass_on(&self, command: &mut Command, name: &str) {
+        match (self.kind, env::var(name)) {
+            (_, Err(_)) => {}
+            (Kind::Apptainer, Ok(value)) => self.set(command, name, &value),
+            _ => drop(command.arg(format!("--env={name}"))),
+        }
     }
 
     fn starting_containers(&self, verb: &str) -> Command {

@@ -13,7 +13,7 @@ const CANCELLED_BUILD: Duration = Duration::from_secs(30);
 /// Removes what dead processes left, and says whether any other is alive.
 pub fn sweep(engine: Option<&Engine>) -> Result<bool> {
     owner::bury_the_dead(|id| {
-        // Apptainer leaves nothing, and cannot tell what another engine has left.
+        // Apptainer leaves only folders, and cannot tell what another engine has left.
         engine.filter(|engine| engine.kind != Kind::Apptainer).is_some_and(|engine| {
             remove_containers(engine, id).and_then(|()| remove_scaffolding(engine, id)).is_ok()
         })

@@ -8,4 +8,5 @@ pub mod image;
 pub mod kit;
 pub mod leftovers;
 pub mod setup;
+mod store;
 pub mod toolchain;

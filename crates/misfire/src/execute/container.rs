@@ -39,8 +39,9 @@ pub(crate) struct Container<'a> {
     pub image: &'a str,
     pub arch: Arch,
     pub kit: &'a Path,
-    /// Devices and variables.
-    pub options: Vec<String>,
+    /// The engine's options that pass a GPU in.
+    pub devices: Vec<String>,
+    pub variables: Vec<(String, String)>,
 }
 
 impl Container<'_> {
@@ -59,16 +60,10 @@ impl Container<'_> {
         ensure!(!conversation.job.stack.has_peer, "two hosts need Docker or Podman");
         let mut command = apptainer::contained();
         // It becomes /tmp, which would otherwise hold only 64 MiB.
-        let workplace = tempfile::Builder::new().prefix("misfire-").tempdir()?;
+        let workplace = owner::temporary()?;
         command.args(["--net", "--network=none", "--workdir"]).arg(workplace.path());
-        for option in &self.options {
-            match option.strip_prefix("--env=").and_then(|variable| variable.split_once('=')) {
-                Some((name, value)) => apptainer::set(&mut command, name, value),
-                None => drop(command.arg(option)),
-            }
-        }
-        command.args(["--mount", &read_only_mount(self.kit, KIT_MOUNT)?, "--"]);
-        command.arg(apptainer::file(self.image)?).arg(format!("{KIT_MOUNT}/{AGENT}"));
+        self.equip(&mut command)?;
+        command.arg("--").arg(apptainer::file(self.image)?).arg(format!("{KIT_MOUNT}/{AGENT}"));
         conversation.hold(&mut command, &mut |_| Ok(()))
     }
 
@@ -90,12 +85,17 @@ impl Container<'_> {
 
     fn agent(&self, placement: &[String]) -> Result<Command> {
         let mut command = self.engine.run();
-        command.arg("--interactive").args(CONFINEMENT).args(placement).args(&self.options);
-        command
-            .args(arch_options(self.arch))
-            .args(["--mount", &read_only_mount(self.kit, KIT_MOUNT)?]);
+        command.arg("--interactive").args(CONFINEMENT).args(placement);
+        self.equip(&mut command)?;
+        command.args(arch_options(self.arch));
         command.args(["--entrypoint", &format!("{KIT_MOUNT}/{AGENT}"), "--", self.image]);
         Ok(command)
+    }
+
+    fn equip(&self, command: &mut Command) -> Result<()> {
+        self.variables.iter().for_each(|(name, value)| self.engine.set(command, name, value));
+        command.args(&self.devices).args(["--mount", &read_only_mount(self.kit, KIT_MOUNT)?]);
+        Ok(())
     }
 
     fn tell(&self, arguments: &[&str]) -> Result<()> {

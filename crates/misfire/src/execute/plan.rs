@@ -107,7 +107,8 @@ impl Plan {
     ) -> Self {
         let runs = |scenario: &&Scenario| {
             let is_asked_for = filter.as_str().starts_with(HUGE);
-            let usually = target.platform().map_or(scenario.runs_anywhere(), |on| on.runs(scenario));
+            let usually =
+                target.platform().map_or(scenario.runs_anywhere(), |on| on.runs(scenario));
             usually || scenario.needs_memory && target.platform().is_none() && is_asked_for
         };
         let all = catalog.scenarios().iter().filter(runs);

@@ -83,8 +83,7 @@ impl Runner {
     pub fn run(&self, plan: &Plan, baseline: &Baseline, isolate: bool) -> Result<Run> {
         let (name, arch) = (plan.target.name(), self.setup.arch);
         // Before the image, which may take minutes to build.
-        let mut options = self.gpu_options(&plan.target)?;
-        options.extend(plan.environment().map(|(name, value)| format!("--env={name}={value}")));
+        let devices = self.gpu_options(&plan.target)?;
         let mut job = plan.job(baseline, isolate)?;
         let image = self.image(&plan.target)?;
 
@@ -107,7 +106,7 @@ impl Runner {
             known.map(|(engine, image)| engine.digest(image)).transpose()
         };
         let digest = find_digest().unwrap_or_default();
-        let store = self.store(plan, &job, digest.as_deref(), &options)?;
+        let store = self.store(plan, &job, digest.as_deref())?;
         let is_sound = |id: &str, seen: &Observation| self.is_sound(plan, baseline, id, seen);
         let may_reuse = !isolate && self.freshness.is_some_and(|freshness| !freshness.fresh);
         let earlier = store.as_ref().filter(|_| may_reuse);
@@ -118,7 +117,7 @@ impl Runner {
             plan.target.approve(&inventory)?;
             Answers { inventory, observations: BTreeMap::new(), launches: 0 }
         } else {
-            let answers = self.carry_out(plan, &job, image.as_deref(), options);
+            let answers = self.carry_out(plan, &job, image.as_deref(), devices);
             let answers = answers
                 .with_context(|| format!("could not run the scenarios on {name} ({arch})"))?;
             let Answers { inventory, observations, .. } = &answers;
@@ -148,7 +147,7 @@ impl Runner {
         plan: &Plan,
         job: &Job,
         image: Option<&str>,
-        options: Vec<String>,
+        devices: Vec<String>,
     ) -> Result<Answers> {
         let (name, arch) = (plan.target.name(), self.setup.arch);
         let log = Log::create(&self.logs, &format!("{}.run", name.replace(['/', ':'], "_")))?;
@@ -160,7 +159,8 @@ impl Runner {
                 return conversation
                     .hold(&mut Command::new(self.kit.dir.join(AGENT)), &mut |_| Ok(()));
             };
-            Container { engine: self.engine()?, image, arch, kit: &self.kit.dir, options }
+            let (engine, variables) = (self.engine()?, plan.environment().collect());
+            Container { engine, image, arch, kit: &self.kit.dir, devices, variables }
                 .converse(&conversation)
         })?;
         for program in &plan.programs {
@@ -174,19 +174,14 @@ impl Runner {
 
     /// None where an image's id does not stand for all that is tested: on the host, with a GPU, or
     /// through the user's launcher.
-    fn store(
-        &self,
-        plan: &Plan,
-        job: &Job,
-        image_id: Option<&str>,
-        options: &[String],
-    ) -> Result<Option<Store>> {
+    fn store(&self, plan: &Plan, job: &Job, image_id: Option<&str>) -> Result<Option<Store>> {
         let is_sealed = plan.target.gpu_vendors().is_empty() && job.stack.launcher.is_empty();
         let Some(image_id) = image_id.filter(|_| is_sealed && self.freshness.is_some()) else {
             return Ok(None);
         };
         let (arch, engine) = (self.setup.arch, self.engine()?);
-        let options = [engine.kind.name(), &options.join("\0"), &arch_options(arch).join("\0")];
+        let variables = serde_json::to_string(&Vec::from_iter(plan.environment()))?;
+        let options = [engine.kind.name(), &variables, &arch_options(arch).join("\0")];
         let name = [&[plan.target.name(), &arch.name], &options[..]].concat();
         let platform = serde_json::to_string(&plan.target.platform())?;
         let machine = [reuse::host(), emulation::identity(arch), container::CONFINEMENT.concat()];

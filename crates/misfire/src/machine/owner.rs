@@ -2,6 +2,7 @@
 //!
 //! Each process has a folder in the cache, and a lock beside it that lasts as long as it lives.
 
+use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
@@ -49,6 +50,24 @@ pub fn scratch() -> Result<TempDir> {
     Ok(tempfile::tempdir_in(claim()?)?)
 }
 
+/// The same in `TMPDIR`, which on a cluster is the node's own disk.
+pub fn temporary() -> Result<TempDir> {
+    claim()?;
+    Ok(tempfile::Builder::new().prefix(&temporary_prefix(&ID)).tempdir()?)
+}
+
+fn temporary_prefix(id: &str) -> String {
+    format!("misfire-{id}-")
+}
+
+fn remove_folders(dir: &Path, id: &str) {
+    let all = fs::read_dir(env::temp_dir()).into_iter().flatten().flatten();
+    let own = all.filter(|it| it.file_name().to_string_lossy().starts_with(&temporary_prefix(id)));
+    for folder in own.map(|it| it.path()).chain([dir.to_owned()]) {
+        let _the_next_run_tries_again = fs::remove_dir_all(folder);
+    }
+}
+
 /// The last thing that a process does.
 pub fn release() {
     if let Some((dir, _lock)) = CLAIM.get() {
@@ -61,8 +80,8 @@ fn forget(dir: &Path) {
         fs::remove_dir_all(dir).and(fs::remove_file(dir.with_extension("lock")));
 }
 
-/// Forgets each dead process once `remove` has removed what carries its id. Says whether any other
-/// process is alive.
+/// Removes each dead process's folders, and forgets it once `remove` has removed what carries its
+/// id. Says whether any other process is alive.
 pub fn bury_the_dead(remove: impl Fn(&str) -> bool) -> Result<bool> {
     let (own, mut is_any_alive) = (claim()?, false);
     for path in files::list(&own.with_file_name(""), "lock")? {
@@ -70,7 +89,11 @@ pub fn bury_the_dead(remove: impl Fn(&str) -> bool) -> Result<bool> {
         let Ok(lock) = File::options().write(true).open(&path) else { continue };
         if lock.try_lock().is_err() {
             is_any_alive |= dir != own;
-        } else if dir.file_name().is_some_and(|id| remove(&id.to_string_lossy())) {
+            continue;
+        }
+        let id = dir.file_name().unwrap_or_default().to_string_lossy();
+        remove_folders(&dir, &id);
+        if remove(&id) {
             forget(&dir);
         }
     }

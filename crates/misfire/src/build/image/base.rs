@@ -13,7 +13,7 @@ use indicatif::ProgressBar;
 use super::Images;
 use crate::build::engine::{Kind, REPOSITORY};
 use crate::machine::network::{self, MIRROR_VARIABLE};
-use crate::machine::process::{self, Log, SLOW};
+use crate::machine::process::{Log, SLOW};
 use crate::machine::{owner, progress};
 use crate::model::arch::Arch;
 use crate::util::{files, text};
@@ -93,7 +93,7 @@ impl Images<'_> {
             let mut pull = self.engine.command(&["pull", "--platform", &self.arch.oci]);
             log.run(pull.args(["--", &source]), deadline, bar)?;
         }
-        process::output(&mut self.engine.command(&["tag", "--", &source, tag])).map(drop)
+        self.engine.tag(&source, tag)
     }
 
     fn bootstrap(&self, plan: &Bootstrap, tag: &str, log: &Log, bar: &ProgressBar) -> Result<()> {

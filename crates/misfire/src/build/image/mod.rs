@@ -14,9 +14,10 @@ use tempfile::TempDir;
 pub(crate) use self::base::Bases;
 pub use self::release::place_of;
 use crate::build::engine::{Engine, Kind, REPOSITORY};
-use crate::build::{apptainer, leftovers};
+use crate::build::leftovers;
+pub use crate::build::store::built;
 use crate::inputs::platform::{Packages, Platform};
-use crate::machine::process::{self, Log, SLOW};
+use crate::machine::process::{Log, SLOW};
 use crate::machine::{network, owner, progress};
 use crate::model::arch::Arch;
 use crate::util::files;
@@ -115,11 +116,7 @@ impl Images<'_> {
         let Some(twin) = built(self.engine)?.into_iter().find(|image| image.ends_with(key)) else {
             return Ok(false);
         };
-        match self.engine.kind {
-            Kind::Apptainer => fs::hard_link(apptainer::file(&twin)?, apptainer::file(tag)?)?,
-            _ => drop(process::output(&mut self.engine.command(&["tag", &twin, tag]))?),
-        }
-        Ok(true)
+        self.engine.tag(&twin, tag).map(|()| true)
     }
 
     pub fn of_platform(&self, platform: &Platform, rebuild: bool) -> Result<String> {
@@ -146,23 +143,6 @@ impl Images<'_> {
                 self.arch
             )
         })
-    }
-}
-
-/// The names of the images that misfire has built.
-pub fn built(engine: &Engine) -> Result<Vec<String>> {
-    if engine.kind == Kind::Apptainer {
-        return apptainer::images();
-    }
-    let all =
-        process::output(&mut engine.command(&["images", "--format={{.Repository}}:{{.Tag}}"]))?;
-    Ok(all.lines().filter(|image| image.starts_with(REPOSITORY)).map(str::to_owned).collect())
-}
-
-pub fn remove(engine: &Engine, image: &str) -> Result<()> {
-    match engine.kind {
-        Kind::Apptainer => files::remove(&apptainer::file(image)?),
-        _ => process::output(&mut engine.command(&["rmi", image])).map(drop),
     }
 }
 

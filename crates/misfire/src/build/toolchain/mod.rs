@@ -3,6 +3,7 @@
 //! Wheels need no privileges and are the same on every distribution. Zig links against an old
 //! glibc, libclang is for the `mpi` crate's bindings, and each MPI supplies one ABI's headers.
 
+pub mod conda;
 mod pip;
 mod rust;
 

@@ -1,21 +1,16 @@
 //! A Rust that can compile for a target: the user's own, or else one from conda-forge.
 
+use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use super::pip::{Pip, Wheels};
-use crate::machine::process::{self, Log, SLOW};
-use crate::machine::{owner, progress, sources};
-use crate::util::files;
+use super::conda;
+use crate::machine::process;
 
 const VERSION: &str = "1.94.0";
-const INSTALLER: &str = include_str!("../../../../../docker/install_conda.py");
-const RATTLER: Wheels =
-    Wheels { folder: "rattler", layout: "--target", names: &["py-rattler==0.30.0"] };
 
 pub struct Rust {
     /// Where its programs are, unless they are on `PATH`.
@@ -30,11 +25,11 @@ impl Rust {
         if Path::new(&libraries.context("building the probes needs Rust")?).is_dir() {
             return Ok(Rust { bin: None });
         }
-        let name = format!("rust-{}", files::key([target, VERSION]));
-        let dir = sources::cached(&name, |dir| fetch(target, dir, logs)).with_context(|| {
+        let packages = format!("rust =={VERSION}\nrust-std-{target} =={VERSION}\n");
+        let bin = conda::programs("rust", &packages, logs).with_context(|| {
             format!("could not fetch a Rust for {target}\n`rustup target add {target}` also works")
         })?;
-        Ok(Rust { bin: Some(dir.join("bin")) })
+        Ok(Rust { bin: Some(bin) })
     }
 
     /// A command that finds this Rust as `cargo` and `rustc`.
@@ -52,17 +47,4 @@ impl Rust {
         }
         command
     }
-}
-
-fn fetch(target: &str, dir: &Path, logs: &Path) -> Result<()> {
-    let (scratch, log) = (owner::scratch()?, Log::create(logs, "rust")?);
-    let packages = scratch.path().join("packages.txt");
-    fs::write(&packages, format!("rust =={VERSION}\nrust-std-{target} =={VERSION}\n"))?;
-    progress::step(&format!("fetching a Rust for {target}"), |bar| {
-        Pip::Host.install(&RATTLER, scratch.path(), &log, bar)?;
-        let mut install = Command::new("python3");
-        install.args(["-c", INSTALLER]).arg(&packages).arg(dir);
-        install.env("PYTHONPATH", scratch.path().join(RATTLER.folder));
-        log.run(install.env("XDG_CACHE_HOME", scratch.path()), SLOW, bar)
-    })
 }

@@ -12,8 +12,7 @@ use misfire::util::text;
 use regex_lite::Regex;
 
 /// The cache may be a folder that holds other things too.
-const IN_CACHE: &str =
-    r"^((kit-\w+|toolchain|rust|sources)-[0-9a-f]{16}|nextest-0\.9\.\d+|misfire-(logs|results))$";
+const IN_CACHE: &str = r"^((kit-\w+|toolchain|rust|apptainer|sources)-[0-9a-f]{16}|nextest-0\.9\.\d+|misfire-(logs|results))$";
 
 /// Remove misfire's images, its cache and this project's results; never a baseline
 #[derive(clap::Args)]
@@ -47,7 +46,7 @@ impl Clean {
         }
         if let Some(engine) = engine.filter(|_| wanted(Part::Images)) {
             for image in &image::built(&engine)? {
-                self.remove(image, || image::remove(&engine, image))?;
+                self.remove(image, || engine.remove_image(image))?;
             }
         }
 
