@@ -21,13 +21,14 @@ use crate::execute::reuse::{self, Freshness, Store};
 use crate::inputs::baseline::Baseline;
 use crate::inputs::platform::{Series, thin};
 use crate::inputs::project::Project;
-use crate::inputs::unstable;
+use crate::inputs::unstable::{self, ByLibrary};
 use crate::machine::process::Log;
 use crate::machine::{git, progress, system};
 use crate::model::manifest::{FORMAT, LEFT_OUT, RunManifest, ScenarioResult, script_key};
 use crate::util::{files, text};
 
 pub struct Runner {
+    project: Project,
     setup: Setup,
     engine: Option<Engine>,
     kit: Kit,
@@ -71,7 +72,17 @@ impl Runner {
         let kit = Kit::get_or_build(setup, &logs)?;
         let (setup, commit) = (setup.clone(), git::state(&project.root));
         let (bases, freshness, unstable) = Default::default();
-        Ok(Runner { setup, engine, kit, logs, commit, bases, freshness, unstable })
+        Ok(Runner {
+            project: project.clone(),
+            setup,
+            engine,
+            kit,
+            logs,
+            commit,
+            bases,
+            freshness,
+            unstable,
+        })
     }
 
     /// Keeps its results for later runs and, unless it is to be fresh, reuses earlier ones.
@@ -84,6 +95,8 @@ impl Runner {
         let (name, arch) = (plan.target.name(), self.setup.arch);
         // Before the image, which may take minutes to build.
         let devices = self.gpu_options(&plan.target)?;
+        let is_foreign = plan.target.platform().is_none();
+        let unstable = is_foreign.then(|| ByLibrary::load(&self.project, arch)).transpose()?;
         let mut job = plan.job(baseline, isolate)?;
         let image = self.image(&plan.target)?;
 
@@ -136,6 +149,7 @@ impl Runner {
         let mut manifest = self.manifest(plan, baseline, answers)?;
         manifest.image_digest = if digest.is_some() { digest } else { find_digest()? };
         manifest.image = image;
+        unstable.iter().for_each(|list| list.mark(&mut manifest));
         for id in reused_ids {
             manifest.results.entry(id).and_modify(|result| result.reused = true);
         }

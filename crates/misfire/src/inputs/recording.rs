@@ -1,6 +1,6 @@
 //! Recorded runs: run manifests from machines that CI cannot reach, kept under `manifests/`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -33,9 +33,7 @@ pub fn as_of_today(mut run: RunManifest) -> Result<RunManifest> {
         return Ok(run);
     }
     let filter = run.filter()?;
-    let apis = BTreeSet::from_iter(
-        run.results.keys().filter_map(|id| Some(misfire_catalog::find(id)?.api)),
-    );
+    let apis = run.apis();
     for scenario in misfire_catalog::scenarios() {
         let key = Some(script_key(scenario));
         let is_stale = run.results.get(&scenario.id).map_or_else(

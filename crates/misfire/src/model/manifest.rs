@@ -185,6 +185,12 @@ impl RunManifest {
         self.results.iter().any(|(id, result)| id.starts_with(&start) && result.has_run())
     }
 
+    /// The APIs of which it has any scenario, run or not.
+    pub(crate) fn apis(&self) -> BTreeSet<Api> {
+        let has = |start: String| self.results.keys().any(|id| id.starts_with(&start));
+        Api::ALL.into_iter().filter(|api| has(format!("{api}/"))).collect()
+    }
+
     pub fn from_text(text: &str, path: &Path) -> Result<Self> {
         Self::parse(text).with_context(|| {
             format!("{} is not a run manifest that this misfire reads", path.display())

@@ -94,3 +94,51 @@ fn a_recorded_run_goes_by_its_name_and_loses_what_has_changed_since() {
     assert_eq!(misfire(&["report", "far", "--out=."]).0, 0);
     assert!(fs::read_to_string(dir.path().join("index.html")).unwrap().contains("far (recorded)"));
 }
+
+#[test]
+fn what_another_platform_never_tries_is_neither_added_nor_removed() {
+    let (device, huge) = ("opencl/context/dlopen/valid", "mpi/huge/MPI_Gather/valid,bytes=big");
+    let platform = run(&[(SEND, "success"), (huge, "success")]);
+    let mut host = run(&[(SEND, "success"), (device, "success")]);
+    host["libraries"] = json!({"opencl": {"path": "", "version": "1"}});
+    assert_eq!(diff(&platform, &host, &[]).0, 1);
+    host["platform"] = "host".into();
+    assert_eq!(diff(&platform, &host, &[]).0, 0);
+    let gaps = &diff_as_json(&platform, &host)["unmeasured"];
+    assert_eq!([&gaps["a"], &gaps["b"]], [&json!([device]), &json!([huge])]);
+}
+
+#[test]
+fn a_project_that_blessed_only_its_programs_keeps_the_builtin_outcomes_of_the_same_stack() {
+    let dir = tempfile::tempdir().unwrap();
+    let write = |file: &str, text: &str| {
+        misfire::util::files::write_whole(&dir.path().join(file), text).unwrap();
+    };
+    let (baseline, checkout) =
+        ("tests/snapshots/x86_64/mpich-4", misfire::machine::sources::checkout());
+    let copy = |file: &str| write(file, &fs::read_to_string(checkout.join(file)).unwrap());
+    let is_compared = || {
+        let diff = [
+            "diff",
+            "mpich-4@x86_64",
+            "openmpi-5@x86_64",
+            "--filter=*neighbors_count/*",
+            "--format=json",
+        ];
+        let output = command_in(dir.path()).args(diff).output().unwrap();
+        serde_json::from_slice::<Value>(&output.stdout).unwrap()["shared"] != 0
+    };
+    write("misfire.toml", "");
+    write(
+        &format!("{baseline}/own-a.snap"),
+        "---\nsource: tests/snapshots.rs\n---\nown/a => success\n",
+    );
+    let versions = format!("{baseline}/versions.json");
+    copy(&versions);
+    assert!(is_compared());
+    write(&versions, r#"{"mpi": "MPICH Version: 4.9"}"#);
+    assert!(!is_compared(), "another version");
+    copy(&versions);
+    copy("manifests/platforms/mpich-4.toml");
+    assert!(!is_compared(), "a platform of the project's own");
+}

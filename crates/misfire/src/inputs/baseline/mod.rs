@@ -13,6 +13,7 @@ use crate::inputs::platform::Platform;
 use crate::inputs::project::Project;
 use crate::inputs::unstable;
 use crate::model::arch::Arch;
+use crate::model::gpu;
 use crate::model::manifest::{FORMAT, RunManifest, ScenarioResult, UNMEASURED, UNSTABLE};
 
 const LONGEST_CHAIN: usize = 16;
@@ -52,10 +53,29 @@ impl Baseline {
         Self::snapshots_only(project, platform, arch)?.tolerating(project, &[platform], arch)
     }
 
-    /// What has been recorded in `project`, or else in the built-in one.
+    /// What has been recorded in `project`, and for the rest in the built-in one if that is of the
+    /// same stack. Many projects record only their own programs.
     pub fn recorded(project: &Project, platform: &str, arch: Arch) -> Result<Self> {
-        let layer = project.layers().find(|layer| Self::is_recorded(layer, platform, arch));
-        Self::load(layer.unwrap_or(project), platform, arch)
+        let mut layers = project.layers().filter(|layer| Self::is_recorded(layer, platform, arch));
+        let mut own = Self::load(layers.next().unwrap_or(project), platform, arch)?;
+        let is_own_file = project.platform_file(platform.trim_end_matches(gpu::SUFFIX)).exists();
+        if let Some(layer) = layers.next().filter(|_| !is_own_file) {
+            let builtin = Self::snapshots_only(layer, platform, arch)?;
+            if own.versions.iter().all(|(name, it)| builtin.versions.get(name) == Some(it)) {
+                own.complete_from(builtin);
+            }
+        }
+        Ok(own)
+    }
+
+    fn complete_from(&mut self, other: Baseline) {
+        for id in other.outcomes.keys() {
+            if let (None, Some(outcome)) = (self.measured(id), other.measured(id)) {
+                self.unmeasured.remove(id);
+                self.outcomes.insert(id.clone(), outcome.to_owned());
+            }
+        }
+        self.versions = other.versions;
     }
 
     /// What a run is judged by: the platform's own baseline, and the nearest for what it lacks.
@@ -103,8 +123,9 @@ impl Baseline {
 
     fn tolerating(mut self, project: &Project, platforms: &[&str], arch: Arch) -> Result<Self> {
         for entry in unstable::load(project)? {
-            let is_here = entry.arches.is_none_or(|arches| arches.contains(&arch));
-            if is_here && entry.platforms.iter().any(|name| platforms.contains(&name.as_str())) {
+            if entry.holds_on(arch)
+                && entry.platforms.iter().any(|name| platforms.contains(&name.as_str()))
+            {
                 self.unstable.entry(entry.id).or_default().extend(entry.outcomes);
             }
         }

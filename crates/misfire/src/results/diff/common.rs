@@ -28,6 +28,12 @@ impl Common {
     pub fn of(a: &RunManifest, b: &RunManifest, wanted: Option<&Filter>) -> Self {
         let (runs, mut common) = ([a, b], Common::default());
         let scopes = runs.map(|run| run.filter().unwrap_or_default());
+        let apis = runs.map(RunManifest::apis);
+        // A platform tries only its own APIs, and few have a second host or gigabytes to spare.
+        let is_beyond = |side: usize, id: &str| {
+            let scenario = misfire_catalog::find(id).filter(|_| a.platform != b.platform);
+            scenario.is_some_and(|it| !apis[side].contains(&it.api) || !it.runs_anywhere())
+        };
         for ids in twins::pairs(a, b) {
             if wanted.is_some_and(|filter| !ids.iter().any(|id| filter.matches(id))) {
                 continue;
@@ -41,7 +47,8 @@ impl Common {
                 _ => ids[1].clone(),
             };
             let lacks = |side: usize| {
-                let is_outside = || !scopes[side].matches(&ids[side]);
+                let is_outside =
+                    || !scopes[side].matches(&ids[side]) || is_beyond(side, &ids[side]);
                 results[side].map_or_else(is_outside, ScenarioResult::is_unmeasured)
             };
             let [mut of_a, of_b] = [0, 1].map(|side| Some(judged(&ids[side], results[side]?)));

@@ -110,7 +110,8 @@ impl Diff {
         let mut libraries =
             differences(&a.libraries, &b.libraries, |library| library.version.clone());
         libraries.retain(|library| {
-            library.both().is_some() || [a, b].iter().all(|run| looked_for(run, &library.name))
+            library.both().is_some()
+                || [(a, b), (b, a)].iter().all(|(run, other)| looked_for(run, other, &library.name))
         });
         Diff {
             format: FORMAT,
@@ -218,12 +219,12 @@ fn scenarios_in<'a>(groups: impl IntoIterator<Item = &'a Group>) -> usize {
     groups.into_iter().map(|group| group.ids.len()).sum()
 }
 
-/// A filtered run on a host or an image loads only the libraries of the APIs that it has scenarios for.
-fn looked_for(run: &RunManifest, library: &str) -> bool {
-    let has_api = |api| run.results.keys().any(|id| id.starts_with(&format!("{api}/")));
-    run.filter.as_deref().is_none_or(|glob| glob == "*")
+/// A run loads only the libraries of the APIs that it has scenarios for. If it is a whole run of the
+/// same platform as `other`, that has gained or lost an API.
+fn looked_for(run: &RunManifest, other: &RunManifest, library: &str) -> bool {
+    run.platform == other.platform && run.filter.as_deref().is_none_or(|glob| glob == "*")
         || run.libraries.contains_key(library)
-        || api_of_library(library).is_none_or(has_api)
+        || api_of_library(library).is_none_or(|api| run.apis().contains(&api))
 }
 
 /// What only one of the files records is not known to differ.

@@ -44,7 +44,17 @@ impl Targets {
         let mut runs = if all.is_empty() { Vec::new() } else { known.clone() };
         for name in BTreeSet::from_iter(others) {
             let run = named::open(name)?;
-            ensure!(run.has_run(Api::Mpi), "no MPI scenario has run on {}", name.display());
+            // A project's baseline may have only its own programs, on another version of the library.
+            let is_measurable =
+                project.platform(&run.platform).is_ok_and(|it| it.apis.contains(&Api::Mpi));
+            let advice = is_measurable.then(|| {
+                format!(
+                    "\nmeasure it with `misfire run --platform {} --filter 'mpi/*' --out run.json`, and name that file",
+                    run.platform
+                )
+            });
+            let (name, advice) = (name.display(), advice.unwrap_or_default());
+            ensure!(run.has_run(Api::Mpi), "no MPI scenario has run on {name}{advice}");
             runs.push(run);
         }
         let bugs = KnownBugs::load(project)?;
