@@ -33,6 +33,7 @@ fn the_tarball_needs_no_checkout_and_no_rust() {
         "_misfire",
         "misfire/mpi.h",
         "probe-mpich.so",
+        "share/doc/misfire/LICENSE-MIT",
     ] {
         assert_says(&listing, file);
     }

@@ -27,9 +27,9 @@ fn one_option_puts_a_cmake_projects_mpi_tests_under_the_checker() {
     sandbox.edit("cmake/CMakeLists.txt", "enable_testing()", &format!("enable_testing()\n{more}"));
     sandbox
         .write("bare/CMakeLists.txt", "cmake_minimum_required(VERSION 3.19)\nproject(bare NONE)");
-    let script = "cd /tmp; cmake -S /mounted/cmake -B b -DCMAKE_BUILD_TYPE=Debug; cmake --build b
+    let script = "cd /tmp; cmake -S /mounted/cmake -B b; cmake --build b
         nm b/halo | grep -q misfire_mpi_check; ctest --test-dir b; echo BARE
-        cmake b -DMISFIRE_CHECK=ON; ctest --test-dir b --output-on-failure || echo exit $?
+        cmake b -DMISFIRE_CHECK=ON; cmake --build b; ctest --test-dir b --output-on-failure || echo exit $?
         cmake -S /mounted/bare -B c -DMISFIRE_CHECK=ON -DCMAKE_PROJECT_INCLUDE=/misfire/share/cmake/misfire/misfireConfig.cmake || true
         export PKG_CONFIG_PATH=/misfire/share/pkgconfig; echo version $(pkg-config --modversion misfire)
         mpicc -DHAVE_MISFIRE $(pkg-config --cflags misfire) /mounted/cmake/halo.c";

@@ -37,7 +37,7 @@ impl Dist {
         let root = stage(&project, &self.setup)?;
         let tarball =
             root.with_file_name(format!("misfire-{}-{}.tar.gz", misfire::VERSION, self.setup.arch));
-        let members = ["bin", "lib", "include", "share", "LICENSE-APACHE", "LICENSE-MIT"];
+        let members = ["bin", "lib", "include", "share"];
         cmd!(shell, "tar --owner=0 --group=0 -czf {tarball} -C {root} {members...}")
             .quiet()
             .run()?;
@@ -66,9 +66,9 @@ pub fn stage(project: &Project, setup: &Setup) -> Result<PathBuf> {
         shell.copy_file(file, &bundle)?;
     }
     shell.write_file(bundle.join(KEY_FILE), kit.key)?;
-    cmd!(shell, "cp -R crates/check/include crates/check/share LICENSE-APACHE LICENSE-MIT {root}")
-        .quiet()
-        .run()?;
+    cmd!(shell, "cp -R crates/check/include crates/check/share {root}").quiet().run()?;
+    let licences = shell.create_dir(root.join("share/doc/misfire"))?;
+    cmd!(shell, "cp LICENSE-APACHE LICENSE-MIT {licences}").quiet().run()?;
     for file in VERSIONED.map(|file| root.join(file)) {
         shell.write_file(&file, shell.read_file(&file)?.replace("@VERSION@", misfire::VERSION))?;
     }

@@ -5,6 +5,9 @@ if(CMAKE_VERSION VERSION_LESS 3.19)
 endif()
 cmake_policy(VERSION 3.19)
 
+# Findings name their lines only with this, which most build types leave out.
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX,Fortran>:-g>")
+
 function(add_test)
   set(launcher "(^|[/ ])(mpiexec|mpirun|srun|aprun|jsrun)([.][a-z]+)?( |$)")
   set(name "${ARGV0}")

@@ -55,7 +55,9 @@ use State::{Fine, Missing};
 
 impl Doctor {
     pub fn run(self) -> Result<Exit> {
-        let mut worst = Exit::Clean;
+        // First, so that their progress does not come between the rows.
+        let gpu = self.on_host("{cuda,hip}/*/dlopen/valid", &[]).map(|run| gpu(&run));
+        let (mpi, mut worst) = (self.mpi(), Exit::Clean);
         let mut say = |subject: &str, state: Result<State>| {
             let (word, message) = match state {
                 Ok(Fine(found)) => ("ok", found),
@@ -74,8 +76,8 @@ impl Doctor {
             say("emulation", Ok(emulation(arch)))?;
         }
         say("disk", disk())?;
-        say("GPU", self.on_host("{cuda,hip}/*/dlopen/valid", &[]).map(|run| gpu(&run)))?;
-        say("MPI", self.mpi())?;
+        say("GPU", gpu)?;
+        say("MPI", mpi)?;
         Ok(worst)
     }
 
