@@ -4,6 +4,7 @@ use std::{env, fs};
 
 use misfire::machine::sources::checkout;
 
+use crate::in_image::with_compilers;
 use crate::sandbox::*;
 
 /// A command with one of these needs what a test's sandbox lacks, so only its options are checked.
@@ -78,5 +79,22 @@ fn every_command_in_the_manual_works() {
         shell
             .envs([("OMPI_ALLOW_RUN_AS_ROOT", "1"), ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1")])
             .exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn the_readmes_results_are_what_the_examples_give() {
+    let readme = fs::read_to_string(checkout().join("README.md")).unwrap();
+    let blocks = readme.split("```\n$ ").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let results = Vec::from_iter(blocks.map(|block| block.split_once('\n').unwrap()));
+    assert_eq!(results.len(), 3);
+    for (command, shown) in results {
+        let script = format!(
+            "cp -R /mounted /tmp/examples; cd /tmp/examples
+             mpicc -g cmake/halo.c -o halo; mpicc -g empty_exchange.c -o empty_exchange; {command}"
+        );
+        let printed = with_compilers("openmpi-5", &checkout().join("examples"), &script).exits(1);
+        assert_says(&printed, shown);
     }
 }
