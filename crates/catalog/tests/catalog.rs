@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use misfire_catalog::scenarios;
+use misfire_catalog::{Intent, scenarios};
 use misfire_protocol::Api;
 use misfire_script as script;
 
@@ -29,6 +29,18 @@ fn every_script_parses_and_tests_a_call() {
             .unwrap_or_else(|error| panic!("{}: {error}\n{}", scenario.id, scenario.script));
         let is_tested = script::calls(&statements).iter().any(|call| call.tested);
         assert!(is_tested || scenario.script.contains("THREADS"), "{}", scenario.id);
+    }
+}
+
+/// A refusal in the set-up is a skip, which would hide the answer that such a control is there to record.
+#[test]
+fn a_control_that_may_be_refused_does_not_make_its_call_as_set_up() {
+    let controls = scenarios().iter().filter(|it| it.id.ends_with("/valid") && it.api != Api::Sycl);
+    for scenario in controls.filter(|it| it.intent == Intent::Hopeful) {
+        let statements = script::parse(&scenario.script).unwrap();
+        let function = scenario.id.split('/').nth(2).unwrap();
+        let first = script::calls(&statements).into_iter().find(|call| call.function == function);
+        assert!(first.is_none_or(|call| call.tested), "{}", scenario.id);
     }
 }
 
