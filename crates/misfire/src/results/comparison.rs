@@ -68,6 +68,9 @@ impl<'a> Comparison<'a> {
     }
 
     fn headline(&self) -> String {
+        if self.shared == 0 {
+            return "No scenario ran on more than one platform, so none is compared.\n".into();
+        }
         let differing: usize = self.groups.iter().map(|group| group.ids.len()).sum();
         let shared = count(self.shared, "scenario");
         format!(
@@ -164,6 +167,12 @@ mod tests {
             "The outcome differs in 1 of the 2 scenarios that ran on several platforms.\n\n\
              cuda/a/cuInit/y = hip/a/hipInit/y\n  c  abort\n  h  hang\n"
         );
+    }
+
+    #[test]
+    fn platforms_with_nothing_in_common_are_not_said_to_agree() {
+        let runs = [run("a", [("E", "reported"); 4]), run("b", [("skipped(old)", "skipped"); 4])];
+        assert!(Comparison::of(&runs).render(9, 1).starts_with("No scenario ran on more"));
     }
 
     #[test]
