@@ -14,6 +14,10 @@ use crate::{Allowances, Cause, Finding, Job, Locate, Locator, Suspect};
 pub struct Outcome {
     pub errors: Vec<Finding>,
     pub warnings: Vec<Finding>,
+    /// The checks that had to be given up, each of the kind [`Kind::Incomplete`].
+    pub gaps: Vec<Finding>,
+    /// The MPI that the program ran on, in its own words.
+    pub library: String,
     /// How many more the user has allowed.
     pub allowed: usize,
     /// How many sends were paired with their receives.
@@ -46,8 +50,11 @@ impl Outcome {
         let (allowed, remarks): (Vec<_>, Vec<_>) =
             remarks.into_iter().partition(|remark| allowances.cover(remark, locator));
         let all = Vec::from_iter(last.into_iter().chain(merged(remarks.into_iter(), locate)));
+        let (gaps, all) = all.into_iter().partition(|it| it.kind == Incomplete);
         let (warnings, errors) = causes(all).into_iter().partition(|it| it.kind.is_warning());
         Outcome {
+            gaps,
+            library: jobs.first().map(|(job, _)| job.ranks[0].library.clone()).unwrap_or_default(),
             errors,
             warnings,
             suspects,
@@ -81,14 +88,17 @@ fn suspects(
     });
     let mut alike: BTreeMap<_, (i64, Vec<Remark>)> = BTreeMap::new();
     for (cause, value, remark) in fired.chain(buffered) {
-        let key = (remark.lines(locate), cause, allowances.cover(&remark, locator));
+        let allowed = [NotPortable, Incomplete]
+            .map(|kind| allowances.cover(&Remark { kind, ..remark.clone() }, locator));
+        let key = (remark.lines(locate), cause, allowed);
         let (peak, remarks) = alike.entry(key).or_default();
         *peak = value.max(*peak);
         remarks.push(remark);
     }
-    let suspect = |((_, cause, is_allowed), (peak, remarks)): (_, (i64, Vec<Remark>))| {
+    let suspect = |((_, cause, allowed), (peak, remarks)): (_, (i64, Vec<Remark>))| {
+        let [is_allowed, may_be_incomplete]: [bool; 2] = allowed;
         let finding = merged(remarks.into_iter(), locate).pop()?;
-        Some(Suspect { cause, peak, finding, is_allowed })
+        Some(Suspect { cause, peak, finding, is_allowed, may_be_incomplete })
     };
     alike.into_iter().filter_map(suspect).collect()
 }

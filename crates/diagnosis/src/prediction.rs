@@ -16,6 +16,8 @@ pub struct Suspect {
     /// Of the kind [`Kind::NotPortable`], with no summary yet.
     pub finding: Finding,
     pub is_allowed: bool,
+    /// Whether the user accepts that it cannot be judged.
+    pub may_be_incomplete: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,7 +1,7 @@
 //! The start and the end of MPI, and of the process (MPI 4.1, section 11.2).
 
 use std::env;
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
@@ -75,8 +75,12 @@ pub fn require_available(call: &Invocation) {
 fn announce() {
     PROCESS.get_or_init(|| {
         let rank = RANK_VARIABLES.iter().find_map(|name| env::var(name).ok()?.parse().ok());
+        let mut version = [0; _];
+        pmpi::Get_library_version(&mut version, &mut 0);
+        let version = CStr::from_bytes_until_nul(&version).unwrap_or_default().to_string_lossy();
         report::update(|status| {
-            (status.rank, status.launched_as) = (rank.unwrap_or_default(), rank)
+            (status.rank, status.launched_as) = (rank.unwrap_or_default(), rank);
+            status.library = version.lines().next().unwrap_or_default().to_owned();
         });
         // SAFETY: the handler is a C function, and the checker is never unloaded.
         unsafe { on_exit(note_exit, std::ptr::null_mut()) };

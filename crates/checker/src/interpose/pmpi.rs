@@ -81,6 +81,7 @@ safe! {
     Initialized(flag: &mut c_int);
     Finalized(flag: &mut c_int);
     Query_thread(provided: &mut c_int);
+    Get_library_version(text: &mut [u8; 8192], length: &mut c_int);
 
     Abort(comm: Handle, code: c_int);
     Error_class(code: c_int, class: &mut c_int);

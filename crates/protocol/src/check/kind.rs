@@ -34,11 +34,18 @@ pub enum Kind {
     Leak,
     FreedEarly,
     EarlyReceive,
+    /// The call breaks no rule, and the library refuses it.
+    LibraryRefusal,
+    /// The library has returned the error, and the program goes on.
+    HandledError,
+    /// No mistake, but a check that had to be given up.
+    Incomplete,
 }
 
 impl Kind {
     pub fn is_warning(self) -> bool {
-        matches!(self, Kind::NeedsBuffering | Kind::Leak | Kind::FreedEarly | Kind::EarlyReceive)
+        use Kind::*;
+        matches!(self, NeedsBuffering | Leak | FreedEarly | EarlyReceive | HandledError)
     }
 
     /// After any of the others the ranks are out of step, so there is no run left to save.

@@ -46,6 +46,8 @@ pub struct Status {
     pub size: usize,
     /// The rank that the launcher gave the process, which MPI may not have heard of.
     pub launched_as: Option<usize>,
+    /// As `MPI_Get_library_version` gives it.
+    pub library: String,
     pub stage: Stage,
     /// Each collective is counted by one of its ranks.
     pub checked: u64,

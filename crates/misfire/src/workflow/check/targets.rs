@@ -93,7 +93,9 @@ impl Targets {
 
     /// Makes a finding of each suspect that fails on a target, or adds to the one that it has.
     pub fn judge(&self, outcome: &mut Outcome) {
-        for Suspect { cause, peak, finding, is_allowed } in std::mem::take(&mut outcome.suspects) {
+        for Suspect { cause, peak, finding, is_allowed, .. } in
+            std::mem::take(&mut outcome.suspects)
+        {
             let (needs_fault, concern) = match cause {
                 Cause::Watch(index) => (self.watched[index].0.needs_fault, self.watched[index].1),
                 Cause::Buffering => (false, Concern::Limit(&BUFFERING)),

@@ -34,6 +34,7 @@ const BEYOND_COLLECTIVES: [&str; 4] = [
 enum Verdict {
     Clean,
     Finding,
+    Incomplete,
     NotChecked,
     ProgramFailed,
 }
@@ -52,6 +53,8 @@ pub struct Conclusion {
     exit_status: Option<i32>,
     findings: Vec<Finding>,
     warnings: Vec<Finding>,
+    /// The checks that had to be given up.
+    incomplete: Vec<Finding>,
     /// How many more findings and warnings the user has allowed.
     allowed: usize,
     /// Why the result is `not-checked`.
@@ -108,6 +111,7 @@ impl Conclusion {
                 () if has_failed || all().any(|status| status.stage != Stage::Finalized) => {
                     Verdict::ProgramFailed
                 }
+                () if !outcome.gaps.is_empty() => Verdict::Incomplete,
                 () => Verdict::Clean,
             },
             ranks: all().count(),
@@ -118,6 +122,7 @@ impl Conclusion {
             unpaired_communicators: outcome.unpaired_communicators,
             findings: outcome.errors,
             warnings: outcome.warnings,
+            incomplete: outcome.gaps,
             allowed: outcome.allowed,
             cause,
             not_checked: if options.collectives_only { &BEYOND_COLLECTIVES } else { &BEYOND_SCOPE },
@@ -131,15 +136,15 @@ impl Conclusion {
         match self.result {
             Verdict::Clean => Exit::Clean,
             Verdict::Finding => Exit::Differs,
-            Verdict::NotChecked => Exit::Failed,
+            Verdict::Incomplete | Verdict::NotChecked => Exit::Failed,
             Verdict::ProgramFailed => Exit::ProgramFailed,
         }
     }
 
     pub fn sarif(&self) -> serde_json::Value {
-        let is_partial = matches!(self.result, Verdict::NotChecked | Verdict::ProgramFailed);
+        let is_partial = !matches!(self.result, Verdict::Clean | Verdict::Finding);
         sarif::log(
-            self.findings.iter().chain(&self.warnings),
+            self.findings.iter().chain(&self.warnings).chain(&self.incomplete),
             is_partial.then(|| self.summary().join("\n")),
         )
     }
@@ -149,6 +154,7 @@ impl Conclusion {
         let coverage = self.targets.iter().filter(|_| self.result != Verdict::NotChecked);
         self.warnings
             .iter()
+            .chain(&self.incomplete)
             .chain(&self.findings)
             .flat_map(lines_of)
             .chain(self.summary())
@@ -184,6 +190,10 @@ impl Conclusion {
             Verdict::Clean => vec![
                 format!("{checked} checked on {ranks}, with {found}"),
                 format!("  not checked: {}", self.not_checked.join("; ")),
+            ],
+            Verdict::Incomplete => vec![
+                format!("the check is incomplete: {checked} checked on {ranks}, with {found}"),
+                "  `--allow incomplete` accepts that, and so does a rule for its lines".to_owned(),
             ],
             Verdict::ProgramFailed => {
                 vec![format!("{found}, but the program failed ({})", self.ending)]
