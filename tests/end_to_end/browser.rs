@@ -1,9 +1,9 @@
 //! Headless Chromium in a container with no network, driven over its DevTools pipe.
 
+use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
-use std::{env, fs};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use misfire::build::engine::read_only_mount;
@@ -33,7 +33,7 @@ impl Browser {
             "--mount",
             &read_only_mount(dir, "/mounted").unwrap(),
         ]);
-        run.args([&env::var("MISFIRE_TEST_BROWSER").unwrap(), "sh", "-c", START]);
+        run.args([&image("test-browser"), "sh", "-c", START]);
         let mut container = run.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(container.stdout.take().unwrap());
         let mut browser = Browser { container, replies, session: None, events: Vec::new() };

@@ -120,7 +120,6 @@ fn a_red_leg_is_blessed_from_its_downloaded_artifact() {
 }
 
 mod full_tier {
-    use std::env;
     use std::net::{TcpListener, TcpStream};
     use std::process::Stdio;
 
@@ -136,7 +135,7 @@ mod full_tier {
         );
         let script =
             r#"echo "$0" >/tmp/c.yml; docker-registry serve /tmp/c.yml >/dev/null 2>&1 & cat"#;
-        let image = env::var("MISFIRE_TEST_REGISTRY").unwrap();
+        let image = image("test-registry");
         let mut registry = engine().run();
         // It lives as long as its input.
         let registry =

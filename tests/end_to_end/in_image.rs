@@ -1,6 +1,5 @@
 //! Runs shell commands in an image, beside its real libraries.
 
-use std::env;
 use std::path::Path;
 use std::process::Command;
 
@@ -13,24 +12,25 @@ use crate::sandbox::*;
 /// In the platform's image. `script` starts in the `misfire-check` crate, and finds `mounted` at
 /// `/mounted`.
 pub fn in_image(platform: &str, mounted: &Path, script: &str) -> Command {
-    run(real_manifest(platform)["image"].as_str().unwrap(), platform, mounted, script)
+    run(&image(platform), platform, mounted, script)
 }
 
 /// The same in the image that has both MPIs' compilers.
 pub fn with_compilers(platform: &str, mounted: &Path, script: &str) -> Command {
-    with_both_mpis("MISFIRE_TEST_COMPILERS", platform, mounted, script)
+    with_both_mpis("test-compilers", platform, mounted, script)
 }
 
-/// `image` names the variable that has its tag. The platform's MPI is made the system's, `misfire`
-/// is on the path, and the tests' programs are in `/programs`.
-pub fn with_both_mpis(image: &str, platform: &str, mounted: &Path, script: &str) -> Command {
+/// In one of the tests' own images. The platform's MPI is made the system's and is named by
+/// `MPI_FAMILY`, `misfire` is on the path, and the tests' programs are in `/programs`.
+pub fn with_both_mpis(name: &str, platform: &str, mounted: &Path, script: &str) -> Command {
     let family = platform.split('-').next().unwrap();
     let choose = format!(
         "for tool in mpicc mpicxx mpifort mpiexec; do ln -sf $tool.{family} /usr/bin/$tool; done
+         export MPI_FAMILY={family}
          export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 PATH=/misfire/bin:$PATH
          export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none"
     );
-    run(&env::var(image).unwrap(), platform, mounted, &format!("{choose}\n{script}"))
+    run(&image(name), platform, mounted, &format!("{choose}\n{script}"))
 }
 
 fn run(image: &str, platform: &str, mounted: &Path, script: &str) -> Command {

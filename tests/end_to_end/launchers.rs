@@ -41,7 +41,6 @@ fn the_users_launcher_gives_the_usual_outcomes_and_leaves_nothing() {
 }
 
 mod full_tier {
-    use std::env;
     use std::process::Stdio;
 
     use misfire::build::engine::read_only_mount;
@@ -72,11 +71,7 @@ mod full_tier {
                 "--mount",
                 &read_only_mount(&provided("MISFIRE_TEST_UNPACKED"), "/misfire").unwrap(),
             ]);
-            node.args([
-                "--volume",
-                &format!("{name}:/shared"),
-                &env::var("MISFIRE_TEST_CLUSTER").unwrap(),
-            ]);
+            node.args(["--volume", &format!("{name}:/shared"), &image("test-cluster")]);
             node.args(["sh", "-c", NODE, "node", script]);
             node
         };

@@ -102,7 +102,7 @@ fn assert_a_diff_names_the_module(image: &str, (extension, text): (&str, &str), 
 #[ignore = "needs `cargo xtask test`"]
 fn a_diff_of_two_site_stacks_names_the_module_that_a_library_came_from() {
     let tcl = "#%Module\nset root /tmp/apps/VERSION\nprepend-path LD_LIBRARY_PATH $root/lib\n";
-    assert_a_diff_names_the_module("MISFIRE_TEST_COMPILERS", ("", tcl), "modulecmd");
+    assert_a_diff_names_the_module("test-compilers", ("", tcl), "modulecmd");
 }
 
 mod full_tier {
@@ -113,6 +113,6 @@ mod full_tier {
     fn so_it_does_under_lmod() {
         let lua = "local root = \"/tmp/apps/VERSION\"\nprepend_path(\"LD_LIBRARY_PATH\", pathJoin(root, \"lib\"))\n";
         let lmod = "/usr/share/lmod/lmod/libexec/lmod";
-        assert_a_diff_names_the_module("MISFIRE_TEST_CLUSTER", (".lua", lua), lmod);
+        assert_a_diff_names_the_module("test-cluster", (".lua", lua), lmod);
     }
 }

@@ -23,6 +23,14 @@ pub fn engine() -> Engine {
     Engine::find(podman.then_some(misfire::build::engine::Kind::Podman)).unwrap()
 }
 
+/// The tag of a platform's image or of one in `xtask/src/workbench.rs`, which is built if need be.
+pub fn image(name: &str) -> String {
+    let mut xtask = Command::new(provided("MISFIRE_TEST_XTASK"));
+    let Output { status, stdout, stderr } = xtask.args(["image", name]).output().unwrap();
+    assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
+    String::from_utf8(stdout).unwrap().trim().to_owned()
+}
+
 /// What the default tier's run left for a platform.
 pub fn real_manifest(platform: &str) -> Value {
     read_json(real_manifest_path(platform).as_ref())

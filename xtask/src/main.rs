@@ -6,6 +6,7 @@ mod dist;
 mod examples;
 mod gate;
 mod github;
+mod image;
 mod lint;
 mod matrix;
 mod nextest;
@@ -33,6 +34,7 @@ enum Command {
     Verify(Selection),
     Bless(bless::Bless),
     Diff(diff::Diff),
+    Image(image::Image),
     Shell(shell::Shell),
     Test(test::Test),
     Lint(lint::Lint),
@@ -52,6 +54,7 @@ fn main() -> ExitCode {
         Command::Verify(selection) => verify(project, &selection),
         Command::Bless(bless) => bless.run(project),
         Command::Diff(diff) => diff.run(),
+        Command::Image(image) => image.run(project),
         Command::Shell(shell) => shell.run(project),
         Command::Test(test) => test.run(),
         Command::Lint(lint) => lint.run(),

@@ -13,9 +13,7 @@ use misfire::workflow::ci::Ci;
 use misfire::workflow::selection::Selection;
 use xshell::cmd;
 
-use crate::nextest;
-use crate::workbench::{APPLICATIONS, BROWSER, CLUSTER, COMPILERS, REGISTRY};
-use crate::{dist, examples};
+use crate::{dist, examples, nextest, workbench};
 
 /// Run a tier's platforms, and then every test that they allow
 #[derive(clap::Args)]
@@ -36,8 +34,10 @@ pub struct Test {
 impl Test {
     pub fn run(self) -> Result<Exit> {
         let (project, arch) = (Project::locate(), self.setup.arch);
+        let is_whole = self.nextest_arguments.is_empty();
         // The full tier's tests use every architecture, and cannot ask for consent themselves.
-        for other in Arch::all().filter(|_| self.tier >= Tier::Full) {
+        let emulates = self.tier >= Tier::Full && (is_whole || self.setup.means.yes);
+        for other in Arch::all().filter(|_| emulates) {
             emulation::ensure_ready(other, self.setup.means.yes, &project.logs(other))?;
         }
         let selection =
@@ -55,11 +55,9 @@ impl Test {
             return Ok(ci);
         }
 
-        let mut images = Vec::new();
-        for workbench in [COMPILERS, BROWSER].into_iter().chain(
-            [APPLICATIONS, CLUSTER, REGISTRY].into_iter().filter(|_| self.tier >= Tier::Full),
-        ) {
-            images.push((workbench.variable, workbench.image(&self.setup, &project.logs(arch))?));
+        // Each test builds the images that it lacks, but that would slow the tests beside it.
+        for workbench in workbench::ALL.iter().filter(|it| is_whole && it.tier <= self.tier) {
+            workbench.image(&self.setup, &project.logs(arch))?;
         }
         let apptainer = (self.tier >= Tier::Full)
             .then(|| conda::programs("apptainer", "apptainer 1.4.*", &project.logs(arch)))
@@ -79,7 +77,6 @@ impl Test {
             .args(["--workspace", "--run-ignored", "all"])
             .args((self.tier == Tier::Default).then_some("--filterset=not test(full_tier::)"))
             .args(&self.nextest_arguments)
-            .envs(images)
             .envs(apptainer.map(|programs| ("MISFIRE_TEST_APPTAINER", programs)))
             .env("MISFIRE_FRESH", "1")
             .env("MISFIRE_TEST_UNPACKED", unpacked)
@@ -91,7 +88,7 @@ impl Test {
             .envs(self.setup.means.engine.map(|engine| ("MISFIRE_ENGINE", engine.name())));
         // nextest does not run doctests.
         let doctests = cmd!(shell, "cargo test --locked --quiet --workspace --doc");
-        let docs_hold = !self.nextest_arguments.is_empty() || doctests.quiet().run().is_ok();
+        let docs_hold = !is_whole || doctests.quiet().run().is_ok();
         Ok(match Command::from(tests).status()?.code() {
             Some(0) if docs_hold => ci,
             Some(0) => Exit::Differs,

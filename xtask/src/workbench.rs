@@ -6,56 +6,64 @@ use anyhow::{Context, Result};
 use misfire::build::engine::Engine;
 use misfire::build::image::Images;
 use misfire::build::setup::Setup;
-use misfire::inputs::platform::Packages;
+use misfire::inputs::platform::{Packages, Tier};
 
 /// The default tier's base, so that the MPIs are the ones whose outcomes were recorded.
 const BASE: &str = "debian:trixie-slim";
 
 pub struct Workbench {
-    name: &'static str,
-    /// Tells the tests its tag.
-    pub variable: &'static str,
-    packages: &'static str,
+    pub name: &'static str,
+    pub tier: Tier,
+    apt: &'static str,
+    /// These go under `/opt/stack`, where Python does not look unless it is told to.
+    pypi: &'static str,
 }
+
+pub const ALL: [Workbench; 5] = [COMPILERS, BROWSER, APPLICATIONS, CLUSTER, REGISTRY];
 
 pub const COMPILERS: Workbench = Workbench {
     name: "test-compilers",
-    variable: "MISFIRE_TEST_COMPILERS",
-    packages: "gcc g++ gfortran libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py hpcc \
-        cmake make pkgconf python3-pytest environment-modules",
+    tier: Tier::Default,
+    apt: "gcc g++ gfortran libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py hpcc \
+        cmake make pkgconf python3-pytest environment-modules \
+        libjemalloc2 libtcmalloc-minimal4t64 binutils-gold",
+    pypi: "mpi4py==4.1.*",
+};
+
+const BROWSER: Workbench = Workbench {
+    name: "test-browser",
+    tier: Tier::Default,
+    apt: "chromium-headless-shell fonts-dejavu-core",
+    pypi: "",
 };
 
 pub const APPLICATIONS: Workbench = Workbench {
     name: "test-applications",
-    variable: "MISFIRE_TEST_APPLICATIONS",
-    packages: "openmpi-bin mpich scalapack-mpi-test mumps-test lammps lammps-data python3-h5py python3-h5py-mpi",
+    tier: Tier::Full,
+    apt: "gcc gfortran libopenmpi-dev openmpi-bin libmpich-dev mpich scalapack-mpi-test mumps-test \
+        lammps lammps-data python3-h5py python3-h5py-mpi libpetsc-real-dev libhypre-dev openfoam \
+        gromacs quantum-espresso quantum-espresso-data nwchem-openmpi nwchem-mpich \
+        libcoarrays-openmpi-dev libcoarrays-mpich-dev",
+    pypi: "",
 };
 
-pub const CLUSTER: Workbench = Workbench {
+const CLUSTER: Workbench = Workbench {
     name: "test-cluster",
-    variable: "MISFIRE_TEST_CLUSTER",
-    packages: "slurm-wlm munge openmpi-bin libpmix-dev openssh-server openssh-client python3-mpi4py \
-        lmod",
+    tier: Tier::Full,
+    apt: "slurm-wlm munge openmpi-bin libpmix-dev openssh-server openssh-client python3-mpi4py lmod",
+    pypi: "",
 };
 
-pub const REGISTRY: Workbench = Workbench {
-    name: "test-registry",
-    variable: "MISFIRE_TEST_REGISTRY",
-    packages: "docker-registry",
-};
-
-pub const BROWSER: Workbench = Workbench {
-    name: "test-browser",
-    variable: "MISFIRE_TEST_BROWSER",
-    packages: "chromium-headless-shell fonts-dejavu-core",
-};
+const REGISTRY: Workbench =
+    Workbench { name: "test-registry", tier: Tier::Full, apt: "docker-registry", pypi: "" };
 
 impl Workbench {
     /// Its tag, once it is built.
     pub fn image(&self, setup: &Setup, logs: &Path) -> Result<String> {
         let images = Images { engine: &Engine::find(setup.means.engine)?, arch: setup.arch, logs };
-        let apt = self.packages.split_whitespace().map(str::to_owned).collect();
-        let packages = Packages { apt, ..Packages::default() };
+        let [apt, pypi] =
+            [self.apt, self.pypi].map(|list| list.split_whitespace().map(str::to_owned).collect());
+        let packages = Packages { apt, pypi, ..Packages::default() };
         let image = images.stack(self.name, BASE, &packages, setup.means.rebuild);
         image.with_context(|| format!("could not build the {} image", self.name))
     }

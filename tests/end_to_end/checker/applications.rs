@@ -20,8 +20,7 @@ fn compare(image: &str, platform: &str, command: &str, results: &str) {
 #[test]
 #[ignore = "needs `cargo xtask test`"]
 fn hpcc_and_mpi4py_give_the_same_results() {
-    let compare =
-        |command, results| compare("MISFIRE_TEST_COMPILERS", "openmpi-5", command, results);
+    let compare = |command, results| compare("test-compilers", "openmpi-5", command, results);
     compare("$with mpiexec -n 4 python3 /programs/objects.py", "grep '^\\[' log");
     compare(
         "cp /programs/hpccinf.txt .; $with mpiexec -n 2 hpcc",
@@ -31,7 +30,7 @@ fn hpcc_and_mpi4py_give_the_same_results() {
 
 mod full_tier {
     fn compare(platform: &str, command: &str, results: &str) {
-        super::compare("MISFIRE_TEST_APPLICATIONS", platform, command, results);
+        super::compare("test-applications", platform, command, results);
     }
 
     #[test]

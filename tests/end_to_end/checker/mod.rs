@@ -55,7 +55,7 @@ fn line_marked(program: &str, mark: &str) -> usize {
 
 /// Runs `build` in /tmp, and then each of the shell commands in `jobs`.
 fn run_jobs(platform: &str, build: &str, jobs: &[impl AsRef<str>]) -> Vec<Checked> {
-    run_jobs_in("MISFIRE_TEST_COMPILERS", platform, build, jobs)
+    run_jobs_in("test-compilers", platform, build, jobs)
 }
 
 fn run_jobs_in(image: &str, platform: &str, build: &str, jobs: &[impl AsRef<str>]) -> Vec<Checked> {
