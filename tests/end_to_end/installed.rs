@@ -74,10 +74,15 @@ mod full_tier {
             "origin=$(mktemp -d)/{name}; mkdir $origin
              (cd \"$CHECKOUT\"; git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read) | tar -x -C $origin
              (cd $origin; git init -q; git add -A; git -c user.name=test -c user.email=test@example.org commit -qm test)
-             cargo install --debug --locked --git file://$origin misfire --root .
+             cargo install --debug --locked --git file://$origin misfire --root . --target-dir \"$BUILT\"
              rm -rf $(dirname $origin) \"${{CARGO_HOME:-$HOME/.cargo}}\"/git/*/{name}-*"
         );
-        sandbox.shell(&script).env("CHECKOUT", misfire::machine::sources::checkout()).exits(0);
+        let mut install = sandbox.shell(&script);
+        install.env("CHECKOUT", misfire::machine::sources::checkout());
+        // The dependencies are kept for the next run. misfire's crates come from a new place each time.
+        install.env("BUILT", concat!(env!("CARGO_TARGET_TMPDIR"), "/install"));
+        install.envs([("CARGO_PROFILE_DEV_OPT_LEVEL", "0"), ("CARGO_PROFILE_DEV_DEBUG", "false")]);
+        install.exits(0);
         let cache = tempfile::tempdir().unwrap();
         do_the_main_job(&sandbox, &format!("export MISFIRE_CACHE={}", cache.path().display()));
     }

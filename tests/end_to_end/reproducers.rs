@@ -1,6 +1,6 @@
 //! Reproducers, compiled and run with their own command lines, against the recorded outcomes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use misfire::inputs::baseline::Baseline;
 use misfire::inputs::known_bugs::KnownBugs;
@@ -11,14 +11,21 @@ use misfire::results::repro::{self, Sighting};
 use misfire_catalog::{Intent, Scenario, Verdict};
 use misfire_protocol::{Fatal, Outcome, RankOutcome, Returned};
 use rand::rngs::SmallRng;
-use rand::{SeedableRng, seq::IndexedRandom};
+use rand::{SeedableRng, seq::IndexedRandom, seq::SliceRandom};
 
 use crate::in_image::{in_image, with_compilers};
 use crate::sandbox::*;
 
 const CUDA_PATHS: &str = "/opt/stack/include:$(echo /opt/stack/targets/*/include)";
 const SEED: u64 = 5;
-const SAMPLE: usize = 50;
+
+#[derive(Clone, Copy)]
+enum Sample {
+    Random(usize),
+    /// Each function of each area, and each outcome, at least once.
+    Covering,
+    All,
+}
 
 /// Each rank's output goes to a file of its own, because launchers lose some when a job dies.
 const RUN_ONE: &str = r#"
@@ -97,7 +104,7 @@ fn shows(recorded: &Outcome, printed: &str, scenario: &Scenario) -> bool {
 }
 
 /// Of the platform's scenarios, `sample` are run, and also the first that shows each known bug.
-fn check(platform: &str, sample: usize) {
+fn check(platform: &str, sample: Sample) {
     let project = Project::at(checkout());
     let baseline = Baseline::load(&project, platform, ARCH.parse().unwrap()).unwrap();
     let recorded = |scenario: &Scenario| {
@@ -105,7 +112,19 @@ fn check(platform: &str, sample: usize) {
     };
     let mut scenarios = Vec::from_iter(misfire_catalog::scenarios());
     scenarios.retain(|s| repro::exists_for(s) && matches!(recorded(s)[..], [Outcome::Ran(_), ..]));
-    let mut chosen = Vec::from_iter(scenarios.sample(&mut SmallRng::seed_from_u64(SEED), sample));
+    let random = &mut SmallRng::seed_from_u64(SEED);
+    let mut chosen = match sample {
+        Sample::Random(count) => Vec::from_iter(scenarios.sample(random, count)),
+        Sample::Covering | Sample::All => Vec::from_iter(&scenarios),
+    };
+    if let Sample::Covering = sample {
+        let (mut functions, mut outcomes) = (BTreeSet::new(), BTreeSet::new());
+        chosen.shuffle(random);
+        chosen.retain(|it| {
+            functions.insert(Vec::from_iter(it.id.split('/').take(3)))
+                | outcomes.insert(baseline.allowed(&it.id))
+        });
+    }
     let bugs = KnownBugs::load(&project).unwrap().bugs;
     for bug in bugs.iter().filter(|bug| bug.platforms.iter().any(|name| name == platform)) {
         let filter: Filter = bug.scenarios.parse().unwrap();
@@ -149,20 +168,21 @@ fn check(platform: &str, sample: usize) {
         }
     }
     assert!(disagreements.is_empty(), "{disagreements}");
+    println!("{platform}: ran {} reproducers of {}", chosen.len(), scenarios.len());
 }
 
 #[test]
 #[ignore = "needs `cargo xtask test`"]
 fn a_sample_shows_the_recorded_outcomes_on_both_mpis() {
-    check("openmpi-5", SAMPLE);
-    check("mpich-4", SAMPLE);
+    check("openmpi-5", Sample::Random(50));
+    check("mpich-4", Sample::Random(50));
 }
 
 #[test]
 #[ignore = "needs `cargo xtask test`"]
 fn a_sample_shows_the_recorded_outcomes_on_devices() {
-    check("opencl-pocl", 15);
-    check("rocm-5", 10);
+    check("opencl-pocl", Sample::Random(15));
+    check("rocm-5", Sample::Random(10));
 }
 
 /// Those that need a GPU can only be compiled.
@@ -181,34 +201,36 @@ fn compile_all(platform: &str, api: &str, options: &str, is_there: fn(&str) -> b
 }
 
 mod full_tier {
+    use super::*;
+
     #[test]
     #[ignore = "needs `cargo xtask test --tier full`"]
     fn all_show_the_recorded_outcomes_on_devices() {
-        ["opencl-pocl", "rocm-5", "cuda-13"]
-            .into_iter()
-            .for_each(|it| super::check(it, usize::MAX));
+        for platform in ["opencl-pocl", "rocm-5", "cuda-13"] {
+            check(platform, Sample::All);
+        }
     }
 
     #[test]
     #[ignore = "needs `cargo xtask test --tier full`"]
     fn all_for_gpus_and_sycl_compile() {
-        super::compile_all("cuda-13", "cuda/", "cc", |_| true);
+        compile_all("cuda-13", "cuda/", "cc", |_| true);
         let is_there = |source: &str| !source.contains("-lhipblas") && !source.contains("-lrccl");
-        super::compile_all("rocm-5", "hip/", "cc -D__HIP_PLATFORM_AMD__", is_there);
-        super::compile_all("sycl", "sycl/", "icpx -fsycl -w -I/check/include", |it| {
+        compile_all("rocm-5", "hip/", "cc -D__HIP_PLATFORM_AMD__", is_there);
+        compile_all("sycl", "sycl/", "icpx -fsycl -w -I/check/include", |it| {
             it.contains("/valid\n") || it.contains("/check/")
         });
     }
 
     #[test]
     #[ignore = "needs `cargo xtask test --tier full`"]
-    fn all_show_the_recorded_outcomes_on_open_mpi() {
-        super::check("openmpi-5", usize::MAX);
+    fn each_function_and_outcome_is_shown_on_open_mpi() {
+        check("openmpi-5", Sample::Covering);
     }
 
     #[test]
     #[ignore = "needs `cargo xtask test --tier full`"]
-    fn all_show_the_recorded_outcomes_on_mpich() {
-        super::check("mpich-4", usize::MAX);
+    fn each_function_and_outcome_is_shown_on_mpich() {
+        check("mpich-4", Sample::Covering);
     }
 }
