@@ -11,7 +11,7 @@ use crate::dist;
 use crate::workbench::{APPLICATIONS, COMPILERS, Workbench};
 
 const SOURCE: &str = include_str!("checker.c");
-const INPUT: &str = include_str!("../../../tests/programs/liquid.lammps");
+const INPUT: &str = include_str!("../../../tests/programs/applications/liquid.lammps");
 /// The shell's pid becomes the supervisor's.
 const CALLS: &str = r#"cd /tmp && printf %s "$1" | mpicc.$0 -O2 -x c - -o bench &&
     job="mpiexec.$0 --bind-to core -n 2 ./bench" &&
