@@ -68,8 +68,10 @@ fn a_program_is_built_for_the_mpi_under_test_and_one_that_fails_costs_no_other_i
         }"#,
     );
     let lost = "echo 'int f;' | cc -shared -xc - -o libf.so; mpicc size.c -Wl,--no-as-needed -L. -lf; rm libf.so";
+    let linked = "cc size.c $(pkg-config --cflags mpich) -l:libmpich.a $(pkg-config --libs mpich | sed 's/-lmpich//') -lm";
     let programs = [
         ("own", "build = 'mpicc size.c'\nrun = './a.out'", r#"success(output=\"2\")"#),
+        ("static", &format!("build = \"{linked} -s\"\nrun = './a.out'"), "wrong-mpi"),
         ("other", "build = 'mpicc.openmpi size.c'\nrun = './a.out'", "wrong-mpi"),
         ("lost", &format!("build = \"{lost}\"\nrun = './a.out'"), "not-started"),
         ("blind", "run = 'true'\ncheck = true", "not-checked"),
@@ -83,9 +85,13 @@ fn a_program_is_built_for_the_mpi_under_test_and_one_that_fails_costs_no_other_i
         test -L /tmp/link.json; tr -d ' \\n' </tmp/kept.json
         TMPDIR=/absent misfire run --host --out /tmp/none.json || true";
     let printed = with_compilers("openmpi-5", &sandbox.path(""), script).exits(0);
-    for part in
-        ["exit 2", "own/other: it loaded", "libf.so: cannot open", "temporary folder /absent"]
-    {
+    for part in [
+        "exit 2",
+        "own/other: it loaded",
+        "linked statically into a.out",
+        "libf.so: cannot open",
+        "temporary folder /absent",
+    ] {
         assert_says(&printed, part);
     }
     for (name, _, outcome) in programs {

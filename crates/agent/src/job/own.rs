@@ -94,9 +94,8 @@ pub fn run(launcher: &Launcher, program: &Program, found: &Inventory) -> Result<
         ..Observation::of(named(name, Vec::new()))
     };
     if let Some(tested) = found.libraries.get("mpi")
-        && let Some(other) = loader_log.other_mpi(tested.path.as_ref(), workplace)?
+        && let Some(why) = loader_log.other_mpi(tested.path.as_ref(), workplace, program)?
     {
-        let why = format!("it loaded {}, and not {}", other.display(), tested.path);
         return Ok(untested(WRONG_MPI, why));
     }
     if let Some(rank) = ended.traces.iter().position(|trace| CANNOT_START.contains(&trace.death)) {

@@ -1,5 +1,6 @@
 //! Finds the libraries under test, and the commands that start their ranks.
 
+mod embedded;
 pub mod fortran;
 pub mod loaded;
 pub mod mpi;
