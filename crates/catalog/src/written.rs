@@ -1,13 +1,16 @@
 //! Scenarios that are written out as C: comments that say what they are, and then a script.
 
 use misfire_protocol::{Api, Effort, MPI_RANKS, Start};
-use misfire_script::{self as script, Kind, Mistake};
+use misfire_script::{self as script, Comment, Kind, Mistake};
 
 use crate::area::{Fixture, with_fixtures};
 use crate::{Intent, Scenario};
 
 const USERS_AREA: &str = "own";
 const MOST_RANKS: usize = 16;
+/// Words that, before a valid value, were surely meant for a key.
+const NEAR_KEYS: [&str; 10] =
+    ["ranks", "nranks", "np", "nproc", "nprocs", "procs", "processes", "tasks", "ntasks", "intent"];
 
 /// The variables that a user's script has unless it declares them.
 pub const GIVEN: [Fixture; 2] = [
@@ -24,7 +27,7 @@ MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);"#,
     "MPI_Barrier(MPI_COMM_WORLD);",
 ];
 
-/// What the `//` comments at the top of a script say.
+/// What the comments at the top of a script say.
 pub(crate) struct Header {
     pub description: String,
     pub ranks: Vec<usize>,
@@ -32,19 +35,20 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    pub fn read(text: &str) -> Result<Self, Mistake> {
+    pub fn read<'a>(comments: impl Iterator<Item = Comment<'a>>) -> Result<Self, Mistake> {
         let mut header =
             Header { description: String::new(), ranks: vec![MPI_RANKS], intent: Intent::Legal };
-        let mut offset = 0;
-        for line in text.split_inclusive('\n') {
-            let at = offset;
-            offset += line.len();
-            let Some(comment) = line.trim().strip_prefix("//").map(str::trim) else {
-                if line.trim().is_empty() { continue } else { break }
-            };
-            let refuse = |why: &str| Mistake::new(at + line.find(comment).unwrap_or(0), why);
-            let (key, value) = comment.split_once(':').unwrap_or_default();
-            match &*key.trim().to_lowercase() {
+        for Comment { offset, text, is_leading } in comments {
+            let refuse = |why: &str| Mistake::new(offset, why);
+            let (key, value) = setting_in(text);
+            let is_valid = ranks(value).is_some() || intent(value).is_some();
+            let is_near =
+                key == "rank" || key.split([' ', '_', '-']).any(|it| NEAR_KEYS.contains(&it));
+            match &*key {
+                "ranks" | "intent" if !is_leading && is_valid => {
+                    return Err(refuse(&format!("`{key}` has to come before the first statement")));
+                }
+                _ if !is_leading => {}
                 "ranks" => {
                     let why =
                         format!("`ranks` has numbers from 1 to {MOST_RANKS}, as in `ranks: 1 3`");
@@ -55,10 +59,12 @@ impl Header {
                         "`intent` is `legal`, `hopeful`, or `erroneous` and any classes that fit";
                     header.intent = intent(value).ok_or_else(|| refuse(why))?;
                 }
-                "rank" | "np" | "intents" | "expect" => {
-                    return Err(refuse("the keys are `ranks` and `intent`"));
+                _ if is_valid && is_near || ["intents", "expect"].contains(&&*key) => {
+                    return Err(refuse(
+                        "the keys are `ranks` and `intent`, each on a line of its own, as in `ranks: 3`",
+                    ));
                 }
-                _ if header.description.is_empty() => header.description = comment.to_owned(),
+                _ if header.description.is_empty() => header.description = text.to_owned(),
                 _ => {}
             }
         }
@@ -110,6 +116,19 @@ impl Header {
     }
 }
 
+/// The key, in lower case, and the value of `key: value` or `key = value`. With no sign between
+/// them, as in `ranks 3` or `3 ranks`, it takes a valid value to tell them from prose.
+fn setting_in(comment: &str) -> (String, &str) {
+    let comment = comment.trim_start_matches('@').trim_end_matches(['.', ';']);
+    let is_valid = |(_, value): &(&str, &str)| ranks(value).is_some() || intent(value).is_some();
+    let bare = || {
+        let reversed = comment.rsplit_once(' ').map(|(value, key)| (key, value));
+        comment.split_once(' ').into_iter().chain(reversed).find(is_valid)
+    };
+    let (key, value) = comment.split_once([':', '=']).or_else(bare).unwrap_or_default();
+    (key.trim().to_lowercase(), value)
+}
+
 fn ranks(text: &str) -> Option<Vec<usize>> {
     let words = text.split([' ', ',', '\t']).filter(|word| !word.is_empty());
     let count = |word: &str| word.parse().ok().filter(|count| (1..=MOST_RANKS).contains(count));
@@ -138,7 +157,7 @@ pub fn user_scenarios(
     text: &str,
     check: impl FnOnce(&[script::Statement], &[&str]) -> Result<(), Mistake>,
 ) -> Result<Vec<Scenario>, Mistake> {
-    let (mut header, statements) = (Header::read(text)?, script::parse(text)?);
+    let (mut header, statements) = (Header::read(script::comments(text))?, script::parse(text)?);
     let declares = |name: &str| {
         let mut kinds = statements.iter().map(|statement| &statement.kind);
         kinds.any(|kind| matches!(kind, Kind::Declare(all) if all.iter().any(|it| it.name == name)))
@@ -179,7 +198,8 @@ pub(crate) fn sections<'a>(
 ) -> impl Iterator<Item = (&'a str, Header, String)> {
     text.split("\n//// ").skip(1).map(|section| {
         let (names, rest) = section.split_once('\n').unwrap_or_default();
-        let header = Header::read(rest).unwrap_or_else(|mistake| panic!("{names}: {mistake}"));
+        let leading = script::comments(rest).take_while(|it| it.is_leading);
+        let header = Header::read(leading).unwrap_or_else(|mistake| panic!("{names}: {mistake}"));
         let code = rest.lines().filter(|line| !line.trim_start().starts_with("//"));
         (names, header, with_fixtures(&Vec::from_iter(code).join("\n"), fixtures))
     })

@@ -17,23 +17,58 @@ const SYMBOLS: [&str; 37] = [
     "~", ".",
 ];
 
-pub fn tokens(source: &str) -> Result<Vec<(Token, Span)>> {
-    let (mut tokens, mut at) = (Vec::new(), 0);
-    loop {
-        at = source.len() - source[at..].trim_start().len();
-        let rest = &source[at..];
-        at += if rest.is_empty() {
-            return Ok(tokens);
+/// One line of a comment, without its marks.
+#[derive(Debug, PartialEq)]
+pub struct Comment<'a> {
+    pub offset: usize,
+    pub text: &'a str,
+    /// Whether no code comes before it.
+    pub is_leading: bool,
+}
+
+/// A token, or nothing for a comment.
+type Piece = (Option<Token>, Span);
+
+fn pieces(source: &str) -> impl Iterator<Item = Result<Piece>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let rest = source[at..].trim_start();
+        let start = source.len() - rest.len();
+        let found = if rest.is_empty() {
+            return None;
         } else if rest.starts_with("//") {
-            rest.find('\n').unwrap_or(rest.len())
+            Ok((None, rest.find('\n').unwrap_or(rest.len())))
         } else if let Some(comment) = rest.strip_prefix("/*") {
-            comment.find("*/").ok_or_else(|| Mistake::new(at, "this comment never ends"))? + 4
+            comment.find("*/").map(|end| (None, end + 4)).ok_or("this comment never ends".into())
         } else {
-            let (token, length) = next_token(rest).map_err(|why| Mistake::new(at, why))?;
-            tokens.push((token, at..at + length));
-            length
+            next_token(rest).map(|(token, length)| (Some(token), length))
         };
-    }
+        at = found.as_ref().map_or(source.len(), |(_, length)| start + length);
+        Some(found.map(|(token, _)| (token, start..at)).map_err(|why| Mistake::new(start, why)))
+    })
+}
+
+pub fn tokens(source: &str) -> Result<Vec<(Token, Span)>> {
+    let token = |piece: Result<Piece>| piece.map(|(token, span)| Some((token?, span))).transpose();
+    pieces(source).filter_map(token).collect()
+}
+
+/// As far as the first mistake.
+pub fn comments(source: &str) -> impl Iterator<Item = Comment<'_>> {
+    let mut is_leading = true;
+    pieces(source).map_while(Result::ok).flat_map(move |(token, span)| {
+        is_leading &= token.is_none();
+        let is_mark = |c: char| "/*!".contains(c) || c.is_whitespace();
+        let whole = &source[span.start..if token.is_none() { span.end } else { span.start }];
+        let inside = whole.strip_prefix("/*").and_then(|it| it.strip_suffix("*/"));
+        let inside = inside.map_or(whole, |it| it.trim_end_matches('*'));
+        let lines = inside.lines().map(move |line| line.trim_start_matches(is_mark).trim_end());
+        lines.filter(|text| !text.is_empty()).map(move |text| Comment {
+            offset: text.as_ptr().addr() - source.as_ptr().addr(),
+            text,
+            is_leading,
+        })
+    })
 }
 
 fn next_token(source: &str) -> std::result::Result<(Token, usize), String> {

@@ -7,6 +7,7 @@ mod parser;
 mod syntax;
 
 pub use layout::as_function_body;
+pub use lexer::{Comment, comments};
 pub use names::{Meaning, Vocabulary, check_names};
 pub use parser::parse;
 pub use syntax::*;

@@ -40,6 +40,39 @@ fn a_file_gives_a_scenario_for_each_number_of_ranks_however_it_was_saved() {
 }
 
 #[test]
+fn any_spelling_of_the_number_of_ranks_is_honoured_or_refused() {
+    let ranks = |header: &str| {
+        let loaded = load("a.c", format!("{header}\nTEST(MPI_Barrier(comm));"));
+        loaded.map(|all| all[0].ranks).map_err(|error| format!("{error:#}"))
+    };
+    for header in [
+        "/* ranks: 3 */",
+        "// ranks = 3",
+        "//Ranks=3;",
+        "/// ranks 3",
+        "// 3 ranks.",
+        "/** A ring.\n * ranks: 3\n **/",
+        "/* A licence. */\n// ranks: 3",
+    ] {
+        assert_eq!(ranks(header), Ok(3), "{header}");
+    }
+    for header in
+        ["// rank 0 sends", "// rank = 0 sends", "// sums over ranks", "int a; // ranks: all"]
+    {
+        assert_eq!(ranks(header), Ok(2), "{header}");
+    }
+    for (header, why) in [
+        ("// ranks = three", "from 1 to 16"),
+        ("/* np=3 */", "the keys are"),
+        ("// num_ranks: 3", "the keys are"),
+        ("// A ring. Ranks: 3", "on a line of its own"),
+        ("int a; /* ranks: 3 */", "before the first statement"),
+    ] {
+        assert!(ranks(header).is_err_and(|it| it.contains(why)), "{header}");
+    }
+}
+
+#[test]
 fn a_mistake_is_named_with_its_file_line_and_column() {
     for (from, to, place, words) in [
         ("MPI_Sendrecv", "MPI_Sendrcv", "5:6", "did you mean `MPI_Sendrecv`?"),
