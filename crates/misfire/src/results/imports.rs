@@ -40,6 +40,8 @@ const SYCL: &str = "4sycl";
 #[derive(Default)]
 pub struct Imports {
     functions: BTreeSet<String>,
+    /// Those that are called from Fortran, each with whether that is through `mpi_f08`.
+    from_fortran: BTreeSet<(String, bool)>,
     uses_sycl: bool,
     /// The linked libraries that call tested functions.
     pub followed: BTreeSet<String>,
@@ -50,6 +52,7 @@ pub struct Imports {
 #[derive(Deserialize)]
 struct Report {
     functions: Option<Vec<String>>,
+    fortran: Option<bool>,
     #[serde(rename = "findings")]
     _findings: IgnoredAny,
 }
@@ -71,12 +74,16 @@ impl Imports {
         let (text, shown) = (files::read_text(path)?, path.display());
         let report =
             files::ensure_shallow(&text).and_then(|()| Ok(serde_json::from_str::<Report>(&text)?));
-        let functions =
-            report.with_context(|| format!("{shown} is not a checker report"))?.functions;
+        let Report { functions, fortran, .. } =
+            report.with_context(|| format!("{shown} is not a checker report"))?;
         let functions = functions.with_context(|| {
             format!("{shown} lists no functions\nrun `misfire check --report` again")
         })?;
         functions.iter().for_each(|function| self.add(function));
+        // A report does not say which binding made a call.
+        for function in functions.iter().filter(|_| fortran != Some(false)) {
+            self.from_fortran.extend([false, true].map(|is_f08| (canonical(function), is_f08)));
+        }
         Ok(())
     }
 
@@ -104,6 +111,7 @@ impl Imports {
                 self.followed.insert(name.clone());
             }
             self.functions.append(&mut own.functions);
+            self.from_fortran.append(&mut own.from_fortran);
             self.uses_sycl |= own.uses_sycl;
             left.extend(&library.needed);
         }
@@ -135,13 +143,23 @@ impl Imports {
         if symbol != "dlopen" {
             self.functions.insert(canonical(symbol));
         }
+        // C's names are in mixed case, and Fortran's compilers use one case for all.
+        let has = |case: fn(char) -> bool| symbol.contains(case);
+        if !(has(char::is_uppercase) && has(char::is_lowercase)) || symbol.contains("_f08") {
+            self.from_fortran.insert((canonical(symbol), symbol.to_lowercase().contains("_f08")));
+        }
     }
 
     /// Whether the scenario `id` is about one of them. CUDA's functions stand for HIP's too.
     pub fn covers(&self, id: &str) -> bool {
         // Most of SYCL is templates, which leave no symbol of their own.
-        self.uses_sycl && id.starts_with("sycl/")
-            || symbol_of(id).is_some_and(|name| self.functions.contains(&canonical(name)))
+        let Some(name) = symbol_of(id).map(canonical) else {
+            return self.uses_sycl && id.starts_with("sycl/");
+        };
+        match id.strip_prefix("mpi/fortran/").and_then(|it| it.rsplit_once("binding=")) {
+            Some((_, binding)) => self.from_fortran.contains(&(name, binding == "mpi_f08")),
+            None => self.functions.contains(&name),
+        }
     }
 }
 
@@ -167,6 +185,24 @@ fn canonical(symbol: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_bindings_scenarios_concern_only_its_own_callers() {
+        let bindings = ["mpif-h", "mpi", "mpi_f08"];
+        for (symbols, expected) in [
+            ("MPI_Send PMPI_Send", &[][..]),
+            ("mpi_send_ mpi_send__ mpi_send MPI_SEND", &bindings[..2]),
+            ("mpi_send_f08_ mpi_send_f08ts_ MPI_Send_f08", &bindings[2..]),
+        ] {
+            for symbol in symbols.split(' ') {
+                let mut imports = Imports::default();
+                imports.add(symbol);
+                let id = |binding: &str| format!("mpi/fortran/MPI_Send/valid,x,binding={binding}");
+                let covered = bindings.into_iter().filter(|it| imports.covers(&id(it)));
+                assert_eq!(Vec::from_iter(covered), expected, "{symbol}");
+            }
+        }
+    }
 
     #[test]
     fn every_spelling_of_a_function_covers_it_and_no_other() {

@@ -36,6 +36,14 @@ fn what_has_not_run_is_explained_as_unmeasured() {
     let row = &explained("cuda/memory/cudaMalloc/ptr=null")["scenarios"][0];
     assert!(row["outcomes"]["cuda-12"].is_null(), "{row}");
     assert!(row["unmeasured"].as_array().unwrap().contains(&json!("cuda-12")), "{row}");
+
+    let text = misfire(&["explain", "cudaMalloc"], &[]).1;
+    let (alike, others) = text.split_once("Run on no platform").expect(&text);
+    assert!(
+        alike.contains("cuda/runtime/cudaMalloc/valid") && !alike.contains("unmeasured"),
+        "{text}"
+    );
+    assert!(others.contains("cuda/memory/cudaMalloc/valid"), "{text}");
 }
 
 #[test]
@@ -77,6 +85,15 @@ fn what_stops_working_comes_first_even_where_it_is_a_fix() {
     );
     let groups = found["outcomes"].as_array().unwrap();
     assert!(groups.iter().any(|group| group["change"] == "fix" && group["ids"] == direction));
+}
+
+#[test]
+fn only_a_program_with_fortran_hears_of_the_bindings_bugs() {
+    for fortran in [false, true] {
+        let report = json!({"findings": [], "functions": ["MPI_Allreduce"], "fortran": fortran});
+        let text = used_by_report(report, &["--all"]).1;
+        assert_eq!(text.contains("mpi_f08"), fortran, "{text}");
+    }
 }
 
 #[test]

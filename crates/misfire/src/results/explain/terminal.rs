@@ -1,6 +1,6 @@
 //! An explanation as plain text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Explanation, Row, Stretch, Subject};
 use crate::model::manifest::UNMEASURED;
@@ -30,10 +30,14 @@ impl Explanation {
             }
             (_, rows) => {
                 let differing = rows.iter().filter(|row| row.differs).count();
+                let unmeasured = rows.iter().filter(|row| row.outcomes.is_empty()).count();
                 lines[0] += &format!(
                     ": the platforms differ in {differing} of {}",
-                    count(rows.len(), "scenario")
+                    count(rows.len() - unmeasured, "scenario")
                 );
+                if unmeasured > 0 {
+                    lines[0] += &format!(", and none has run {unmeasured} more");
+                }
                 lines.extend(self.list(all));
             }
         }
@@ -41,8 +45,12 @@ impl Explanation {
     }
 
     fn list(&self, all: bool) -> Vec<String> {
+        let fault = |row: &Row| row.id.splitn(4, '/').last().unwrap_or_default().to_owned();
+        // Two areas may each have a scenario of one name.
+        let are_distinct =
+            BTreeSet::from_iter(self.scenarios.iter().map(fault)).len() == self.scenarios.len();
         let name = |row: &Row| match self.subject {
-            Subject::Function => row.id.splitn(4, '/').last().unwrap_or_default().to_owned(),
+            Subject::Function if are_distinct => fault(row),
             _ => row.id.clone(),
         };
         let (notable, alike): (Vec<_>, Vec<_>) =
@@ -58,14 +66,17 @@ impl Explanation {
             lines.extend(row.lines(&format!("{}: {}", name(row), row.heading())));
         }
         lines.extend(more(notable.len(), most).into_iter().flat_map(|line| [String::new(), line]));
-        if !alike.is_empty() {
-            lines.extend([String::new(), "The same wherever it has run".to_owned()]);
+        let (unmeasured, alike): (Vec<&Row>, _) =
+            alike.into_iter().partition(|row| row.outcomes.is_empty());
+        let parts = [("The same wherever it has run", alike), ("Run on no platform", unmeasured)];
+        for (heading, rows) in parts.into_iter().filter(|(_, rows)| !rows.is_empty()) {
+            lines.extend([String::new(), heading.to_owned()]);
             let outcome = |row: &Row| {
                 row.outcomes.values().next().map_or(UNMEASURED, String::as_str).to_owned()
             };
             let cells = |row: &&Row| [name(row), outcome(row), row.description.clone()];
-            lines.extend(columns(&Vec::from_iter(alike.iter().take(most_others).map(cells))));
-            lines.extend(more(alike.len(), most_others));
+            lines.extend(columns(&Vec::from_iter(rows.iter().take(most_others).map(cells))));
+            lines.extend(more(rows.len(), most_others));
         }
         lines
     }
