@@ -43,3 +43,24 @@ CASE(large_count) {
 #endif
 
 CASE(threads) {}
+
+/* As PETSc counts down from the largest tag, and as others hash into the range. */
+CASE(derived_tags) {
+    int *largest;
+    MPI_Comm_get_attr(WORLD, MPI_TAG_UB, &largest, room);
+    int tags[] = {*largest, *largest - 1, *largest / 2 + 7, getenv("FIXED_TAG") ? 1 << 30 : 0};
+    for (int i = 0; i < 4; i++) MPI_Sendrecv_replace(data, 1, MPI_INT, 1 - rank, tags[i], 1 - rank, tags[i], WORLD, MPI_STATUS_IGNORE);
+}
+
+CASE(nobody) {
+    MPI_Send(data, 1, MPI_INT, atoi(getenv("NOBODY")), 0, WORLD);
+}
+
+CASE(null_on_rank_0) {
+    MPI_Exscan(data, rank || !PAST ? room : NULL, 1, MPI_INT, MPI_SUM, WORLD); // null_on_rank_0
+}
+
+CASE(untested) {
+    int *largest;
+    MPI_Attr_get(WORLD, MPI_TAG_UB, &largest, room);
+}

@@ -7,6 +7,8 @@ use misfire_protocol::check::trigger::{Condition, Trigger};
 use crate::Intent;
 use crate::argument::{Argument, Variant};
 
+pub const NULL_ON_RANK_0: &str = "rank == 0 ? NULL : room";
+
 /// Nothing, if it takes more than one call's plain arguments to tell the scenario.
 pub fn of(function: &str, arguments: &[Argument], variant: &Variant) -> Option<Trigger> {
     let form = misfire_functions::find(function)?;
@@ -28,6 +30,9 @@ pub fn of(function: &str, arguments: &[Argument], variant: &Variant) -> Option<T
             (Role::Number(_), _) if variant.fault == "valid,valuelen=short" => {
                 conditions.push((position, Condition::ShortForValue))
             }
+            // With no data it is another scenario, and on another rank a mistake.
+            (_, NULL_ON_RANK_0) => conditions
+                .extend([(position, Condition::NullPointer), (position + 1, Condition::Above(0))]),
             _ if twin.is_some() => conditions.push((position, Condition::SameAs(twin?))),
             _ => {
                 let value = arguments[position]

@@ -91,7 +91,7 @@ fn suspects(
         let allowed = [NotPortable, Incomplete]
             .map(|kind| allowances.cover(&Remark { kind, ..remark.clone() }, locator));
         let key = (remark.lines(locate), cause, allowed);
-        let (peak, remarks) = alike.entry(key).or_default();
+        let (peak, remarks) = alike.entry(key).or_insert((value, Vec::new()));
         *peak = value.max(*peak);
         remarks.push(remark);
     }

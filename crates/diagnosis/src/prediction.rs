@@ -11,7 +11,7 @@ use crate::Finding;
 #[derive(Debug)]
 pub struct Suspect {
     pub cause: Cause,
-    /// The highest value that they compared with a limit.
+    /// The highest number with which they met a condition.
     pub peak: i64,
     /// Of the kind [`Kind::NotPortable`], with no summary yet.
     pub finding: Finding,

@@ -1,8 +1,10 @@
 //! `--target`, against what the targets really do.
 
 use misfire::inputs::named;
+use misfire::model::manifest::RunManifest;
 use misfire::results::repro;
-use misfire_catalog::{Intent, Scenario};
+use misfire_catalog::{Intent, Scenario, function_of};
+use misfire_protocol::Start;
 use serde_json::json;
 
 use super::*;
@@ -14,7 +16,11 @@ const BUILD: &str = "mpicc -g -w /programs/portable.c";
 fn what_is_flagged_fails_on_the_target_and_what_stops_just_short_does_not() {
     let [open_mpi, mpich] = MPIS;
     for (here, there, cases) in [
-        (open_mpi, mpich, ["tags", "communicators", "no_data", "short_value"].as_slice()),
+        (
+            open_mpi,
+            mpich,
+            ["tags", "communicators", "no_data", "short_value", "null_on_rank_0"].as_slice(),
+        ),
         (mpich, open_mpi, &["buffering", "large_count"]),
     ] {
         let both = |command: &str| {
@@ -74,66 +80,247 @@ fn a_run_manifest_is_a_target_and_an_error_keeps_its_kind() {
     used.exited(1).says("MPI_Alltoallv: nothing is moved");
 }
 
-/// Runs the reproducer of every `step`th scenario that works `here` and is wanted, given whether it
-/// works `there`. Gives them all, each with whether it had a finding.
-fn flagged(
-    [here, there]: [&str; 2],
-    step: usize,
-    is_wanted: impl Fn(&Scenario, Option<bool>) -> bool,
-) -> Vec<(&'static str, bool)> {
-    let runs = [here, there].map(|name| named::open(real_manifest_path(name).as_ref()).unwrap());
-    let works = |side: usize, id: &str| runs[side].results.get(id)?.works(id);
-    let all = misfire_catalog::scenarios()
-        .iter()
-        .filter(|it| repro::exists_for(it) && !it.id.contains("/limit/") && !it.is_fortran);
-    let wanted = all.filter(|it| works(0, &it.id) == Some(true) && is_wanted(it, works(1, &it.id)));
-    let scenarios = Vec::from_iter(wanted.step_by(step));
-    let job = |scenario: &&Scenario| {
-        format!(
-            "cat >repro.c <<'END'\n{}END\nmpicc -w -fopenmp repro.c && check --target {there} --timeout 20 -- mpiexec -n {} ./a.out",
-            repro::source(scenario, &[]).unwrap(),
-            scenario.ranks
-        )
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_call_that_a_named_target_has_not_measured_is_incomplete_unless_its_bug_is_known() {
+    let check =
+        |options: &str, case: &str| format!("check {options} -- mpiexec -n 2 ../a.out ={case}");
+    let rule = |fields: &str| {
+        let options = "--target mpich=4.0.2 --suppressions rules.toml";
+        format!("printf '[[allow]]\\n{fields}' >rules.toml; {}", check(options, "threads"))
     };
-    let results = run_jobs(here, "true", &Vec::from_iter(scenarios.iter().map(job)));
-    let has_finding =
-        |checked: &Checked| checked.report["result"].as_str().expect(&checked.printed) == "finding";
-    scenarios.iter().map(|it| &*it.id).zip(results.iter().map(has_finding)).collect()
-}
-
-fn check_reproducers(differences_step: usize, legal_step: usize) {
-    for pair in [MPIS, [MPIS[1], MPIS[0]]] {
-        // No call's arguments predict a wrong answer, or what a whole script does.
-        let target = real_manifest(pair[1]);
-        let is_wrong =
-            |id: &str| target["results"][id]["outcome"].to_string().contains("wrong-value");
-        let found = flagged(pair, differences_step, |it, there| {
-            there == Some(false) && !it.is_whole && !is_wrong(&it.id)
-        });
-        let missed = Vec::from_iter(found.iter().filter(|(_, is_flagged)| !is_flagged));
-        println!("{pair:?}: {} of {} differences missed: {missed:?}", missed.len(), found.len());
-        assert!(found.len() >= 20 && missed.len() <= found.len().div_ceil(20), "{missed:?}");
-
-        // The largest tag here may well be too large there.
-        let legal = flagged(pair, legal_step, |it, there| {
-            it.intent == Intent::Legal && there == Some(true) && !it.id.ends_with("tag=ub")
-        });
-        let alarms = Vec::from_iter(legal.iter().filter(|(_, is_flagged)| *is_flagged));
-        println!("{pair:?}: {} of {} legal scenarios flagged", alarms.len(), legal.len());
-        assert!(legal.len() >= 20 && alarms.is_empty(), "{alarms:?}");
+    let jobs = [
+        check("--target mpich=4.0.2", "no_data"),
+        check("--target mpich=4.0.1", "no_data"),
+        check("--target mpich=4.0.2", "threads"),
+        check("--target mpich=4.0.2 --allow incomplete", "threads"),
+        rule(r#"kind = "incomplete"\nfile = "cases.h""#),
+        rule(r#"function = "MPI_Comm_*""#),
+        check("--target mpich=4.0.3 mpich-4", "threads"),
+        check("--target mpich-4", "untested"),
+        check("--target all", "untested"),
+    ];
+    let [bug, unlisted, open, allowed, by_file, partly, whole, untested, all] =
+        &run_jobs("openmpi-5", BUILD, &jobs)[..]
+    else {
+        panic!()
+    };
+    for enclosed in [bug, unlisted] {
+        enclosed.exited(1).says("unmeasured, but MPI_ERR_BUFFER on 3.4.3 and on 4.0.3");
+        enclosed.says("known bug: Alltoallv with no data");
+    }
+    assert_eq!(open.exited(2).report["result"], "incomplete");
+    open.says("misfire run --platform 'mpich=4.0.2'").says("*/MPI_Comm_rank,");
+    let left = partly.exited(2).report["incomplete"][0]["summary"].as_str().unwrap();
+    assert!(left.contains("MPI_Finalize") && !left.contains("MPI_Comm_"), "{left}");
+    untested.exited(2).says("calls of MPI_Attr_get are unmeasured on mpich-4; no scenario");
+    for accepted in [allowed, by_file, whole, all] {
+        assert_eq!(accepted.exited(0).report["incomplete"], json!([]));
     }
 }
 
 #[test]
 #[ignore = "needs `cargo xtask test`"]
-fn a_sample_of_the_differences_is_flagged_and_of_the_legal_scenarios_none() {
-    check_reproducers(7, 41);
+fn the_command_that_it_gives_makes_the_check_complete() {
+    let job = r#"misfire run --host --mpi /usr/bin/mpiexec.mpich --filter 'mpi/*/MPI_Comm_size/*' --out few.json
+        check --target few.json -- mpiexec -n 2 ../a.out =threads 2>said
+        eval "$(sed -n 's/.*`\(misfire run [^`]*\)`.*/\1/p' said) --mpi /usr/bin/mpiexec.mpich"
+        cat said; check --target run.json -- mpiexec -n 2 ../a.out =threads"#;
+    let checked = run_jobs("openmpi-5", BUILD, &[job]).remove(0);
+    checked.exited(0).says("the check is incomplete: ").says("--out run.json` on that machine");
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_tag_is_judged_by_where_it_came_from() {
+    let fortran = "use mpi\\ninteger(MPI_ADDRESS_KIND) largest\\nlogical found\\ncall MPI_Init(i)
+        call MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, largest, found, i)
+        call MPI_Send(j, 1, MPI_INTEGER, MPI_PROC_NULL, int(largest), MPI_COMM_WORLD, i)
+        call MPI_Finalize(i)\\nend\\n";
+    let build = format!("{BUILD}; printf '{fortran}' >f.f90; mpifort f.f90 -o f");
+    let check = "check --target mpich-4 -- mpiexec -n 2";
+    let jobs = [
+        format!("{check} ../a.out =derived_tags"),
+        format!("{check} ../f"),
+        format!("export FIXED_TAG=1; {check} ../a.out =derived_tags"),
+    ];
+    let [derived, in_fortran, fixed] = &run_jobs("openmpi-5", &build, &jobs)[..] else { panic!() };
+    derived.exited(0);
+    assert_eq!(in_fortran.exited(0).report["fortran"], true);
+    assert_eq!(fixed.exited(1).says("it has the tag 1073741824").report["fortran"], false);
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_negative_rank_is_told_by_what_it_means_on_each_side() {
+    let [open_mpi, mpich] = MPIS;
+    for (here, there, number) in [(open_mpi, mpich, -1), (mpich, open_mpi, -2)] {
+        let run = |before: &str| {
+            format!("export NOBODY={number}; {before} mpiexec -n 2 ../a.out =nobody")
+        };
+        run_jobs(here, BUILD, &[run(&format!("check --target {there} --"))])[0]
+            .exited(1)
+            .says(&format!("dest is {number}, which is MPI_ANY_SOURCE here"))
+            .says(&format!("on {there}: {number} is MPI_PROC_NULL there, which gives success;"));
+        let bare = run_jobs(there, BUILD, &[run("")]).remove(0);
+        assert!(!bare.exited(0).printed.contains("Abort("), "{}", bare.printed);
+    }
+}
+
+/// The scenarios that have a reproducer and work `here`, and are wanted given whether they work
+/// `there`.
+fn chosen(
+    [here, there]: &[RunManifest; 2],
+    is_wanted: impl Fn(&Scenario, Option<bool>) -> bool,
+) -> Vec<&'static Scenario> {
+    let works = |run: &RunManifest, id: &str| run.results.get(id)?.works(id);
+    let all = misfire_catalog::scenarios()
+        .iter()
+        .filter(|it| repro::exists_for(it) && !it.id.contains("/limit/") && !it.is_fortran);
+    all.filter(|it| works(here, &it.id) == Some(true) && is_wanted(it, works(there, &it.id)))
+        .collect()
+}
+
+/// Runs the scenarios' reproducers as one program. Several have to be fit to share a launch.
+fn job(scenarios: &[&Scenario], target: &str) -> String {
+    let (mut job, mut calls) = (String::new(), String::new());
+    for (number, scenario) in scenarios.iter().enumerate() {
+        let mut source = repro::source(scenario, &[]).unwrap();
+        if scenarios.len() > 1 {
+            source = source.replace("int main(", &format!("int part_{number}("));
+            source = source.replace("MPI_Init(NULL, NULL);", "").replace("MPI_Finalize();", "");
+            calls +=
+                &format!("int part_{number}(void); part_{number}(); MPI_Barrier(MPI_COMM_WORLD);");
+        }
+        job += &format!("cat >{number}.c <<'END'\n{source}END\n");
+    }
+    if !calls.is_empty() {
+        let main = format!("int main(void) {{ MPI_Init(0, 0); {calls} return MPI_Finalize(); }}");
+        job += &format!("printf '#include <mpi.h>\\n{main}' >main.c\n");
+    }
+    let ranks = scenarios[0].ranks;
+    job + &format!(
+        "mpicc -w -fopenmp *.c && check --target {target} --timeout 20 -- mpiexec -n {ranks} ./a.out"
+    )
+}
+
+/// Whether a finding names this very scenario, with the outcome that the target has for it.
+fn predicts(checked: &Checked, id: &str, target: &RunManifest) -> bool {
+    let result = &target.results[id];
+    let is_right = |prediction: &Value| {
+        let scenario = prediction["scenario"].as_str().unwrap();
+        let told = prediction["targets"][&target.platform].as_str().unwrap();
+        match result.lacked() {
+            Some(name) => {
+                function_of(scenario) == Some(name) && told.ends_with(&format!("lacks {name}"))
+            }
+            // These two go past a limit, which has a scenario of its own.
+            None if id.ends_with("tag=above-ub") => told.starts_with("tags end at"),
+            None if id.ends_with("head-to-head,large") => told.starts_with("deadlock, as a send"),
+            None => scenario == id && told.ends_with(&result.told()),
+        }
+    };
+    let findings = checked.report["findings"].as_array().expect(&checked.printed);
+    findings.iter().filter_map(|it| it["predictions"].as_array()).flatten().any(is_right)
+}
+
+fn runs_of(pair: [&str; 2]) -> [RunManifest; 2] {
+    pair.map(|name| named::open(name.as_ref()).unwrap())
+}
+
+/// Of every `step`th difference, gives how many there are and how many are missed.
+fn missed_differences(pair: [&str; 2], step: usize) -> (usize, usize) {
+    let runs = runs_of(pair);
+    // No call's arguments predict a wrong answer, or what a whole script does.
+    let all = chosen(&runs, |it, there| {
+        there == Some(false)
+            && !it.is_whole
+            && !runs[1].results[&it.id].told().contains("wrong-value")
+    });
+    let sample = Vec::from_iter(all.into_iter().step_by(step));
+    let jobs = Vec::from_iter(sample.iter().map(|it| job(&[it], pair[1])));
+    let results = run_jobs(pair[0], "true", &jobs);
+    let missed = sample.iter().zip(&results).filter(|(it, run)| !predicts(run, &it.id, &runs[1]));
+    let tell = |(it, run): (&&Scenario, &Checked)| {
+        println!("missed {}: {}", it.id, run.report["findings"])
+    };
+    let missed = missed.map(tell).count();
+    println!("{pair:?}: {} of {} differences predicted", sample.len() - missed, sample.len());
+    (sample.len(), missed)
+}
+
+/// Every `step`th of those that can share a launch, and one in twenty as many of the others.
+fn assert_no_legal_scenario_is_flagged(pair: [&str; 2], step: usize) {
+    let all = chosen(&runs_of(pair), |it, there| it.intent == Intent::Legal && there == Some(true));
+    let can_share = |it: &&Scenario| {
+        let source = repro::source(it, &[]).unwrap();
+        it.start == Start::Shared
+            && it.ranks == 2
+            && !source.contains("MPI_Abort(")
+            && !source.contains("exit(")
+    };
+    let (shared, alone): (Vec<_>, Vec<_>) = all.into_iter().partition(can_share);
+    let shared = Vec::from_iter(shared.into_iter().step_by(step));
+    let groups = Vec::from_iter(shared.chunks(50).chain(alone.chunks(1).step_by(20 * step)));
+    let results =
+        run_jobs(pair[0], "true", &Vec::from_iter(groups.iter().map(|it| job(it, pair[1]))));
+    let failed = groups.iter().zip(&results).filter(|(_, run)| run.report["result"] != "clean");
+    let tell = |(group, run): (&&[&Scenario], &Checked)| {
+        let said = run
+            .printed
+            .rsplit("\nEND\n")
+            .next()
+            .unwrap()
+            .lines()
+            .filter(|it| !it.starts_with("rank "));
+        format!("from {} on: {}", group[0].id, Vec::from_iter(said).join("\n"))
+    };
+    let (failed, total) = (Vec::from_iter(failed.map(tell)), groups.concat().len());
+    println!("{pair:?}: {total} legal scenarios in {} jobs", groups.len());
+    assert!(total >= 20 && failed.is_empty(), "{}", failed.join("\n"));
+}
+
+const PAIRS: [[&str; 2]; 2] = [MPIS, [MPIS[1], MPIS[0]]];
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_sample_of_the_differences_is_predicted_and_of_the_legal_scenarios_none() {
+    for (pair, step) in PAIRS.into_iter().zip([7, 14]) {
+        let (total, missed) = missed_differences(pair, step);
+        assert!(total >= 20 && missed <= total.div_ceil(20));
+        assert_no_legal_scenario_is_flagged(pair, 23);
+    }
 }
 
 mod full_tier {
+    use super::*;
+
+    fn assert_nineteen_in_twenty_are_predicted(pair: [&str; 2]) {
+        let (total, missed) = missed_differences(pair, 1);
+        assert!(total >= 100 && missed * 20 <= total);
+    }
+
     #[test]
     #[ignore = "needs `cargo xtask test --tier full`"]
-    fn nineteen_in_twenty_differences_are_flagged_and_no_legal_scenario() {
-        super::check_reproducers(1, 1);
+    fn nineteen_in_twenty_differences_on_mpich_are_predicted() {
+        assert_nineteen_in_twenty_are_predicted(PAIRS[0]);
+    }
+
+    #[test]
+    #[ignore = "needs `cargo xtask test --tier full`"]
+    fn nineteen_in_twenty_differences_on_open_mpi_are_predicted() {
+        assert_nineteen_in_twenty_are_predicted(PAIRS[1]);
+    }
+
+    #[test]
+    #[ignore = "needs `cargo xtask test --tier full`"]
+    fn no_legal_scenario_is_flagged_for_mpich() {
+        assert_no_legal_scenario_is_flagged(PAIRS[0], 1);
+    }
+
+    #[test]
+    #[ignore = "needs `cargo xtask test --tier full`"]
+    fn no_legal_scenario_is_flagged_for_open_mpi() {
+        assert_no_legal_scenario_is_flagged(PAIRS[1], 1);
     }
 }

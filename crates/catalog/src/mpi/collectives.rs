@@ -8,6 +8,7 @@ use super::signature::pick;
 use crate::area::Area;
 use crate::argument::{Argument, argument};
 use crate::call::Call;
+use crate::trigger::NULL_ON_RANK_0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
@@ -132,6 +133,13 @@ fn reductions(area: &mut Area, form: Form) {
             "MPI_ERR_OP MPI_ERR_TYPE",
             "a predefined operation is given a derived datatype",
         );
+        if name == "Exscan" {
+            call.legal(
+                "recvbuf=null-on-rank-0",
+                &[("recvbuf", NULL_ON_RANK_0)],
+                "rank 0 receives nothing, so its receive buffer is null",
+            );
+        }
         in_place(call, if name == "Reduce" { AT_ROOT } else { EVERYWHERE });
     }
 }

@@ -109,7 +109,7 @@ fn reject(call: &Invocation, context: Arc<Context>, claim: Claim, fault: Fault) 
     if !fault.others.is_empty() {
         faults::object(call, fault);
     }
-    watches::look_at_fault(call, &reason);
+    watches::look_at_fault(call);
     stop(&Record::new(call, context, claim.into()), Problem::Invalid(reason))
 }
 

@@ -16,6 +16,7 @@ use crate::interpose::invocation::{Handler, Invocation, Wrapping};
 use crate::status::activity;
 use crate::vet::library_errors::{self as errors, Owner};
 use crate::vet::rules::{self, keys};
+use crate::vet::tag_bound;
 
 static EXPORTS: Exports = Exports { wrapping_of, dispatch };
 include!(concat!(env!("OUT_DIR"), "/functions.rs"));
@@ -166,6 +167,7 @@ handlers! { transfers:
 handlers! { others:
     "Comm_create_keyval", "Type_create_keyval", "Win_create_keyval" => keys::create(keyval);
     "Buffer_attach", "Comm_attach_buffer", "Session_attach_buffer" => p2p::attach();
+    "Comm_get_attr", "Attr_get" => tag_bound::get(keyval, attribute_val, flag);
     "Cancel" => completion::cancel(request);
     "Request_get_status_any", "Request_get_status_all",
     "Request_get_status_some" => completion::get_statuses(requests);

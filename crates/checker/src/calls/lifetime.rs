@@ -78,7 +78,9 @@ fn announce() {
         let mut version = [0; _];
         pmpi::Get_library_version(&mut version, &mut 0);
         let version = CStr::from_bytes_until_nul(&version).unwrap_or_default().to_string_lossy();
+        let has_fortran = crate::interpose::library::global("pmpi_init_").is_some();
         report::update(|status| {
+            status.has_fortran = has_fortran;
             (status.rank, status.launched_as) = (rank.unwrap_or_default(), rank);
             status.library = version.lines().next().unwrap_or_default().to_owned();
         });
@@ -134,6 +136,7 @@ pub fn initialise(call: &Invocation) -> c_int {
     activity::leave();
     if is_thorough() {
         library_errors::install();
+        crate::vet::tag_bound::lower();
     }
     for (comm, id, name) in
         [(ABI.world, 1, "MPI_COMM_WORLD"), (ABI.comm_self, mix(2, rank as u64), "MPI_COMM_SELF")]

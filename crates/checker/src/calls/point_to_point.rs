@@ -1,8 +1,8 @@
 //! Sends, receives and probes (MPI 4.1, chapters 3 and 4). Each is logged, and made as it came.
 
 use std::ffi::c_int;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock};
 
 use misfire_functions::{Kind, Mode, Role};
 use misfire_protocol::check::log::{ANY, Direction, Event, Post, Slot};
@@ -13,7 +13,6 @@ use super::requests;
 use crate::interpose::abi::{ABI, ANY_TAG, SUCCESS};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
-use crate::interpose::pmpi;
 use crate::interpose::site::Place;
 use crate::interpose::statuses::Statuses;
 use crate::model::buffer::Amount;
@@ -26,14 +25,8 @@ use crate::status::activity::{self, Awaits};
 use crate::status::{log, report, requests::table};
 use crate::vet::arguments::{self, rank_in};
 use crate::vet::memo::Memo;
+use crate::vet::tag_bound::LARGEST_TAG;
 use crate::vet::{buffers, faults, threads};
-
-static LARGEST_TAG: LazyLock<c_int> = LazyLock::new(|| {
-    let (mut value, mut is_set) = (std::ptr::null(), 0);
-    pmpi::Comm_get_attr(ABI.world, ABI.tag_ub_key, &mut value, &mut is_set);
-    // SAFETY: it is null, or the library's own number.
-    unsafe { value.as_ref() }.copied().unwrap_or(c_int::MAX)
-});
 
 thread_local! {
     static PLANS: Memo<Arc<Plan>> = const { Memo::new() };

@@ -120,7 +120,7 @@ unsafe fn ranks(
     // SAFETY: the caller vouches for the length.
     let ranks = unsafe { numbers(array, length) }?;
     claim.show(array.name(), Value::Numbers(ranks.clone()));
-    Ok(real_ends(&ranks, context.members.len())?)
+    Ok(real_ends(array.name(), &ranks, context.members.len())?)
 }
 
 /// # Safety

@@ -61,7 +61,13 @@ impl Epochs {
             return Ok(0);
         }
         if !self.is_fenced {
-            return Err(fault(format!("is called outside an access epoch for rank {target}")));
+            let why = match () {
+                () if self.started.is_some() => ", which is not in the group of MPI_Win_start",
+                () if !self.locks.is_empty() => ", which is not locked",
+                () if self.fences > 0 => ", after the last fence's has ended",
+                () => "",
+            };
+            return Err(fault(format!("is called outside an access epoch for rank {target}{why}")));
         }
         self.fenced_access.get_or_insert(by);
         Ok(self.fences)

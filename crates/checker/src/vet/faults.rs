@@ -53,7 +53,7 @@ pub fn object(call: &Invocation, fault: Fault) {
     let key = (fault.kind, deed.place);
     if !locked(&PARDONED).contains(&key) {
         deed.learn_names();
-        watches::look_at_fault(call, &fault.reason);
+        watches::look_at_fault(call);
         stop::object(deed.function(), describe(&deed, fault));
         locked(&PARDONED).insert(key);
     }

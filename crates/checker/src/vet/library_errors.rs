@@ -121,7 +121,7 @@ fn report(call: &Invocation, code: c_int) -> ! {
             Kind::InvalidArgument => format!("the library says {class} ({})", cause.trim()),
             _ => format!("fails with {class} ({})", cause.trim()),
         };
-        watches::look_at_fault(call, &reason);
+        watches::look_at_fault(call);
         let note = faults::describe(&Deed::of(call), Fault::new(kind, reason));
         // The sender's log has the other half of a truncation.
         if kind == Kind::Truncation {

@@ -7,5 +7,6 @@ pub mod library_errors;
 pub mod memo;
 pub mod objects;
 pub mod rules;
+pub mod tag_bound;
 pub mod threads;
 pub mod watches;

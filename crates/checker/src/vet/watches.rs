@@ -12,6 +12,7 @@ use crate::interpose::pmpi;
 use crate::model::{context, datatype, handles};
 use crate::status::firings;
 use crate::vet::rules::files::modes;
+use crate::vet::tag_bound;
 
 /// Comes before the arguments are known to be valid.
 #[inline]
@@ -22,24 +23,21 @@ pub fn look(call: &Invocation) {
 }
 
 /// For a call that is erroneous.
-pub fn look_at_fault(call: &Invocation, reason: &str) {
-    // Many a null argument is one that does not matter on this rank.
-    let is_null =
-        |(_, it): &(_, Condition)| matches!(it, Condition::NullPointer | Condition::NullHandle);
-    let is_about_null = reason.to_lowercase().contains("null");
+pub fn look_at_fault(call: &Invocation) {
     for (number, watch) in &call.function.watches[1] {
-        if is_about_null || !watch.trigger.conditions.iter().any(is_null) {
-            fire(call, *number, watch);
-        }
+        fire(call, *number, watch);
     }
 }
 
 #[inline]
 fn fire(call: &Invocation, number: usize, Watch { trigger, .. }: &Watch) {
     if trigger.conditions.iter().all(|(position, it)| holds(it, call.argument(*position))) {
+        use Condition::*;
         let value = trigger.conditions.iter().find_map(|(position, it)| match it {
-            Condition::Above(_) => Some(call.argument(*position).number()),
-            Condition::LiveAbove(_) => Some(live_with_one_more()),
+            Above(_) | TagAbove(_) | Negative | AnySource | AnyTag | Root => {
+                Some(call.argument(*position).number())
+            }
+            LiveAbove(_) => Some(live_with_one_more()),
             _ => None,
         });
         firings::add(call, number, value.unwrap_or_default());
@@ -64,6 +62,7 @@ fn holds(condition: &Condition, argument: Argument) -> bool {
         }
         Equal(number) => argument.number() == *number,
         Above(limit) => argument.number() > *limit,
+        TagAbove(limit) => argument.number() > *limit && !tag_bound::may_be_derived(argument),
         Negative => argument.number() < 0 && !constants_for(argument.role()).into_iter().any(is),
         ProcNull => is(ABI.proc_null),
         AnySource => is(ABI.any_source),

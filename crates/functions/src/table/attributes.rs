@@ -8,6 +8,7 @@ crate::entry::functions! {
     MPI_Comm_set_attr(comm: Comm, keyval: Number(Int), attribute_val: Address);
     MPI_Comm_get_attr(comm: Comm, keyval: Number(Int), attribute_val: Output(Pointer),
         flag: Output(Int));
+    MPI_Attr_get(comm: Comm, keyval: Number(Int), attribute_val: Output(Pointer), flag: Output(Int));
     MPI_Comm_delete_attr(comm: Comm, keyval: Number(Int));
     @ "7.8"
     MPI_Comm_set_name(comm: Comm, name: Text);

@@ -80,6 +80,12 @@ impl Bug {
         self.versions.iter().any(|version| is_of(package, version))
     }
 
+    /// The same for a library's name for itself, which may be that of a vendor's build.
+    pub(crate) fn is_in(&self, library: &str) -> bool {
+        let mut makers = self.versions.iter().filter_map(|version| version.split(' ').next());
+        makers.any(|maker| library.contains(maker))
+    }
+
     fn is_mended(&self, verdict: Verdict) -> bool {
         match verdict {
             Verdict::Reported | Verdict::UnusualClass => true,

@@ -82,6 +82,20 @@ pub fn baseline_named(argument: &Path) -> Result<Option<RunManifest>> {
     Ok(Some(run))
 }
 
+/// A run with no outcome, if `argument` names a release that its package's history lacks.
+pub fn unmeasured_release(project: &Project, argument: &Path) -> Result<Option<RunManifest>> {
+    let (word, arch) = (argument.to_string_lossy(), Arch::native());
+    let is_release =
+        !argument.is_file() && !word.ends_with(".json") && project.platform(&word).is_ok();
+    let Some((package, version)) = Release::parts_of(&word).filter(|_| is_release) else {
+        return Ok(None);
+    };
+    let is_measured = !Baseline::recorded(project, &word, arch)?.is_empty();
+    let history = History::of(project, package)?
+        .filter(|it| !is_measured && it.arch == arch.name && it.release(version).is_none());
+    Ok(history.and_then(|it| Some(it.as_run(&it.unmeasured(version)?, [].into_iter()))))
+}
+
 fn from_history(project: &Project, platform: &Platform, arch: Arch) -> Result<RunManifest> {
     let name = &platform.name;
     let (package, version) = Release::parts_of(name).unwrap_or_default();

@@ -85,6 +85,8 @@ pub struct Status {
     pub firings: Vec<trigger::Firing>,
     /// The functions that the program has called.
     pub functions: Vec<String>,
+    /// Whether MPI's Fortran bindings are loaded.
+    pub has_fortran: bool,
     /// How many segments of its log there are, if they hold all that it has done.
     pub logged: Option<u64>,
 }

@@ -6,6 +6,8 @@ use super::Site;
 
 /// The supervisor's list of [`Watch`]es, if it has one.
 pub const WATCHES_FILE: &str = "watches";
+/// The least that `MPI_TAG_UB` may be.
+pub const ASSURED_TAG: i64 = 32767;
 
 /// A call of the function whose arguments, by position, meet all the conditions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +26,8 @@ pub enum Condition {
 
     Equal(i64),
     Above(i64),
+    /// The program is also told that `MPI_TAG_UB` is no more than this.
+    TagAbove(i64),
     /// And none of MPI's constants.
     Negative,
     ProcNull,
@@ -65,6 +69,6 @@ pub struct Firing {
     pub did: String,
     pub site: Option<Site>,
     pub count: u64,
-    /// The highest value that was above a limit.
+    /// The highest number that met a condition.
     pub peak: i64,
 }

@@ -60,15 +60,17 @@ pub fn product(lengths: impl Iterator<Item = i64>) -> i64 {
 
 pub fn require_grid(dims: &[i64], ranks: i64) -> Ruling {
     let places = product(dims.iter().copied());
-    require!(dims.iter().all(|length| *length > 0), "a dimension is not positive");
+    for (index, length) in dims.iter().enumerate() {
+        require!(*length > 0, "dims[{index}] is {length}");
+    }
     require!(places <= ranks, "the grid has {places} places, for {ranks} ranks");
     Ok(())
 }
 
 /// Without `MPI_PROC_NULL`, which libraries accept for a neighbour that does not exist.
-pub fn real_ends(ends: &[i64], size: usize) -> Result<Vec<i64>, String> {
+pub fn real_ends(name: &str, ends: &[i64], size: usize) -> Result<Vec<i64>, String> {
     let real = ends.iter().copied().filter(|end| *end != i64::from(ABI.proc_null));
-    let checked = real.map(|end| rank_in(size, "an edge's end", end).map(|_| end));
+    let checked = real.map(|end| rank_in(size, &format!("one of {name}"), end).map(|_| end));
     checked.collect::<Checked<_>>().map_err(|fault| fault.reason)
 }
 
@@ -84,7 +86,7 @@ pub fn graph_of(
     require!([0].iter().chain(&index).is_sorted(), "index decreases");
     // SAFETY: the last index is the number of edges.
     let edges = unsafe { numbers(edges, index.last().copied().unwrap_or_default()) }?;
-    real_ends(&edges, nodes as usize)?;
+    real_ends("edges", &edges, nodes as usize)?;
     Ok([index, edges])
 }
 

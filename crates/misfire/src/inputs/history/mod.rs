@@ -89,6 +89,25 @@ impl History {
         self.releases.iter().find(|release| release.version == version)
     }
 
+    /// If `library` names a release of this package: the releases up to it and those from it on,
+    /// each with the nearest first.
+    pub fn around(&self, library: &str) -> Option<[Vec<&Measured>; 2]> {
+        let number = &library[library.find(|c: char| c.is_ascii_digit())?..];
+        let own: Version = number.split([',', ' ', '\n']).next()?.parse().ok()?;
+        let version = |release: &Measured| release.version.parse::<Version>().ok();
+        let earlier =
+            self.releases.iter().rev().filter(|it| version(it).is_some_and(|it| it <= own));
+        let later = self.releases.iter().filter(|it| version(it).is_some_and(|it| it >= own));
+        is_of(&self.package, library).then(|| [earlier.collect(), later.collect()])
+    }
+
+    /// A release of which nothing has run.
+    pub fn unmeasured(&self, version: &str) -> Option<Measured> {
+        let model = self.releases.last()?;
+        let library = model.library.replace(&model.version, version);
+        Some(Measured { version: version.to_owned(), library, ..Measured::default() })
+    }
+
     /// Adds what `runs`, all of one release, gave. What they disagree on has varied.
     pub fn add(&mut self, version: &str, runs: &[RunManifest], whole: bool) -> Result<()> {
         let first = runs.first().context("nothing ran")?;

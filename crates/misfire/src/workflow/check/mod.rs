@@ -1,8 +1,6 @@
 //! Runs a user's MPI job under the checker.
 
-mod coverage;
 mod launcher;
-mod limits;
 mod sarif;
 mod targets;
 mod verdict;
@@ -89,6 +87,9 @@ pub fn run_with(
     let outcome = |jobs: &[Job], last| {
         let mut outcome = folder.outcome(jobs, last, &|site| watch.locator.locate(site));
         options.targets.iter().for_each(|targets| targets.judge(&mut outcome));
+        if let Err(error) = targets::explain_refusals(&mut outcome) {
+            tell(&[format!("could not look for known bugs: {error:#}")]);
+        }
         outcome
     };
     if let (Err(_), Ok(jobs)) = (&watched, &jobs) {

@@ -7,7 +7,7 @@ use misfire_diagnosis::{Finding, Job, Outcome, worlds_of_one};
 use misfire_protocol::check::{Stage, Status};
 use serde::Serialize;
 
-use super::coverage::Coverage;
+use super::targets::Coverage;
 use super::{Options, sarif};
 use crate::machine::exit::Exit;
 use crate::util::text::{count, plain};
@@ -64,6 +64,8 @@ pub struct Conclusion {
     not_checked: &'static [&'static str],
     /// Those that the program called.
     functions: BTreeSet<String>,
+    /// Whether it has loaded MPI's Fortran bindings.
+    fortran: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     targets: Option<Coverage>,
     #[serde(skip)]
@@ -127,6 +129,7 @@ impl Conclusion {
             cause,
             not_checked: if options.collectives_only { &BEYOND_COLLECTIVES } else { &BEYOND_SCOPE },
             functions: all().flat_map(|status| status.functions.clone()).collect(),
+            fortran: all().any(|status| status.has_fortran),
             targets: options.targets.as_ref().map(|targets| targets.coverage.clone()),
             ending,
         }

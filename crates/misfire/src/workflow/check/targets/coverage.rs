@@ -9,6 +9,7 @@ use misfire_script::WRONG_VALUE;
 use serde::Serialize;
 
 use super::limits::LIMITS;
+use super::target::Target;
 use crate::model::manifest::RunManifest;
 
 /// What a run with no `not-portable` finding says nothing about.
@@ -24,12 +25,8 @@ pub struct Coverage {
     pub unmeasured_limits: Vec<String>,
 }
 
-pub fn works(run: &RunManifest, scenario: &Scenario) -> Option<bool> {
-    run.results.get(&scenario.id)?.works(&scenario.id)
-}
-
-fn answers_wrongly(run: &RunManifest, scenario: &Scenario) -> bool {
-    run.results.get(&scenario.id).is_some_and(|result| result.told().contains(WRONG_VALUE))
+fn answers_wrongly(target: &Target, scenario: &Scenario) -> bool {
+    target.told(&scenario.id).contains(WRONG_VALUE)
 }
 
 pub fn on_one_host() -> impl Iterator<Item = &'static Scenario> {
@@ -37,18 +34,20 @@ pub fn on_one_host() -> impl Iterator<Item = &'static Scenario> {
     all.filter(|it| it.api == Api::Mpi && it.runs_anywhere())
 }
 
-/// The scenarios whose trigger, in any call, means that the call fails on `run`.
-pub fn failing_on(run: &RunManifest) -> Vec<&'static Scenario> {
+/// The scenarios whose trigger, in any call, means that the call fails on the target.
+pub fn failing_on(target: &Target) -> Vec<&'static Scenario> {
     let mut by_function: BTreeMap<_, Vec<&Scenario>> = BTreeMap::new();
     on_one_host().for_each(|it| by_function.entry(function_of(&it.id)).or_default().push(it));
     let conditions = |it: &'static Scenario| it.trigger.as_ref().map(|it| &it.conditions[..]);
     let mut found = Vec::new();
     for scenarios in by_function.into_values() {
         // A program may well ignore the value that is wrong, such as a status.
-        let fails = |it: &&Scenario| works(run, it) == Some(false) && !answers_wrongly(run, it);
+        let fails =
+            |it: &&Scenario| target.works(&it.id) == Some(false) && !answers_wrongly(target, it);
         let is_legal = |it: &&&Scenario| !matches!(it.intent, Intent::Erroneous(_));
         // If a legal call works and the control does not, nothing says what tells them apart.
-        let never_works = !scenarios.iter().filter(is_legal).any(|it| works(run, it) == Some(true));
+        let never_works =
+            !scenarios.iter().filter(is_legal).any(|it| target.works(&it.id) == Some(true));
         let failing = scenarios.iter().copied().filter(fails);
         match failing.clone().find(|it| never_works && conditions(it) == Some(&[])) {
             Some(control) => found.push(control),
@@ -64,39 +63,42 @@ pub fn failing_on(run: &RunManifest) -> Vec<&'static Scenario> {
 }
 
 impl Coverage {
-    /// `failing` has the ids that [`failing_on`] gives for any of `runs`.
+    /// `failing` has the ids that [`failing_on`] gives for any of `targets`.
     pub fn of(
-        runs: &BTreeMap<String, RunManifest>,
+        targets: &BTreeMap<String, Target>,
         known: &[RunManifest],
         failing: &BTreeSet<&String>,
     ) -> Self {
         let differs = |it: &&Scenario| {
-            runs.values().any(|run| works(run, it) == Some(false))
-                && known.iter().chain(runs.values()).any(|run| works(run, it) == Some(true))
+            let mut runs = known.iter().chain(targets.values().map(|target| &target.run));
+            targets.values().any(|target| target.works(&it.id) == Some(false))
+                && runs.any(|run| {
+                    run.results.get(&it.id).and_then(|result| result.works(&it.id)) == Some(true)
+                })
         };
         let is_told = |it: &Scenario| {
             let control = format!("{}/valid", it.id.rsplit_once('/').unwrap_or_default().0);
-            let is_fault = matches!(it.intent, Intent::Erroneous(_)) && it.trigger.is_some();
+            let is_fault = matches!(it.intent, Intent::Erroneous(_))
+                && (it.trigger.is_some() || it.sign().is_some());
             is_fault || failing.contains(&it.id) || failing.contains(&control)
         };
         let differences = Vec::from_iter(on_one_host().filter(differs));
-        let gaps = |(name, run): (&String, &RunManifest)| {
-            let is_gap =
-                |it: &&Scenario| run.results.get(&it.id).is_none_or(|it| it.is_unmeasured());
+        let gaps = |(name, target): (&String, &Target)| {
+            let is_gap = |it: &&Scenario| target.measured(&it.id).is_none();
             Some((name.clone(), on_one_host().filter(is_gap).count())).filter(|(_, gaps)| *gaps > 0)
         };
         let lacks_limit =
-            |(_, run): &(_, &RunManifest)| LIMITS.iter().any(|it| it.figure(run).is_none());
+            |(_, target): &(_, &Target)| LIMITS.iter().any(|it| it.figure(&target.run).is_none());
         Coverage {
-            names: runs.keys().cloned().collect(),
+            names: targets.keys().cloned().collect(),
             differences: differences.len(),
             without_trigger: differences
                 .into_iter()
                 .filter(|it| !is_told(it))
                 .map(|it| &*it.id)
                 .collect(),
-            unmeasured: runs.iter().filter_map(gaps).collect(),
-            unmeasured_limits: runs
+            unmeasured: targets.iter().filter_map(gaps).collect(),
+            unmeasured_limits: targets
                 .iter()
                 .filter(lacks_limit)
                 .map(|(name, _)| name.clone())

@@ -36,7 +36,7 @@ static TAGS: Limit = Limit {
     highest: |tag| tag,
     condition: |parameter, highest| {
         let is_tag = matches!(parameter.role, Role::SendTag | Role::ReceiveTag | Role::Tag);
-        is_tag.then_some(Condition::Above(highest))
+        is_tag.then_some(Condition::TagAbove(highest))
     },
     needed: |tag| format!("it has the tag {tag}"),
     refusal: |tag| format!("tags end at {tag}"),
