@@ -50,6 +50,46 @@ fn one_option_puts_a_cmake_projects_mpi_tests_under_the_checker() {
 
 #[test]
 #[ignore = "needs `cargo xtask test`"]
+fn a_test_that_its_target_launches_is_checked_and_one_that_is_incomplete_fails() {
+    let sandbox = Sandbox::with(&[]);
+    let top = r#"cmake_minimum_required(VERSION 3.29)
+        project(launched C)
+        find_package(MPI REQUIRED)
+        find_package(misfire REQUIRED)
+        link_libraries(MPI::MPI_C)
+        enable_testing()
+        add_subdirectory(inner)
+        set_property(TARGET late PROPERTY TEST_LAUNCHER $<$<BOOL:1>:mpiexec> -n 2)
+        add_executable(serial /programs/portable.c)
+        add_test(NAME serial COMMAND serial =no_data)
+        set(CMAKE_TEST_LAUNCHER ${MPIEXEC_EXECUTABLE} -n 2)
+        add_executable(early /programs/portable.c)
+        add_test(NAME right COMMAND early =threads)
+        add_test(NAME wrong COMMAND early =no_data)
+        add_test(NAME open COMMAND early =untested)
+        set_tests_properties(open PROPERTIES PASS_REGULAR_EXPRESSION ".*")"#;
+    sandbox.write("CMakeLists.txt", top);
+    let inner =
+        "add_test(NAME late COMMAND late =no_data)\nadd_executable(late /programs/portable.c)";
+    sandbox.write("inner/CMakeLists.txt", inner);
+    let script = "cd /tmp; cmake -S /mounted -B b -DMISFIRE_CHECK=ON -DMISFIRE_CHECK_OPTIONS=--target=mpich-4
+        cmake --build b; ctest --test-dir b --output-on-failure || true";
+    let printed = with_compilers("openmpi-5", &sandbox.path(""), script).exits(0);
+    for part in [
+        "Tests that run under misfire check: 4",
+        "3 tests failed out of 5",
+        "late (Failed)",
+        "wrong (Failed)",
+        "open (Failed)",
+        "ranks 0-1: MPI_Alltoallv",
+        "the check is incomplete",
+    ] {
+        assert_says(&printed, part);
+    }
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
 fn what_init_writes_runs_a_projects_tests_and_fails_with_them() {
     let sandbox = with_example();
     sandbox.write(
