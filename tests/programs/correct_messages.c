@@ -1,6 +1,7 @@
 /* Legal uses of messages, requests, handles and windows, which look like mistakes. None leaks. */
 #include <assert.h>
 #include <pthread.h>
+#include <stddef.h>
 
 #include "cases.h"
 
@@ -134,6 +135,49 @@ CASE(legal_variables) {
     MPI_Bcast(matrix[0] + 1, 5, MPI_INT, 0, WORLD), MPI_Bcast(storage, 2, MPI_INT, 0, WORLD);
 }
 
+CASE(legal_members_in_any_order) {
+    struct particle { int id; double x[3]; } all[2] = {0};
+    MPI_Aint offsets[] = {offsetof(struct particle, x), offsetof(struct particle, id)};
+    MPI_Datatype type;
+    MPI_Type_create_struct(2, (int[]){3, 1}, offsets, (MPI_Datatype[]){MPI_DOUBLE, MPI_INT}, &type), MPI_Type_commit(&type);
+    MPI_Bcast(all, 2, type, 0, WORLD), MPI_Type_free(&type);
+}
+
+/* The faces of a grid lie between each other, and its inside is worked on meanwhile. */
+CASE(legal_halo) {
+    int grid[6][6] = {0}, sizes[] = {6, 6}, face[] = {4, 1}, columns[] = {0, 5, 4, 1};
+    MPI_Request all[4];
+    for (int i = 0; i < 4; i++) {
+        MPI_Datatype type;
+        MPI_Type_create_subarray(2, sizes, face, (int[]){1, columns[i]}, MPI_ORDER_C, MPI_INT, &type), MPI_Type_commit(&type);
+        if (i < 2) MPI_Irecv(grid, 1, type, i ? NEXT : PREVIOUS, i, WORLD, all + i);
+        else MPI_Isend(grid, 1, type, i - 2 ? PREVIOUS : NEXT, i - 2, WORLD, all + i);
+        MPI_Type_free(&type);
+    }
+    grid[2][2]++, MPI_Waitall(4, all, MPI_STATUSES_IGNORE);
+}
+
+/* Each rank's share of an array goes into it beside all the others'. */
+CASE(legal_shares_of_an_array) {
+    int whole[7 * 5], sizes[] = {7, 5}, kinds[] = {MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_BLOCK}, bytes;
+    MPI_Request all[6];
+    for (int i = 0; i < 6; i++) {
+        MPI_Datatype share;
+        MPI_Type_create_darray(6, i, 2, sizes, kinds, (int[]){2, MPI_DISTRIBUTE_DFLT_DARG}, (int[]){3, 2}, MPI_ORDER_FORTRAN, MPI_INT, &share);
+        MPI_Type_commit(&share), MPI_Type_size(share, &bytes);
+        MPI_Irecv(whole, 1, share, 0, 0, MPI_COMM_SELF, all + i), MPI_Send(data, bytes / 4, MPI_INT, 0, 0, MPI_COMM_SELF);
+        MPI_Type_free(&share);
+    }
+    MPI_Waitall(6, all, MPI_STATUSES_IGNORE);
+}
+
+CASE(legal_window_over_a_pending_receive) {
+    MPI_Win win;
+    MPI_Irecv(room + 9, 1, MPI_INT, PREVIOUS, 0, WORLD, &request);
+    MPI_Win_create(room, 40, 4, MPI_INFO_NULL, WORLD, &win);
+    MPI_Send(data, 1, MPI_INT, NEXT, 0, WORLD), MPI_Wait(&request, IGNORE), MPI_Win_free(&win);
+}
+
 /* A compiler gives them one place. */
 CASE(legal_variables_in_turn) {
     { double reals[50] = {0}; MPI_Bcast(reals, 50, MPI_DOUBLE, 0, WORLD); }
@@ -173,6 +217,7 @@ CASE(legal_epochs) {
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
     MPI_Put(data, 1, MPI_INT, 0, 0, 1, MPI_INT, win), MPI_Win_flush(0, win), data[0]++;
     MPI_Rget(room, 1, MPI_INT, 0, 0, 1, MPI_INT, win, &request), MPI_Wait(&request, IGNORE);
+    MPI_Put(room, 1, MPI_INT, 0, 0, 1, MPI_INT, win), MPI_Win_flush(0, win);
     MPI_Fetch_and_op(NULL, room, MPI_INT, 0, 0, MPI_NO_OP, win), MPI_Compare_and_swap(data, data, room + 1, MPI_INT, 0, 0, win);
     MPI_Win_unlock(0, win), MPI_Barrier(WORLD);
     MPI_Comm_group(WORLD, &all), MPI_Group_incl(all, 1, &(int){NEXT}, &next), MPI_Group_incl(all, 1, &(int){PREVIOUS}, &previous);
@@ -211,4 +256,21 @@ CASE(threads_that_wait_for_each_other) {
     pthread_create(others + 2, NULL, send_late, NULL);
     MPI_Recv(room, 1, MPI_INT, PREVIOUS, 99, WORLD, IGNORE);
     for (int i = 0; i < 3; i++) pthread_join(others[i], NULL);
+}
+
+static void *take_any(void *unused) {
+    for (int i = 0; i < 20; i++) {
+        MPI_Message message;
+        MPI_Status status;
+        MPI_Mprobe(PREVIOUS, 7, WORLD, &message, &status);
+        MPI_Mrecv(malloc(99), count_of(&status, MPI_INT), MPI_INT, &message, IGNORE);
+    }
+    return NULL;
+}
+
+CASE(threads_that_share_a_tag) {
+    pthread_t others[2];
+    for (int i = 0; i < 2; i++) pthread_create(others + i, NULL, take_any, NULL);
+    for (int i = 0; i < 40; i++) MPI_Send(data, 1 + i % 9, MPI_INT, NEXT, 7, WORLD);
+    for (int i = 0; i < 2; i++) pthread_join(others[i], NULL);
 }

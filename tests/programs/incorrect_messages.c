@@ -1,5 +1,6 @@
 /* As incorrect.c, for messages, requests, buffers, handles and threads. Rank 0 sends to the last. */
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "cases.h"
 
@@ -13,6 +14,12 @@ static void send(int count, MPI_Datatype type, int tag) {
 
 static void receive(int count, MPI_Datatype type, int tag) {
     if (is_last) MPI_Recv(calloc(count + 1, 32), count, type, 0, tag, WORLD, IGNORE);
+}
+
+static MPI_Datatype column_of(int rows) {
+    MPI_Datatype column;
+    MPI_Type_vector(rows, 1, 4, MPI_INT, &column), MPI_Type_commit(&column);
+    return column;
 }
 
 CASE(type, "type-signature", "2 x MPI_INT is received as 3 x MPI_UNSIGNED") {
@@ -54,7 +61,44 @@ CASE(type_between_groups, "type-signature", "from MPI_Intercomm_create") {
     if (rank == 0) MPI_Send(data, 1, MPI_INT, 0, 0, inter);
     if (is_last) MPI_Recv(malloc(4), 1, MPI_FLOAT, MPI_ANY_SOURCE, 0, inter, IGNORE);
 }
+CASE(type_beside_a_cancelled_listener, "type-signature", "1 x MPI_INT is received as 1 x MPI_FLOAT") {
+    MPI_Irecv(room, 1, MPI_INT, MPI_ANY_SOURCE, 99, WORLD, &request);
+    send(1, MPI_INT, 0), receive(1, MPI_FLOAT, 0);
+    MPI_Cancel(&request), MPI_Request_free(&request);
+}
+CASE(type_after_a_cancelled_send, "type-signature", "1 x MPI_INT is received as 1 x MPI_FLOAT") {
+    MPI_Status status;
+    int is_cancelled = 0;
+    if (rank == 0) MPI_Isend(data, 1, MPI_INT, LAST, 7, WORLD, &request), MPI_Cancel(&request);
+    if (rank == 0) MPI_Wait(&request, &status), MPI_Test_cancelled(&status, &is_cancelled);
+    MPI_Bcast(&is_cancelled, 1, MPI_INT, 0, WORLD);
+    if (!is_cancelled) receive(1, MPI_INT, 7);
+    send(1, MPI_INT, 0), receive(1, MPI_FLOAT, 0);
+}
+CASE(type_among_threads, "type-signature", "1 x MPI_INT is received as 1 x MPI_FLOAT") {
+    void *work(void *unused) {
+        for (int i = 0; rank == 0 && i < 20; i++) MPI_Send(data, 1, MPI_INT, LAST, 0, WORLD);
+        for (int i = 0; is_last && i < 20; i++) MPI_Recv(malloc(4), 1, MPI_FLOAT, 0, 0, WORLD, IGNORE);
+        return NULL;
+    }
+    pthread_t other;
+    pthread_create(&other, NULL, work, NULL), work(NULL), pthread_join(other, NULL);
+}
+CASE(type_after_many_others, "type-signature", "{5000 x MPI_INT, MPI_FLOAT}") {
+    for (int count = 1; count < 5000; count++) {
+        MPI_Datatype pair = pair_of(count, MPI_INT, MPI_DOUBLE);
+        MPI_Send(NULL, 0, pair, MPI_PROC_NULL, 0, WORLD), MPI_Bcast(NULL, 0, pair, 0, MPI_COMM_SELF), MPI_Type_free(&pair);
+    }
+    MPI_Datatype last = pair_of(5000, MPI_INT, rank ? MPI_INT : MPI_FLOAT);
+    if (rank == 0) MPI_Send(calloc(5001, 8), 1, last, LAST, 0, WORLD);
+    if (is_last) MPI_Recv(calloc(5001, 8), 1, last, 0, 0, WORLD, IGNORE);
+}
 #if MPI_VERSION >= 4
+CASE(mpi4_type_behind_an_exchange, "type-signature", "1 x MPI_INT is received as 1 x MPI_FLOAT") {
+    MPI_Isendrecv(data, 1, MPI_INT, (rank + 1) % size, 0, room, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &request);
+    MPI_Wait(&request, IGNORE), MPI_Barrier(WORLD);
+    send(1, MPI_INT, 0), receive(1, MPI_FLOAT, 0);
+}
 CASE(mpi4_partitioned, "type-signature", "4 x MPI_INT is received as 4 x MPI_FLOAT") {
     if (rank == 0) MPI_Psend_init(data, 2, 2, MPI_INT, LAST, 0, WORLD, MPI_INFO_NULL, &request);
     else if (is_last) MPI_Precv_init(malloc(16), 1, 4, MPI_FLOAT, 0, 0, WORLD, MPI_INFO_NULL, &request);
@@ -138,8 +182,29 @@ CASE(changed, "buffer-changed", "MPI_Isend has its buffer changed") {
 }
 CASE(changed_long, "buffer-changed", "completed it in MPI_Wait") {
     char *long_one = calloc(LONG_MESSAGE, 1);
-    if (rank == 0) MPI_Isend(long_one, LONG_MESSAGE, MPI_CHAR, LAST, 0, WORLD, &request), *long_one = 1, MPI_Wait(&request, IGNORE);
+    if (rank == 0) MPI_Isend(long_one, LONG_MESSAGE, MPI_CHAR, LAST, 0, WORLD, &request), long_one[54321] = 1, MPI_Wait(&request, IGNORE);
     receive(LONG_MESSAGE, MPI_CHAR, 0);
+}
+CASE(changed_in_a_column, "buffer-changed", "MPI_Isend has its buffer changed") {
+    if (rank == 0) MPI_Isend(data, 1, column_of(4), LAST, 0, WORLD, &request), data[8]++, MPI_Wait(&request, IGNORE);
+    receive(4, MPI_INT, 0);
+}
+CASE(changed_among_many_blocks, "buffer-changed", "MPI_Isend has its buffer changed") {
+    int *first = calloc(256, 4);
+    for (int i = 0; i < 200000; i++) *(volatile char *)malloc(1024) = 0;
+    if (rank == 0) MPI_Isend(first + 64, 8, MPI_INT, LAST, 0, WORLD, &request), first[70]++, MPI_Wait(&request, IGNORE);
+    receive(8, MPI_INT, 0);
+}
+CASE(changed_in_a_mapping, "buffer-changed", "MPI_Isend has its buffer changed") {
+    int *mapped = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (rank == 0) MPI_Isend(mapped, 8, MPI_INT, LAST, 0, WORLD, &request), mapped[7]++, MPI_Wait(&request, IGNORE);
+    receive(8, MPI_INT, 0);
+}
+CASE(changed_after_many_requests, "buffer-changed", "MPI_Isend has its buffer changed") {
+    static MPI_Request many[6000];
+    for (int i = 0; i < 5999; i++) MPI_Isend(data, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, many + i);
+    MPI_Isend(data, 1, MPI_INT, rank ? MPI_PROC_NULL : LAST, 0, WORLD, many + 5999), data[0]++;
+    MPI_Waitall(6000, many, MPI_STATUSES_IGNORE), receive(1, MPI_INT, 0);
 }
 CASE(changed_in_collective, "buffer-changed", "MPI_Iallreduce") {
     MPI_Iallreduce(data, room, 1, MPI_INT, MPI_SUM, WORLD, &request), data[0]++, MPI_Wait(&request, IGNORE);
@@ -156,6 +221,16 @@ CASE(overlapping_receives, "buffer-overlap", "writes memory that a pending MPI_I
     MPI_Recv(room + 1, 2, MPI_INT, 0, 0, WORLD, IGNORE);
     MPI_Wait(&request, IGNORE);
 }
+CASE(overlap_behind_a_nested_send, "buffer-overlap", "writes memory that a pending MPI_Isend reads") {
+    MPI_Request all[3];
+    MPI_Isend(data, 60, MPI_INT, rank, 0, WORLD, all), MPI_Isend(data + 10, 1, MPI_INT, rank, 1, WORLD, all + 1);
+    MPI_Irecv(data + 50, 1, MPI_INT, rank, 1, WORLD, all + 2);
+    MPI_Recv(room, 60, MPI_INT, rank, 0, WORLD, IGNORE), MPI_Waitall(3, all, MPI_STATUSES_IGNORE);
+}
+CASE(overlap_at_a_corner, "buffer-overlap", "writes memory that a pending MPI_Irecv writes") {
+    send(4, MPI_INT, 0), send(4, MPI_INT, 0);
+    if (is_last) MPI_Irecv(room + 3, 1, column_of(4), 0, 0, WORLD, &request), MPI_Recv(room + 12, 4, MPI_INT, 0, 0, WORLD, IGNORE), MPI_Wait(&request, IGNORE);
+}
 CASE(exchange_aliased, "invalid-argument", "needs MPI_Sendrecv_replace") {
     MPI_Sendrecv(data, 1, MPI_INT, rank, 0, data, 1, MPI_INT, rank, 0, WORLD, IGNORE);
 }
@@ -166,6 +241,22 @@ CASE(blocks_overlap, "buffer-overlap", "two blocks of its receive buffer overlap
 CASE(heap_overrun, "buffer-overrun", "a heap block of 12 bytes, and the call needs 16") {
     if (rank == 0) MPI_Send(calloc(3, 4), 4, MPI_INT, LAST, 0, WORLD);
     receive(4, MPI_INT, 0);
+}
+CASE(overrun_that_would_crash, "buffer-overrun", "a heap block of 16 bytes, and the call needs 4194304") {
+    send(LONG_MESSAGE, MPI_INT, 0);
+    if (is_last) MPI_Recv(malloc(16), LONG_MESSAGE, MPI_INT, 0, 0, WORLD, IGNORE), abort();
+}
+CASE(overrun_that_would_smash_the_stack, "buffer-overrun", "`few` of 12 bytes") {
+    int few[3];
+    send(LONG_MESSAGE, MPI_INT, 0);
+    if (is_last) MPI_Recv(few, LONG_MESSAGE, MPI_INT, 0, 0, WORLD, IGNORE), abort();
+}
+CASE(overrun_after_many_variables, "buffer-overrun", "`few` of 12 bytes") {
+    void share(int *values) { MPI_Bcast(values, 4, MPI_INT, 0, MPI_COMM_SELF); }
+    void with_enough(void) { int many[4] = {0}; share(many); }
+    void with_few(void) { int few[3] = {0}; share(few); }
+    for (int i = 0; i < 60; i++) share(data + i);
+    with_enough(), with_few();
 }
 CASE(global_overrun, "buffer-overrun", "`data` of 256 bytes, and the call needs bytes 240 to 260") {
     if (rank == 0) MPI_Send(data + 60, 5, MPI_INT, LAST, 0, WORLD);
@@ -186,14 +277,22 @@ CASE(overrun_is_not_aliasing, "buffer-overrun", "MPI_Allreduce overruns") {
     MPI_Allreduce(part, sum, 16, MPI_INT, MPI_SUM, WORLD);
 }
 CASE(strided_overrun, "buffer-overrun", "a heap block of 40 bytes, and the call needs 52") {
-    MPI_Datatype column;
-    MPI_Type_vector(4, 1, 4, MPI_INT, &column), MPI_Type_commit(&column);
-    if (rank == 0) MPI_Send(calloc(10, 4), 1, column, LAST, 0, WORLD);
+    if (rank == 0) MPI_Send(calloc(10, 4), 1, column_of(4), LAST, 0, WORLD);
     receive(4, MPI_INT, 0);
 }
 CASE(c_type, "buffer-type", "for MPI_INT, but `point` has `float` there") {
     struct { int id; float x[2]; } point = {0};
     MPI_Bcast(point.x, 2, MPI_INT, 0, WORLD);
+}
+CASE(c_type_of_a_later_member, "buffer-type", "byte 8 of `all` for the start of MPI_DOUBLE, but it has `long int` there") {
+    struct { int id; long weight; } all[2] = {0};
+    MPI_Bcast(all, 2, pair_of(1, MPI_INT, MPI_DOUBLE), 0, WORLD);
+}
+CASE(c_type_that_a_message_reaches, "buffer-type", "byte 8 of `pair`") {
+    struct { int id; long weight; } pair;
+    MPI_Datatype type = pair_of(1, MPI_INT, MPI_DOUBLE);
+    send(1, type, 0);
+    if (is_last) MPI_Recv(&pair, 1, type, 0, 0, WORLD, IGNORE);
 }
 CASE(address_of_pointer, "buffer-type", "has a pointer there") {
     double *values = calloc(1, 8);
@@ -204,6 +303,11 @@ CASE(rank_out_of_range, "invalid-argument", "but the ranks are 0 to") { MPI_Send
 CASE(negative_tag, "invalid-argument", "tag is -1") { MPI_Send(data, 1, MPI_INT, 0, MPI_ANY_TAG, WORLD); }
 CASE(negative_count, "invalid-argument", "count is -1") { MPI_Irecv(data, -1, MPI_INT, 0, 0, WORLD, &request); }
 CASE(null_buffer, "invalid-argument", "the buffer is null") { MPI_Recv(NULL, 1, MPI_INT, 0, 0, WORLD, IGNORE); }
+CASE(wild_displacement, "invalid-argument", "a displacement leads from buf to address 4") {
+    MPI_Datatype wild;
+    MPI_Type_create_hindexed(1, ones, &(MPI_Aint){4 - (MPI_Aint)data}, MPI_INT, &wild), MPI_Type_commit(&wild);
+    MPI_Send(data, 1, wild, 0, 0, WORLD);
+}
 CASE(null_request, "invalid-argument", "request is a null pointer") { MPI_Isend(data, 1, MPI_INT, 0, 0, WORLD, NULL); }
 CASE(null_output, "invalid-argument", "rank is a null pointer") { MPI_Comm_rank(WORLD, NULL); }
 CASE(null_old_type, "invalid-argument", "oldtype is MPI_DATATYPE_NULL") { MPI_Type_contiguous(1, MPI_DATATYPE_NULL, &(MPI_Datatype){0}); }
@@ -247,6 +351,12 @@ CASE(sent_across_a_barrier, "needs-buffering", "MPI_Isend") {
     if (rank == 0) MPI_Isend(data, 1, MPI_INT, LAST, 0, WORLD, &request), MPI_Wait(&request, IGNORE);
     MPI_Barrier(WORLD);
     receive(1, MPI_INT, 0);
+}
+CASE(received_much_later, "needs-buffering", "with tag 5") {
+    if (rank == 0) MPI_Send(data, 1, MPI_INT, LAST, 5, WORLD);
+    for (int i = 0; i < 100000; i++) MPI_Sendrecv(data, 1, MPI_INT, 0, 0, room, 1, MPI_INT, 0, 0, MPI_COMM_SELF, IGNORE);
+    MPI_Barrier(WORLD);
+    receive(1, MPI_INT, 5);
 }
 CASE(received_out_of_order, "needs-buffering", "with tag 2") {
     if (rank == 0) MPI_Send(data, 1, MPI_INT, LAST, 1, WORLD);

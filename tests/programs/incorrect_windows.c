@@ -46,6 +46,35 @@ CASE(two_origins, "conflicting-access", "MPI_Put and MPI_Put access the same byt
     MPI_Put(data, 2, MPI_INT, 0, rank, 2, MPI_INT, win);
     close_fenced();
 }
+CASE(with_itself, "conflicting-access", "rank 0: MPI_Put, on the same bytes of rank 1 again") {
+    open_fenced();
+    for (int i = 0; i < 2; i++) MPI_Put(data, 1, MPI_INT, (rank + 1) % size, 0, 1, MPI_INT, win);
+    close_fenced();
+}
+CASE(after_many_others, "conflicting-access", "bytes 279996 to 280000") {
+    enum { MANY = 70000 };
+    MPI_Win_allocate(4 * MANY, 4, MPI_INFO_NULL, WORLD, &(int *){0}, &win), fence();
+    for (int i = 0; rank == 0 && i <= MANY; i++) MPI_Put(data, 1, MPI_INT, 0, i - (i == MANY), 1, MPI_INT, win);
+    close_fenced();
+}
+CASE(within_a_column, "conflicting-access", "bytes 32 to 36") {
+    MPI_Datatype column;
+    MPI_Type_vector(4, 1, 4, MPI_INT, &column), MPI_Type_commit(&column), open_fenced();
+    if (rank == 0) MPI_Put(data, 4, MPI_INT, 0, 0, 1, column, win);
+    if (is_last) MPI_Get(room, 2, MPI_INT, 0, 7, 2, MPI_INT, win);
+    close_fenced();
+}
+CASE(request_is_no_flush, "conflicting-access", "MPI_Rput and MPI_Get") {
+    MPI_Win_lock_all(0, win = window());
+    MPI_Rput(data, 1, MPI_INT, 0, rank, 1, MPI_INT, win, &request), MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Get(room, 1, MPI_INT, 0, rank, 1, MPI_INT, win);
+    MPI_Win_unlock_all(win), MPI_Win_free(&win);
+}
+CASE(origin_of_a_request_changed, "buffer-changed", "MPI_Rput has its buffer changed") {
+    MPI_Win_lock_all(0, win = window());
+    MPI_Rput(data, 1, MPI_INT, 0, rank, 1, MPI_INT, win, &request), data[0]++, MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Win_unlock_all(win), MPI_Win_free(&win);
+}
 CASE(no_flush, "conflicting-access", "MPI_Accumulate and MPI_Get") {
     MPI_Win_lock_all(0, win = window());
     MPI_Accumulate(data, 1, MPI_INT, 0, rank, 1, MPI_INT, MPI_SUM, win);

@@ -88,7 +88,10 @@ impl Allowance {
 
 impl Allowances {
     pub(crate) fn cover(&self, remark: &Remark, locator: &Locator) -> bool {
-        let covers = |deed| self.allow.iter().any(|rule| rule.covers(remark.kind, deed, locator));
+        let kinds = [remark.kind].into_iter().chain(remark.stands_for);
+        let covers = |deed| {
+            self.allow.iter().any(|rule| kinds.clone().any(|kind| rule.covers(kind, deed, locator)))
+        };
         remark.kind.can_be_allowed() && remark.deeds[..remark.blamed].iter().any(covers)
     }
 }

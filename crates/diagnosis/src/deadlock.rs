@@ -14,6 +14,8 @@ use crate::{Finding, Job, Kind, Locate};
 
 /// A transfer of this size may be what a wait is taking so long over.
 const SLOW_BYTES: u64 = 16 << 20;
+/// A send of this size is not taken to have been buffered.
+const UNBUFFERED_BYTES: u64 = 128 << 10;
 
 /// A rank waits for all of its needs, or for one. Any one rank of a need can meet it.
 struct Wait {
@@ -32,14 +34,18 @@ impl Job {
         // A send that may have been buffered counts only once nothing else can be the delay.
         let is_still = |status: &Status| status.stalled && !status.inside.is_empty();
         let is_slow = |it: &Awaited| it.peers.is_empty() && it.bytes >= SLOW_BYTES;
-        let sends_block = status.stalled
-            && (awaited.len() == 1 && !inside.awaits_more
-                || inside.awaits_any
-                || !inside.awaits_more
-                    && self.running().all(is_still)
-                    && !awaited.iter().any(is_slow));
+        let has_matched = awaited.iter().any(|it| it.peers.is_empty());
+        let send_blocks = |send: &Awaited| {
+            status.stalled
+                && (awaited.len() == 1 && !inside.awaits_more
+                    || inside.awaits_any
+                    || !inside.awaits_more
+                        && self.running().all(is_still)
+                        && !awaited.iter().any(is_slow)
+                        && (!has_matched || send.bytes >= UNBUFFERED_BYTES))
+        };
         let blocks = |it: &&Awaited| {
-            !it.peers.is_empty() && (it.direction != Direction::Send || sends_block)
+            !it.peers.is_empty() && (it.direction != Direction::Send || send_blocks(it))
         };
         let needs = Vec::from_iter(awaited.iter().filter(blocks).map(|it| it.peers.clone()));
         let has_other_way =

@@ -10,10 +10,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use misfire_protocol::check::trigger::{WATCHES_FILE, Watch};
 use misfire_protocol::check::{
-    COLLECTIVES_ONLY_FILE, FAILURE_FILE, HALT, Kind, ORDER_FILE, REPORT, STATUS_EXTENSION, Status,
+    COLLECTIVES_ONLY_FILE, FAILURE_FILE, HALT, ORDER_FILE, REPORT, STATUS_EXTENSION, Status,
+    WAIVERS_FOLDER,
 };
 
 use crate::log::Log;
+use crate::pardons::Pardons;
+use crate::variables::Variables;
 use crate::{Allowances, Finding, Job, Locate, Locator, Outcome};
 
 /// How long late ranks get to reach a collective that others already disagree on.
@@ -27,8 +30,7 @@ pub struct Folder {
     /// By job.
     logs: RefCell<BTreeMap<u64, Log>>,
     time_on_statuses: Cell<Duration>,
-    /// Finds the code that an allowance names.
-    locator: Locator,
+    variables: Variables,
 }
 
 impl Folder {
@@ -39,7 +41,7 @@ impl Folder {
             allowances,
             logs,
             time_on_statuses,
-            locator: Locator::new(dir.to_owned()),
+            variables: Variables::new(Locator::new(dir.to_owned())),
         };
         folder.order("").map(|()| folder)
     }
@@ -54,8 +56,12 @@ impl Folder {
         Ok(fs::write(self.dir.join(WATCHES_FILE), postcard::to_allocvec(watches)?)?)
     }
 
-    pub fn allowing(self, allowances: Allowances) -> Self {
-        Folder { allowances, ..self }
+    /// Comes before any rank starts.
+    pub fn allowing(self, allowances: Allowances) -> Result<Self> {
+        if !allowances.allow.is_empty() {
+            fs::create_dir(self.dir.join(WAIVERS_FOLDER))?;
+        }
+        Ok(Folder { allowances, ..self })
     }
 
     fn order(&self, order: &str) -> Result<()> {
@@ -100,33 +106,24 @@ impl Folder {
         let log = logs.entry(job.id()).or_default();
         // Until its ranks have met, a process may be of any job.
         if job.id() != 0 {
-            log.read(&self.dir, &job.ranks)?;
+            log.read(&self.dir, &job.ranks, &self.variables)?;
             job.awaited = log.awaited(&job.ranks);
         }
-        for status in &mut job.ranks {
-            let Some(note) = &status.objection else { continue };
-            let own = crate::remark::Remark::of(status.rank, note);
-            let proof = log.truncation_on(status.rank).filter(|_| note.kind == Kind::Truncation);
-            if self.allowances.cover(proof.unwrap_or(&own), &self.locator)
-                || note.needs_proof && proof.is_none()
-            {
-                fs::write(self.dir.join(status.pardon_file()), "")?;
-                log.pardon(proof.is_none().then_some(own).filter(|_| !note.needs_proof));
-                status.objection = None;
-            }
-        }
+        let (allowances, locator) = (&self.allowances, &self.variables.locator);
+        Pardons { dir: &self.dir, allowances, locator, log }.grant(&mut job)?;
         Ok(job)
     }
 
     /// All that was found in `jobs`. `last` is the finding that ended them, if one did.
     pub fn outcome(&self, jobs: &[Job], last: Option<Finding>, locate: Locate) -> Outcome {
-        let logs = self.logs.borrow();
-        let logs = Vec::from_iter(jobs.iter().filter_map(|job| Some((job, logs.get(&job.id())?))));
-        Outcome::new(&logs, last, (&self.allowances, &self.locator), locate)
+        let mut logs = self.logs.borrow_mut();
+        let of_job = |(id, log): (&u64, _)| Some((jobs.iter().find(|job| job.id() == *id)?, log));
+        let mut logs = Vec::from_iter(logs.iter_mut().filter_map(of_job));
+        Outcome::new(&mut logs, last, (&self.allowances, &self.variables.locator), locate)
     }
 
     /// Gets the fullest account of job `id`, after which it cannot go on. It has a finding already,
-    /// or `has_timed_out`; if it has neither by now, there is none.
+    /// or `has_timed_out`; if it has neither by now, there is none, and it goes on.
     pub fn investigate(
         &self,
         id: u64,
@@ -142,6 +139,9 @@ impl Folder {
                 let Some(job) = self.jobs()?.into_iter().find(|job| job.id() == id) else {
                     return Ok(None);
                 };
+                if order == REPORT && !has_timed_out && job.finding(&|_| None).is_none() {
+                    return self.order("").map(|()| None);
+                }
                 let is_ready =
                     if order == HALT { job.is_halted() } else { !job.awaits_latecomers() };
                 if last_seen.insert(job).is_fully_located()

@@ -1,4 +1,4 @@
-//! What is known of the ranks of one `MPI_COMM_WORLD`.
+//! What is known of the ranks of one `MPI_COMM_WORLD`, and of those that they have spawned.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,11 +16,13 @@ pub struct Job {
     pub ranks: Vec<Status>,
     /// By rank, for those whose log is read to its end: the operations that it waits for.
     pub(crate) awaited: BTreeMap<usize, Vec<Awaited>>,
+    /// Those at which the user allows the ranks' calls to differ.
+    pub(crate) waived: BTreeSet<CollectiveId>,
 }
 
 impl Job {
     pub fn new(ranks: Vec<Status>) -> Self {
-        Job { ranks, awaited: BTreeMap::new() }
+        Job { ranks, awaited: BTreeMap::new(), waived: BTreeSet::new() }
     }
 
     pub fn id(&self) -> u64 {
@@ -38,9 +40,12 @@ impl Job {
     }
 
     pub(crate) fn objections(&self) -> impl Iterator<Item = (&Status, Remark)> {
-        let ranks = self.ranks.iter();
-        ranks.filter_map(|status| {
-            Some((status, Remark::of(status.rank, status.objection.as_ref()?)))
+        // A library answers an erroneous call at once, or at least once the others have made theirs.
+        let waits = |it: &Status| !it.inside.is_empty() || it.polling || !it.trials.is_empty();
+        let is_stuck = self.running().all(|status| status.stalled && waits(status));
+        self.ranks.iter().filter_map(move |status| {
+            let trial = status.trials.first().filter(|_| is_stuck).map(|trial| &trial.note);
+            Some((status, Remark::of(status.rank, status.objection.as_ref().or(trial)?)))
         })
     }
 
@@ -73,7 +78,11 @@ impl Job {
 
     /// Whether every rank has the checker, and they have met.
     pub fn is_whole(&self) -> bool {
-        self.id() != 0 && self.ranks.len() == self.ranks[0].size
+        self.id() != 0 && self.ranks.len() == self.size()
+    }
+
+    pub fn size(&self) -> usize {
+        self.ranks.iter().map(|status| status.size).max().unwrap_or_default()
     }
 
     pub fn is_running(&self) -> bool {

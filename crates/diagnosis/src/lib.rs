@@ -12,6 +12,7 @@ mod locator;
 mod log;
 mod mismatch;
 mod outcome;
+mod pardons;
 mod prediction;
 mod remark;
 mod stuck;

@@ -6,11 +6,16 @@ use misfire_protocol::check::{Call, CollectiveId, FINALIZE, Problem, Status};
 
 use crate::finding::ranks;
 use crate::job::{call_at, grouped, spelt};
+use crate::remark::{Deed, Remark};
 use crate::{Finding, Job, Kind, Locate};
 
 impl Job {
     /// The earliest, since a later one may only follow from it.
     pub(crate) fn disputed_collective(&self) -> Option<CollectiveId> {
+        self.disputed().into_iter().min_by_key(|collective| collective.number)
+    }
+
+    pub(crate) fn disputed(&self) -> BTreeSet<CollectiveId> {
         let mut disputed = BTreeSet::from_iter(
             self.ranks.iter().filter_map(|status| Some(status.trouble.as_ref()?.collective)),
         );
@@ -20,13 +25,14 @@ impl Job {
             .ranks
             .iter()
             .flat_map(|status| &status.calls)
-            .filter(|call| call.collective.is_ordered())
+            .filter(|call| call.collective.is_ordered() && call.hash.is_some())
+            .filter(|call| !self.waived.contains(&call.collective))
         {
             if *hashes.entry(call.collective).or_insert(call.hash) != call.hash {
                 disputed.insert(call.collective);
             }
         }
-        disputed.into_iter().min_by_key(|collective| collective.number)
+        disputed
     }
 
     fn calls_at(&self, collective: CollectiveId) -> Vec<(usize, &Call)> {
@@ -47,8 +53,8 @@ impl Job {
         })
     }
 
-    pub(crate) fn mismatch(&self, locate: Locate) -> Option<Finding> {
-        let collective = self.disputed_collective()?;
+    /// It blames the first rank that has a fault of its own, and otherwise all.
+    pub(crate) fn dispute(&self, collective: CollectiveId) -> Remark {
         let calls = self.calls_at(collective);
         let problem = |rank: usize| {
             let trouble = self.status(rank)?.trouble.as_ref();
@@ -62,21 +68,32 @@ impl Job {
         let (kind, summary) =
             own_fault(&problems).unwrap_or_else(|| disagreement(&calls, &problems));
 
-        let absent = self.absent(collective);
         let deed = |(rank, call): &(usize, &Call)| {
             let reason = match problem(*rank) {
                 Some(Problem::Invalid(reason)) => format!(": {reason}"),
                 _ => String::new(),
             };
-            (*rank, (spelt(call) + &reason, call.site.as_ref().and_then(locate)))
+            Deed { rank: *rank, did: spelt(call) + &reason, site: call.site.clone() }
         };
+        let at_fault = problems.iter().find(|it| own_fault(&[**it]).is_some()).map(|it| it.0);
+        let mut remark = Remark::new(kind, summary, calls.iter().map(deed).collect());
+        remark.deeds.sort_by_key(|deed| Some(deed.rank) != at_fault);
+        Remark { blamed: at_fault.map_or(remark.blamed, |_| 1), ..remark }
+    }
+
+    pub(crate) fn mismatch(&self, locate: Locate) -> Option<Finding> {
+        let collective = self.disputed_collective()?;
+        let Remark { kind, summary, deeds, .. } = self.dispute(collective);
+        let mut absent = self.absent(collective);
+        absent.retain(|rank| deeds.iter().all(|deed| deed.rank != *rank));
+        let located = |Deed { rank, did, site }| (rank, (did, site.as_ref().and_then(locate)));
         let elsewhere = absent.iter().map(|rank| (*rank, self.whereabouts(*rank, locate)));
         Some(Finding {
             kind,
             summary,
             communicator: self.name(collective, locate),
             number: collective.is_ordered().then_some(collective.number),
-            groups: grouped(calls.iter().map(deed).chain(elsewhere)),
+            groups: grouped(deeds.into_iter().map(located).chain(elsewhere)),
             never_arrived: absent,
             count: None,
             predictions: Vec::new(),

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use misfire_protocol::check::Kind::{self, *};
+use misfire_protocol::check::ledger::Ledger;
 use misfire_protocol::check::trigger::Firing;
 
 use crate::log::Log;
 use crate::remark::{Deed, Remark, merged};
-use crate::variables::Variables;
 use crate::{Allowances, Cause, Finding, Job, Locate, Locator, Suspect};
 
 #[derive(Debug, Default)]
@@ -20,6 +20,7 @@ pub struct Outcome {
     pub library: String,
     /// How many more the user has allowed.
     pub allowed: usize,
+    pub ledger: Ledger,
     /// How many sends were paired with their receives.
     pub messages: u64,
     /// On how many communicators that could not be done.
@@ -30,26 +31,37 @@ pub struct Outcome {
 
 impl Outcome {
     pub(crate) fn new(
-        jobs: &[(&Job, &Log)],
+        jobs: &mut [(&Job, &mut Log)],
         last: Option<Finding>,
         (allowances, locator): (&Allowances, &Locator),
         locate: Locate,
     ) -> Self {
-        let (mut remarks, mut variables) = (Vec::new(), Variables::new(locator));
-        for (job, log) in jobs {
-            let notes = job
-                .ranks
-                .iter()
-                .flat_map(|status| status.notes.iter().map(|note| (status.rank, note)));
-            remarks.extend(notes.map(|(rank, note)| Remark::of(rank, note)));
-            remarks.extend(log.remarks(&job.ranks));
-            remarks
-                .extend(log.buffers().filter_map(|(rank, buffer)| variables.judge(rank, buffer)));
+        let (mut remarks, mut ledger) = (Vec::new(), Ledger::default());
+        for (job, log) in &mut *jobs {
+            let from_logs = log.conclude(&job.ranks, &mut ledger);
+            // A variable says more than the frame or the segment that a rank finds it in.
+            let is_in_logs = |own: &Remark| {
+                let site = |remark: &Remark| remark.deeds[0].site.clone();
+                own.kind == BufferOverrun
+                    && from_logs.iter().any(|it| it.kind == own.kind && site(it) == site(own))
+            };
+            for status in &job.ranks {
+                // The library has not answered these, and is not going to.
+                let trials = status.trials.iter().map(|trial| &trial.note);
+                let own = status.notes.iter().chain(trials).map(|it| Remark::of(status.rank, it));
+                remarks.extend(own.filter(|remark| !is_in_logs(remark)));
+            }
+            remarks.extend(from_logs);
         }
         let suspects = suspects(jobs, &remarks, (allowances, locator), locate);
         let (allowed, remarks): (Vec<_>, Vec<_>) =
             remarks.into_iter().partition(|remark| allowances.cover(remark, locator));
-        let all = Vec::from_iter(last.into_iter().chain(merged(remarks.into_iter(), locate)));
+        let mut all = merged(remarks.into_iter(), locate);
+        let is_repeated = |last: &Finding| {
+            let line = |finding: &Finding| Some(finding.groups.first()?.location.clone());
+            all.iter().any(|it| it.kind == last.kind && line(it) == line(last))
+        };
+        last.filter(|last| !is_repeated(last)).into_iter().for_each(|last| all.insert(0, last));
         let (gaps, all) = all.into_iter().partition(|it| it.kind == Incomplete);
         let (warnings, errors) = causes(all).into_iter().partition(|it| it.kind.is_warning());
         Outcome {
@@ -58,6 +70,7 @@ impl Outcome {
             errors,
             warnings,
             suspects,
+            ledger,
             allowed: merged(allowed.into_iter(), locate).len(),
             messages: jobs.iter().map(|(_, log)| log.messages()).sum(),
             unpaired_communicators: jobs.iter().map(|(_, log)| log.disordered()).sum(),
@@ -66,7 +79,7 @@ impl Outcome {
 }
 
 fn suspects(
-    jobs: &[(&Job, &Log)],
+    jobs: &[(&Job, &mut Log)],
     remarks: &[Remark],
     (allowances, locator): (&Allowances, &Locator),
     locate: Locate,

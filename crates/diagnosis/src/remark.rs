@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use misfire_protocol::check::{Kind, Note, Site};
+use misfire_protocol::check::ledger::Gap;
+use misfire_protocol::check::{Kind, Note, RETURNED, Site};
 
 use crate::job::in_order;
 use crate::{Finding, Locate};
@@ -18,6 +19,10 @@ pub struct Remark {
     pub count: Option<u64>,
     /// Where nothing but buffering prevents a deadlock: the most bytes that had to be buffered.
     pub buffered: Option<u64>,
+    /// Of a handled error: the kind that it would have had.
+    pub stands_for: Option<Kind>,
+    /// Whether its deeds make sense only beside each other, so that its like are only counted.
+    pub is_example: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -37,6 +42,8 @@ impl Remark {
             deeds,
             count: None,
             buffered: None,
+            stands_for: None,
+            is_example: false,
         }
     }
 
@@ -48,20 +55,34 @@ impl Remark {
     pub fn of(rank: usize, note: &Note) -> Self {
         let deeds = note.deeds.iter().cloned().map(|(did, site)| Deed { rank, did, site });
         let remark = Remark::new(note.kind, note.summary.clone(), deeds.collect());
-        Remark { blamed: 1, count: note.count, ..remark }
+        Remark { blamed: 1, count: note.count, stands_for: note.stands_for, ..remark }
+    }
+
+    pub fn of_gap(gap: Gap, deed: Deed, count: u64) -> Self {
+        let summary = format!("a call could not be judged, because {}", gap.cause());
+        Remark { count: Some(count), ..Remark::new(Kind::Incomplete, summary, vec![deed]) }
+    }
+
+    pub fn handled(self) -> Self {
+        let summary = format!("{}; {RETURNED}", self.summary);
+        Remark { kind: Kind::HandledError, stands_for: Some(self.kind), summary, ..self }
     }
 }
 
-/// One finding for each kind and set of lines, whichever ranks were there.
+/// One finding for each kind and set of lines, whichever ranks were there, and one for each cause
+/// of a gap.
 pub fn merged(remarks: impl Iterator<Item = Remark>, locate: Locate) -> Vec<Finding> {
     let location = |deed: &Deed| deed.site.as_ref().and_then(locate);
     let mut alike: BTreeMap<_, Vec<Remark>> = BTreeMap::new();
     for remark in remarks {
-        alike.entry((remark.kind, remark.lines(locate))).or_default().push(remark);
+        let cause = (remark.kind == Kind::Incomplete).then(|| remark.summary.clone());
+        let lines = cause.is_none().then(|| remark.lines(locate));
+        alike.entry((remark.kind, lines, cause)).or_default().push(remark);
     }
     let finding = |mut remarks: Vec<Remark>| {
         remarks.sort_by_key(|remark| Vec::from_iter(remark.deeds.iter().map(|deed| deed.rank)));
-        let deeds = remarks.iter().flat_map(|remark| &remark.deeds);
+        let shown = if remarks[0].is_example { &remarks[..1] } else { &remarks[..] };
+        let deeds = shown.iter().flat_map(|remark| &remark.deeds);
         let groups = in_order(deeds.map(|deed| (deed.rank, (deed.did.clone(), location(deed)))));
         Finding {
             communicator: remarks[0].communicator.clone(),

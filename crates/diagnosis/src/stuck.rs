@@ -20,24 +20,6 @@ impl Job {
             .then(|| self.ranks.iter().map(|status| status.progress).sum())
     }
 
-    /// Whether every rank is blocked in MPI, with nothing in sight that could release one.
-    pub fn is_all_blocked(&self) -> bool {
-        let is_blocked = |status: &Status| {
-            let is_working = status.inside.iter().any(|inside| {
-                !inside.held
-                    && inside
-                        .collective
-                        .is_some_and(|collective| self.absent(collective).is_empty())
-            });
-            !status.inside.is_empty()
-                && !is_working
-                && !status.threaded
-                && !status.waits_on_outside
-                && status.unchecked == 0
-        };
-        self.running().all(is_blocked)
-    }
-
     /// Each collective that a rank has entered and not finished, with such a rank and its function.
     fn open_collectives(&self) -> BTreeMap<CollectiveId, &str> {
         let open = self.ranks.iter().flat_map(|status| &status.calls).filter(|call| call.open);
@@ -134,7 +116,7 @@ impl Job {
             Kind::Hang,
             summary,
             awaited.map(|(collective, _)| collective),
-            (0..self.ranks[0].size).collect(),
+            (0..self.size()).collect(),
             locate,
         )
     }

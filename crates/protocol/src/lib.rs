@@ -25,7 +25,8 @@ pub use outcome::{
 };
 pub use package::PackageSystem;
 pub use program::{
-    BUILD_FAILED, FINDING, MOST_OUTPUT, NOT_CHECKED, NOT_STARTED, Program, SourceFile, WRONG_MPI,
+    BUILD_FAILED, FINDING, INCOMPLETE, MOST_OUTPUT, NOT_CHECKED, NOT_STARTED, Program, SourceFile,
+    WRONG_MPI,
 };
 pub use stack::{Abi, HOSTS, PEER_SOCKET, Stack};
 

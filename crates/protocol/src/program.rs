@@ -14,6 +14,8 @@ pub const WRONG_MPI: &str = "wrong-mpi";
 pub const NOT_CHECKED: &str = "not-checked";
 /// The outcome of a program in which the checker finds something. The kind is its remark.
 pub const FINDING: &str = "finding";
+/// The outcome of a program in which the checker finds nothing, but has had to give a check up.
+pub const INCOMPLETE: &str = "incomplete";
 /// How many bytes of each rank's standard output, and of its standard error, are kept.
 pub const MOST_OUTPUT: u64 = 1 << 20;
 

@@ -35,8 +35,13 @@ fn legal_messages_and_epochs_get_not_even_a_warning() {
         for checked in &results {
             checked.exited(0).says("with no finding");
         }
-        assert_eq!(results[0].report["unpaired_communicators"], 0);
-        results[2].says("not checked: whether messages match on 1 communicator");
+        for (checked, subject) in [(0, "messages"), (0, "accesses"), (2, "messages")] {
+            let tally = &results[checked].report["ledger"][subject];
+            assert!(
+                tally["seen"].as_u64() > Some(9) && tally["seen"] == tally["judged"],
+                "{tally}"
+            );
+        }
     }
 }
 

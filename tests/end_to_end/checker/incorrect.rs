@@ -1,90 +1,24 @@
 //! Every mistake in the `incorrect` programs is found, and so are the suite's own mismatches.
 
-use std::ops::Range;
-
 use serde_json::json;
 
+use super::cases::*;
 use super::*;
 
 const BUILD: &str = "mpicc -g -w /programs/incorrect.c -o wrong";
 const PROGRAMS: [&str; 3] = ["incorrect.c", "incorrect_messages.c", "incorrect_windows.c"];
-const WARNINGS: [&str; 4] = ["needs-buffering", "leak", "freed-early", "early-receive"];
-
-/// `CASE(name, "kind", "words"[, fewest ranks[, nowhere]])`.
-struct Case {
-    program: &'static str,
-    name: String,
-    kind: String,
-    words: String,
-    fewest_ranks: usize,
-    has_location: bool,
-    lines: Range<usize>,
-}
-
-fn cases(program: &'static str) -> Vec<Case> {
-    let mut cases: Vec<Case> = Vec::new();
-    for (line, number) in source(program).lines().zip(1..) {
-        let Some(rest) = line.strip_prefix("CASE(") else { continue };
-        let parts = Vec::from_iter(rest.splitn(5, '"'));
-        let extras = Vec::from_iter(parts[4].split_once(')').unwrap().0.split(", "));
-        cases.last_mut().into_iter().for_each(|previous| previous.lines.end = number);
-        cases.push(Case {
-            program,
-            name: parts[0].trim_end_matches(", ").to_owned(),
-            kind: parts[1].to_owned(),
-            words: parts[3].to_owned(),
-            fewest_ranks: extras.get(1).map_or(2, |ranks| ranks.parse().unwrap()),
-            has_location: extras.len() < 3,
-            lines: number..usize::MAX,
-        });
-    }
-    assert!(cases.len() > 10, "{program}");
-    cases
-}
-
-/// What is wrong with the way that `case` was reported.
-fn flaw(case: &Case, checked: &Checked) -> Option<&'static str> {
-    let is_warning = WARNINGS.contains(&&*case.kind);
-    let all = &checked.report[if is_warning { "warnings" } else { "findings" }];
-    let is_in_case = |group: &Value| {
-        let line =
-            group["location"].as_str()?.strip_prefix(&format!("/programs/{}:", case.program))?;
-        Some(case.lines.contains(&line.parse().ok()?))
-    };
-    let mut groups = all[0]["groups"].as_array().into_iter().flatten();
-    let flaws = [
-        (checked.status != i32::from(!is_warning), "the exit code"),
-        (all[0]["kind"] != case.kind, "the kind"),
-        (!checked.printed.contains(&case.words), "the words"),
-        (!all[1].is_null(), "more than one finding"),
-        (checked.printed.matches(&format!("[{}]", case.kind)).count() != 1, "not printed once"),
-        (case.has_location && !groups.any(|group| is_in_case(group) == Some(true)), "the line"),
-    ];
-    flaws.into_iter().find_map(|(is_wrong, what)| is_wrong.then_some(what))
-}
+/// A library may return these, and the program then goes on.
+const RETURNABLE: [&str; 4] = ["invalid-argument", "truncation", "epoch", "outside-window"];
 
 /// `turn` decides which of 2, 3 and 4 ranks each case gets.
 fn check_cases(platform: &str, turn: usize) {
-    let mut cases = Vec::from_iter(PROGRAMS.into_iter().flat_map(cases));
-    // Open MPI 5 has neither large counts nor `MPI_VERSION` 4.
-    cases.retain(|case| !case.name.starts_with("mpi4_") || platform == "mpich-4");
-    // MPICH buffers a send of any length here.
-    cases.retain(|case| case.name != "both_send_long" || platform != "mpich-4");
-    let job = |(number, case): (usize, &Case)| {
-        let ranks = case.fewest_ranks.max(2 + (number + turn) % 3);
+    let job = |number: usize, case: &Case| {
         let timeout = if case.kind == "hang" { "--timeout 1" } else { "" };
-        let handler = if number % 2 == 0 { "export ERRORS_RETURN=1;" } else { "" };
-        let Case { program, name, .. } = case;
-        format!("{handler} check {timeout} -- mpiexec -n {ranks} ../{program}.out ={name}")
+        let returns = number.is_multiple_of(2) && !RETURNABLE.contains(&&*case.kind);
+        let handler = if returns { "export ERRORS_RETURN=1;" } else { "" };
+        Some((format!("{handler} check {timeout}"), 2 + (number + turn) % 3))
     };
-    let build = PROGRAMS.map(|name| format!("mpicc -g -w -pthread /programs/{name} -o {name}.out"));
-    let jobs = Vec::from_iter(cases.iter().enumerate().map(job));
-    let results = run_jobs(platform, &build.join(" && "), &jobs);
-    let complaint = |(case, checked): (&Case, &Checked)| {
-        Some(format!("\n{}: {}", flaw(case, checked)?, checked.printed))
-    };
-    let complaints = String::from_iter(cases.iter().zip(&results).filter_map(complaint));
-    assert!(complaints.is_empty(), "{complaints}");
+    run_cases(platform, &PROGRAMS, job, flaw);
 }
 
 #[test]
@@ -135,13 +69,65 @@ fn the_suites_mismatches_have_a_diagnosis_and_nothing_else_has() {
     }
 }
 
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn neither_the_build_nor_the_allocator_nor_a_tool_hides_a_mistake() {
+    let build = "mpicc -g -w -pthread /programs/incorrect_messages.c -o plain
+        mpicc -O2 -shared -fPIC /programs/profiler.c -o libprofiler.so
+        for how in flto gsplit-dwarf; do mpicc -g -O2 -w -$how /programs/short_array.c -o $how; done";
+    let under = |library: &str, case: &str| {
+        format!(
+            "check -- mpiexec -n 2 sh -c 'LD_PRELOAD={library}:$LD_PRELOAD exec ../plain ={case}'"
+        )
+    };
+    let expected = [
+        ("check -- mpiexec -n 1 ../flto".to_owned(), "the variable `few` of 8 bytes"),
+        ("check -- mpiexec -n 1 ../gsplit-dwarf".to_owned(), "the variable `few` of 8 bytes"),
+        (under("libjemalloc.so.2", "changed_among_many_blocks"), "[buffer-changed]"),
+        (under("libjemalloc.so.2", "heap_overrun"), "a heap block of 12 bytes"),
+        (under("libtcmalloc_minimal.so.4", "freed_in_flight"), "has its buffer freed"),
+        (under("/tmp/libprofiler.so", "type"), "[type-signature]"),
+        (under("/tmp/libprofiler.so", "freed_datatype"), "freed it in MPI_Type_free"),
+    ];
+    let results = run_jobs("openmpi-5", build, &expected.each_ref().map(|(job, _)| job));
+    for (checked, (_, words)) in results.iter().zip(expected) {
+        checked.exited(1).says(words);
+    }
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn a_legal_call_that_the_library_refuses_is_not_called_invalid() {
+    let job = ["check -- mpiexec -n 2 ../a.out"];
+    let [open_mpi, mpich] =
+        MPIS.map(|mpi| run_jobs(mpi, "mpicc /programs/refused.c", &job).remove(0));
+    open_mpi.exited(0);
+    assert_eq!(mpich.exited(1).report["findings"][0]["kind"], "library-refusal");
+}
+
 mod full_tier {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs `cargo xtask test --tier full`"]
+    fn a_handler_that_returns_hides_no_mistake() {
+        let job = |_, case: &Case| {
+            RETURNABLE
+                .contains(&&*case.kind)
+                .then(|| ("export ERRORS_RETURN=1; check".to_owned(), 2))
+        };
+        let flaw = |case: &Case, checked: &Checked| {
+            (!checked.printed.contains(&case.words)).then_some("the words")
+        };
+        MPIS.into_iter().for_each(|mpi| run_cases(mpi, &PROGRAMS, job, flaw));
+    }
+
     #[test]
     #[ignore = "needs `cargo xtask test --tier full`"]
     fn each_mistake_is_found_at_the_other_sizes() {
         for (platform, turn) in [("openmpi-5", 1), ("openmpi-5", 2), ("mpich-4", 0), ("mpich-4", 2)]
         {
-            super::check_cases(platform, turn);
+            check_cases(platform, turn);
         }
     }
 }

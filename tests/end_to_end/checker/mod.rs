@@ -1,11 +1,15 @@
 //! `misfire check`, on real programs and both default MPIs.
 
 mod applications;
+mod cases;
 mod correct;
+mod going_on;
 mod incorrect;
 mod languages;
 mod options;
 mod targets;
+mod unchanged;
+mod worlds;
 
 use serde_json::Value;
 

@@ -27,7 +27,7 @@ fn each_site_is_reported_once_unless_it_is_allowed() {
         (format!("check --strict {both} {JOB}"), 1, "leak"),
         (format!("check --strict --allow leak {both} {JOB}"), 0, ""),
         (format!("check --collectives-only {JOB} refused"), 0, ""),
-        (format!("check {JOB} refused"), 1, "invalid-argument"),
+        (format!("check {both} {JOB} refused"), 0, "leak handled-error"),
         (format!("check --allow invalid-argument {both} {JOB} refused"), 0, "leak"),
         (rule(r#"library = "libshare.so*""#), 1, "buffer-changed leak"),
         (rule(r#"file = "several.c""#), 1, "type-signature"),

@@ -9,10 +9,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use misfire_diagnosis::Locator;
+use misfire_diagnosis::{Kind, Locator};
 use misfire_protocol::{
-    Api, BUILD_FAILED, Death, FINDING, Inventory, MOST_OUTPUT, NOT_CHECKED, NOT_STARTED,
-    Observation, Outcome, Program, RankDetail, RankOutcome, Returned, SourceFile, WRONG_MPI,
+    Api, BUILD_FAILED, Death, FINDING, INCOMPLETE, Inventory, MOST_OUTPUT, NOT_CHECKED,
+    NOT_STARTED, Observation, Outcome, Program, RankDetail, RankOutcome, Returned, SourceFile,
+    WRONG_MPI,
 };
 
 use crate::launch::checker::Checker;
@@ -111,7 +112,10 @@ pub fn run(launcher: &Launcher, program: &Program, found: &Inventory) -> Result<
         return Ok(untested(NOT_CHECKED, why));
     }
     if let Some(finding) = checker.and_then(|checker| checker.finding) {
-        let outcome = named(FINDING, vec![finding.kind.to_string()]);
+        let outcome = match finding.kind {
+            Kind::Incomplete => named(INCOMPLETE, Vec::new()),
+            kind => named(FINDING, vec![kind.to_string()]),
+        };
         return Ok(Observation {
             diagnosis: Some(finding.to_string()),
             ..Observation::of(outcome)

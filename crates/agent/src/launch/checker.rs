@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use misfire_diagnosis::{Finding, Folder, Job, Locator, worlds_of_one};
-use misfire_protocol::check::{CHECKER_FILE, FOLDER_VARIABLE, Site};
+use misfire_protocol::check::{CHECKER_FILE, FOLDER_VARIABLE, Site, asan_options};
 use tempfile::TempDir;
 
 use crate::launch::running::scratch;
@@ -27,7 +27,8 @@ impl Checker {
         // Through a link, because the loader would split the kit's path at a space.
         let link = dir.path().join(CHECKER_FILE);
         std::os::unix::fs::symlink(env::current_exe()?.with_file_name(CHECKER_FILE), &link)?;
-        let environment = vec![("LD_PRELOAD", link.into()), (FOLDER_VARIABLE, dir.path().into())];
+        let environment =
+            vec![("LD_PRELOAD", link.into()), (FOLDER_VARIABLE, dir.path().into()), asan_options()];
         let folder = Folder::prepare(dir.path())?;
         Ok(Checker { environment, finding: None, folder, locator, standstill: None, _dir: dir })
     }
@@ -61,9 +62,10 @@ impl Checker {
         Ok(())
     }
 
+    /// Or else the first check that had to be given up.
     fn first_error(&self, last: Option<Finding>) -> Result<Option<Finding>> {
         let outcome = self.folder.outcome(&self.folder.jobs()?, last, &|site| self.locate(site));
-        Ok(outcome.errors.into_iter().next())
+        Ok(outcome.errors.into_iter().chain(outcome.gaps).next())
     }
 
     /// Why a program that ran to its end was not checked, if it was not.
@@ -71,9 +73,11 @@ impl Checker {
         let jobs = self.folder.jobs()?;
         let none = || "`check` is set, but the checker intercepted no MPI call".to_owned();
         let some = || "`check` is set, but not every rank called MPI_Init under it".to_owned();
-        Ok(worlds_of_one(&jobs)
-            .or(jobs.is_empty().then(none))
-            .or((!jobs.iter().all(Job::is_whole)).then(some)))
+        Ok(worlds_of_one(&jobs).or(jobs.is_empty().then(none)).or((!jobs
+            .iter()
+            .all(Job::is_whole)
+            && self.finding.is_none())
+        .then(some)))
     }
 
     fn locate(&self, site: &Site) -> Option<String> {

@@ -6,16 +6,19 @@
 //! exchange is what lets a blocking call notice a nonblocking one.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use misfire_functions::Mode;
 use misfire_protocol::check::Problem;
 
-use crate::agree::post::{self, Expectation, Key, Post};
+use crate::agree::post::{self, Expectation, Key};
 use crate::agree::stop::stop;
+use crate::agree::waivers;
 use crate::base::hash::mix;
 use crate::model::claim::Transfer;
-use crate::model::digest::Digest;
+use crate::model::digest::{Conflict, Digest};
 use crate::model::record::Record;
 
 /// After this many empty polls, the other ranks are late or are waiting for this core.
@@ -36,67 +39,87 @@ fn key(record: &Record, purpose: Purpose, lane: usize, sender: usize) -> Key {
     mix(mix(record.collective.context, record.collective.number), label)
 }
 
-fn send(
-    post: &mut Post,
-    record: &Record,
-    member: usize,
-    purpose: Purpose,
-    lane: usize,
-    digest: Digest,
-) {
+fn send(record: &Record, member: usize, purpose: Purpose, lane: usize, digest: Digest) {
     let members = &record.context.members;
-    let (rank, key) = (members.world_ranks[member], key(record, purpose, lane, members.me));
-    // A ring may overtake the library, so it is only for a key that is used once.
     let is_unique = record.collective.is_ordered() && !matches!(purpose, Purpose::Transfer);
-    if !(is_unique && post.send_nearby(rank, key, digest)) {
-        post.send(rank, key, digest);
+    post::send(members, member, (key(record, purpose, lane, members.me), is_unique), digest);
+}
+
+/// Nothing, if the collective has been waived.
+fn receive(record: &Record, member: usize, purpose: Purpose, lane: usize) -> Option<Digest> {
+    let key = key(record, purpose, lane, member);
+    post::take_nearby(&record.context.members, member, key)
+        .or_else(|| wait_for(record, || post::take(key)))
+}
+
+/// Returns if the user allows it.
+fn stop_at(record: &Arc<Record>, conflict: Conflict, peer: Option<usize>, both: [&Digest; 2]) {
+    let problem = match (conflict, peer) {
+        (Conflict::Call, _) => Problem::OtherCall,
+        (Conflict::Arguments, _) => Problem::Disagreement("an argument".to_owned()),
+        (Conflict::Choice, _) => Problem::Disagreement(record.claim.choice.to_owned()),
+        (Conflict::Data, None) => Problem::Disagreement("type signature".to_owned()),
+        (Conflict::Data, Some(peer)) => Problem::FromPeer(peer),
+    };
+    stop(record, problem, mix(both[0].hash(), both[1].hash()));
+}
+
+/// Stops at each digest that has turned out to contradict what was expected.
+#[inline]
+fn heed_contradictions() {
+    while let Some((expectation, conflict, other)) = post::take_contradiction() {
+        let Expectation { record, digest, peer } = expectation;
+        stop_at(&record, conflict, peer, [&digest, &other]);
+        record.awaited.fetch_sub(1, Relaxed);
+        // With another root, say, the members expect transfers that are not going to come.
+        if conflict != Conflict::Data {
+            waivers::declare(&record);
+        }
     }
 }
 
-fn receive(record: &Record, member: usize, purpose: Purpose, lane: usize) -> Digest {
-    let key = key(record, purpose, lane, member);
-    let sender = record.context.members.world_ranks[member];
-    with_post(|post| post.take_nearby(sender, key))
-        .unwrap_or_else(|| wait_for(record, |post| post.take(key)))
+pub fn poll() {
+    post::poll();
+    heed_contradictions();
 }
 
-/// Does not return if a digest turns out to contradict what was expected.
-pub fn with_post<T>(work: impl FnOnce(&mut Post) -> T) -> T {
-    let (result, conflict) = post::with(work);
-    conflict.map_or(result, |(record, problem)| stop(&record, problem))
-}
-
-fn wait_for<T>(record: &Record, mut attempt: impl FnMut(&mut Post) -> Option<T>) -> T {
+/// Nothing, if the collective has been waived.
+fn wait_for<T>(record: &Record, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
     let (mut spins, mut late_since) = (0, None);
     loop {
-        if let Some(found) = with_post(&mut attempt) {
-            return found;
-        }
-        if spins < SPINS {
+        if let Some(found) = attempt() {
+            return Some(found);
+        } else if spins < SPINS {
             spins += 1;
+        } else if waivers::covers(record) {
+            return None;
         } else {
             if late_since.get_or_insert_with(Instant::now).elapsed() > WORTH_LOCATING {
                 record.locate();
             }
             thread::yield_now();
         }
+        poll();
     }
 }
 
-/// Returns once every member has made a claim that fits, with all their digests merged.
+/// Returns once every member has made a claim that fits or is allowed, with their digests merged.
 pub fn reach(record: &Arc<Record>) -> Digest {
     let (claim, members) = (&record.claim, &record.context.members);
     let merged = rounds(record, Purpose::Round, claim.digest);
+    if merged.is_waived() {
+        return merged;
+    }
     if claim.declines && merged.has_chosen(1, members.me as u64) {
-        stop(record, Problem::Disagreement(claim.choice.to_owned()));
+        stop(record, Problem::Disagreement(claim.choice.to_owned()), 0);
     }
     if let Some((name, own)) = claim.balance
         && sum(record, own).is_some_and(|total| total != 0)
     {
-        stop(record, Problem::Disagreement(name.to_owned()));
+        stop(record, Problem::Disagreement(name.to_owned()), 0);
     }
     if claim.is_pairwise {
-        with_post(|post| offer_transfers(post, record));
+        offer_transfers(record);
         await_verification(record);
     }
     // So far only some members would know of a conflict.
@@ -107,29 +130,29 @@ pub fn reach(record: &Arc<Record>) -> Digest {
 }
 
 /// Sends the claim and returns. It is verified as digests come in.
+///
+/// The library gets no turn here: Open MPI mixes up pending copies of a communicator if it makes
+/// progress between their calls.
 pub fn offer(record: &Arc<Record>) {
     let (size, me, digest) =
         (record.context.members.len(), record.context.members.me, record.claim.digest);
     // The library's own call may be the last that this rank makes for a long time.
     record.locate();
-    with_post(|post| {
-        if size > 1 {
-            send(post, record, (me + 1) % size, Purpose::Round, 1, digest);
-            let key = key(record, Purpose::Round, 1, (me + size - 1) % size);
-            post.expect(key, Expectation { record: record.clone(), digest, peer: None });
-        }
-        offer_transfers(post, record);
-        post.poll();
-    });
+    if size > 1 {
+        send(record, (me + 1) % size, Purpose::Round, 1, digest);
+        let key = key(record, Purpose::Round, 1, (me + size - 1) % size);
+        post::expect(key, Expectation { record: record.clone(), digest, peer: None });
+    }
+    if digest.is_waived() && record.function.mode == Mode::Nonblocking {
+        waivers::declare(record);
+    }
+    offer_transfers(record);
+    post::poll_nearby();
+    heed_contradictions();
 }
 
 pub fn await_verification(record: &Record) {
-    wait_for(record, |post| {
-        if !record.is_verified() {
-            post.poll();
-        }
-        record.is_verified().then_some(())
-    });
+    wait_for(record, || record.is_verified().then_some(()));
 }
 
 /// Gives every member the largest of their tokens, after they have agreed.
@@ -142,13 +165,18 @@ pub fn share_token(record: &Arc<Record>, token: u64) -> u64 {
 fn rounds(record: &Arc<Record>, purpose: Purpose, mut digest: Digest) -> Digest {
     let (size, me) = (record.context.members.len(), record.context.members.me);
     for distance in distances(size) {
-        with_post(|post| send(post, record, (me + distance) % size, purpose, distance, digest));
-        if let Err(conflict) =
-            digest.merge(&receive(record, (me + size - distance) % size, purpose, distance))
-        {
-            stop(record, post::problem(record, conflict, None));
+        send(record, (me + distance) % size, purpose, distance, digest);
+        let Some(other) = receive(record, (me + size - distance) % size, purpose, distance) else {
+            digest.waive();
+            continue;
+        };
+        if let Err(conflict) = digest.merge(&other) {
+            stop_at(record, conflict, None, [&digest, &other]);
+            digest.waive();
         }
     }
+    post::reap_sends();
+    heed_contradictions();
     digest
 }
 
@@ -159,11 +187,11 @@ fn sum(record: &Record, own: u64) -> Option<u64> {
     partial.token = own;
     for distance in distances(size) {
         if me & distance != 0 {
-            with_post(|post| send(post, record, me - distance, Purpose::Sum, 0, partial));
+            send(record, me - distance, Purpose::Sum, 0, partial);
             return None;
         } else if me + distance < size {
-            partial.token =
-                partial.token.wrapping_add(receive(record, me + distance, Purpose::Sum, 0).token);
+            let theirs = receive(record, me + distance, Purpose::Sum, 0)?;
+            partial.token = partial.token.wrapping_add(theirs.token);
         }
     }
     Some(partial.token)
@@ -173,18 +201,18 @@ fn distances(size: usize) -> impl Iterator<Item = usize> {
     (0..usize::BITS).map(|bit| 1 << bit).take_while(move |distance| *distance < size)
 }
 
-fn offer_transfers(post: &mut Post, record: &Arc<Record>) {
+fn offer_transfers(record: &Arc<Record>) {
     let digest = |transfer: &Transfer| {
         let mut digest = record.claim.digest;
         digest.carry(0, transfer.amount.signature());
         digest
     };
     for transfer in &record.claim.sends {
-        send(post, record, transfer.member, Purpose::Transfer, transfer.lane, digest(transfer));
+        send(record, transfer.member, Purpose::Transfer, transfer.lane, digest(transfer));
     }
     for transfer in &record.claim.receives {
         let peer = Some(record.context.members.world_ranks[transfer.member] as usize);
         let expectation = Expectation { record: record.clone(), digest: digest(transfer), peer };
-        post.expect(key(record, Purpose::Transfer, transfer.lane, transfer.member), expectation);
+        post::expect(key(record, Purpose::Transfer, transfer.lane, transfer.member), expectation);
     }
 }

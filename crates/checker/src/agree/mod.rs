@@ -4,3 +4,4 @@ pub mod agreement;
 pub mod post;
 pub mod rings;
 pub mod stop;
+pub mod waivers;

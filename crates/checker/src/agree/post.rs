@@ -1,21 +1,23 @@
-//! Carries digests between ranks, on one private copy of `MPI_COMM_WORLD` or through the rings.
+//! Carries digests between ranks, on the checker's private communicators or through the rings.
 //!
-//! Every call here returns at once. Polling also moves the program's own messages along.
+//! Every call here returns at once. Polling the library also moves the program's own messages
+//! along and may run its callbacks, so the lock is never held then.
 
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 use std::ffi::c_int;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use misfire_protocol::check::Problem;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::agree::rings::{Rings, WORDS};
-use crate::base::Brief;
+use crate::base::{Brief, presence};
 use crate::interpose::abi::{ABI, Handle, Status};
 use crate::interpose::pmpi;
+use crate::model::carrier::Carrier;
 use crate::model::digest::{Conflict, Digest};
+use crate::model::members::Members;
 use crate::model::record::Record;
 
 const TAG: c_int = 0;
@@ -49,179 +51,193 @@ impl Message {
 pub struct Expectation {
     pub record: Arc<Record>,
     pub digest: Digest,
-    /// The sender's rank in the world, if the digest is about its data for this rank alone.
+    /// The sender's rank in the job, if the digest is about its data for this rank alone.
     pub peer: Option<usize>,
 }
 
-pub struct Post {
-    comm: Handle,
-    rank: c_int,
+/// An expectation that is still awaited, with the digest that has contradicted it.
+pub type Contradiction = (Expectation, Conflict, Digest);
+
+/// A thread takes it out of the post for as long as it polls it, which keeps messages in order.
+struct Inbox {
+    carrier: Arc<Carrier>,
+    request: Option<Handle>,
+    message: Box<Message>,
+}
+
+struct Post {
     rings: Option<Rings>,
-    inbox: Box<Message>,
-    receiving: Option<Handle>,
-    outbox: Box<Message>,
+    inboxes: VecDeque<Inbox>,
     sending: VecDeque<(Handle, Box<Message>)>,
     early: FxHashMap<Key, VecDeque<Digest>>,
     expected: FxHashMap<Key, VecDeque<Expectation>>,
-    conflict: Option<(Arc<Record>, Problem)>,
+    contradictions: Vec<Contradiction>,
 }
 
-static POST: Brief<Option<Post>> = Brief::new(None);
+static POST: Brief<Post> = Brief::new(Post {
+    rings: None,
+    inboxes: VecDeque::new(),
+    sending: VecDeque::new(),
+    early: FxHashMap::with_hasher(FxBuildHasher),
+    expected: FxHashMap::with_hasher(FxBuildHasher),
+    contradictions: Vec::new(),
+});
+static IS_CONTRADICTED: AtomicBool = AtomicBool::new(false);
 
-pub fn open(comm: Handle, rank: c_int, rings: Option<Rings>) {
-    *POST.lock() = Some(Post {
-        comm,
-        rank,
-        rings,
-        inbox: Box::default(),
-        receiving: None,
-        outbox: Box::default(),
-        sending: VecDeque::new(),
-        early: FxHashMap::default(),
-        expected: FxHashMap::default(),
-        conflict: None,
-    });
+pub fn use_rings(rings: Option<Rings>) {
+    POST.lock().rings = rings;
 }
 
-/// Also gives the call whose digest turned out to contradict what was expected, if any did.
-pub fn with<T>(work: impl FnOnce(&mut Post) -> T) -> (T, Option<(Arc<Record>, Problem)>) {
+pub fn open(carrier: Arc<Carrier>) {
+    POST.lock().inboxes.push_back(Inbox { carrier, request: None, message: Box::default() });
+}
+
+/// Frees the communicators of those that are of no more use.
+pub fn close(is_unused: impl Fn(&Arc<Carrier>) -> bool) {
+    let inboxes = std::mem::take(&mut POST.lock().inboxes);
+    let (closing, kept): (Vec<_>, _) = inboxes.into_iter().partition(|it| is_unused(&it.carrier));
+    POST.lock().inboxes.extend(kept);
+    for Inbox { carrier, request, message: _filled_until_then } in closing {
+        let sending = std::mem::take(&mut POST.lock().sending);
+        request.map(|mut request| pmpi::Cancel(&mut request));
+        for mut request in sending.iter().map(|(request, _)| *request).chain(request) {
+            presence::outside(|| pmpi::Wait(&mut request, &mut Status::default()));
+        }
+        pmpi::Comm_free(&mut carrier.comm.clone());
+    }
+}
+
+/// A ring may overtake the library, so it is only for a key that `is_unique`.
+#[inline]
+pub fn send(members: &Members, member: usize, (key, is_unique): (Key, bool), digest: Digest) {
+    let (carrier, message) = (members.carrier(), Message { key, digest });
+    let address = carrier.address(members.world_ranks[member]);
+    if member == members.me {
+        return POST.lock().deliver(message);
+    }
+    let through_ring = |rings: &mut Rings| rings.send(address as usize, message.words());
+    if is_unique
+        && members.spawned.is_none()
+        && POST.lock().rings.as_mut().is_some_and(through_ring)
+    {
+        return;
+    }
+    let (mut outbox, mut request) = (Box::new(message), Handle::default());
+    let buffer = (&raw mut *outbox).expose_provenance();
+    // SAFETY: the box is kept until the request completes.
+    unsafe { pmpi::Isend(buffer, BYTES, ABI.byte, address, TAG, carrier.comm, &mut request) };
+    POST.lock().sending.push_back((request, outbox));
+}
+
+/// The digest with this key, if it comes soon through the ring from that member.
+#[inline]
+pub fn take_nearby(members: &Members, member: usize, key: Key) -> Option<Digest> {
+    members.spawned.is_none().then_some(())?;
+    let address = members.carrier().address(members.world_ranks[member]);
     let mut post = POST.lock();
-    let post = post.as_mut().expect("MPI is initialised");
-    (work(post), post.conflict.take())
-}
-
-pub fn problem(record: &Record, conflict: Conflict, peer: Option<usize>) -> Problem {
-    match (conflict, peer) {
-        (Conflict::Call, _) => Problem::OtherCall,
-        (Conflict::Choice, _) => Problem::Disagreement(record.claim.choice.to_owned()),
-        (Conflict::Data, None) => Problem::Disagreement("type signature".to_owned()),
-        (Conflict::Data, Some(peer)) => Problem::FromPeer(peer),
-    }
-}
-
-/// Polls on behalf of a rank that has a finding already.
-pub fn keep_moving() {
-    POST.lock().iter_mut().for_each(Post::poll);
-}
-
-pub fn close() {
-    let Some(mut post) = POST.lock().take() else { return };
-    if let Some(mut request) = post.receiving {
-        pmpi::Cancel(&mut request);
-        pmpi::Wait(&mut request, &mut Status::default());
-    }
-    for (request, _) in &mut post.sending {
-        pmpi::Wait(request, &mut Status::default());
-    }
-    pmpi::Comm_free(&mut post.comm);
-}
-
-impl Post {
-    /// Whether it could be sent through a ring.
-    #[inline]
-    pub fn send_nearby(&mut self, world_rank: c_int, key: Key, digest: Digest) -> bool {
-        let words = Message { key, digest }.words();
-        self.rings.as_mut().is_some_and(|rings| rings.send(world_rank as usize, words))
-    }
-
-    /// The digest with this key, if it comes soon through the ring from that rank.
-    #[inline]
-    pub fn take_nearby(&mut self, world_rank: c_int, key: Key) -> Option<Digest> {
-        for _ in 0..if self.early.contains_key(&key) { 0 } else { LOOKS_AT_RING } {
-            match self.rings.as_mut()?.receive(world_rank as usize).map(Message::of) {
-                Some(message) if message.key == key => return Some(message.digest),
-                Some(message) => self.deliver(message),
-                None => std::hint::spin_loop(),
-            }
+    for _ in 0..if post.early.contains_key(&key) { 0 } else { LOOKS_AT_RING } {
+        match post.rings.as_mut()?.receive(address as usize).map(Message::of) {
+            Some(message) if message.key == key => return Some(message.digest),
+            Some(message) => post.deliver(message),
+            None => std::hint::spin_loop(),
         }
-        None
     }
+    None
+}
 
-    pub fn send(&mut self, world_rank: c_int, key: Key, digest: Digest) {
-        if world_rank == self.rank {
-            return self.deliver(Message { key, digest });
+/// The digest with this key, if it has been delivered.
+pub fn take(key: Key) -> Option<Digest> {
+    pop(&mut POST.lock().early, key)
+}
+
+pub fn expect(key: Key, expectation: Expectation) {
+    expectation.record.awaited.fetch_add(1, Relaxed);
+    let mut post = POST.lock();
+    match pop(&mut post.early, key) {
+        Some(digest) => post.compare(expectation, digest),
+        None => post.expected.entry(key).or_default().push_back(expectation),
+    }
+}
+
+/// Delivers what the rings have. The library gets no turn.
+pub fn poll_nearby() {
+    let mut post = POST.lock();
+    for rank in 0..post.rings.as_ref().map_or(0, Rings::size) {
+        while let Some(words) = post.rings.as_mut().and_then(|rings| rings.receive(rank)) {
+            post.deliver(Message::of(words));
         }
-        *self.outbox = Message { key, digest };
-        let (outbox, mut request) =
-            ((&raw mut *self.outbox).expose_provenance(), Handle::default());
-        // SAFETY: the box is kept, in `sending` if need be, until the request completes.
-        unsafe { pmpi::Isend(outbox, BYTES, ABI.byte, world_rank, TAG, self.comm, &mut request) };
+    }
+}
+
+/// Delivers all that has come.
+pub fn poll() {
+    poll_nearby();
+    let count = POST.lock().inboxes.len();
+    for mut inbox in (0..count).map_while(|_| POST.lock().inboxes.pop_front()) {
+        while let Some(message) = inbox.receive() {
+            POST.lock().deliver(message);
+        }
+        POST.lock().inboxes.push_back(inbox);
+    }
+    reap_sends();
+}
+
+pub fn reap_sends() {
+    let oldest = || POST.lock().sending.pop_front();
+    while let Some((mut request, outbox)) = oldest() {
         if !is_complete(&mut request) {
-            self.sending.push_back((request, std::mem::take(&mut self.outbox)));
-        }
-        while self.sending.front_mut().is_some_and(|(request, _)| is_complete(request)) {
-            self.sending.pop_front();
+            return POST.lock().sending.push_front((request, outbox));
         }
     }
+}
 
-    pub fn expect(&mut self, key: Key, expectation: Expectation) {
-        expectation.record.awaited.fetch_add(1, Relaxed);
-        match pop(&mut self.early, key) {
-            Some(digest) => self.compare(expectation, &digest),
-            None => self.expected.entry(key).or_default().push_back(expectation),
-        }
-    }
+#[inline]
+pub fn take_contradiction() -> Option<Contradiction> {
+    IS_CONTRADICTED.load(Relaxed).then_some(())?;
+    let mut post = POST.lock();
+    IS_CONTRADICTED.store(post.contradictions.len() > 1, Relaxed);
+    (!post.contradictions.is_empty()).then(|| post.contradictions.remove(0))
+}
 
-    /// The digest with this key, if it has come.
-    pub fn take(&mut self, key: Key) -> Option<Digest> {
-        if !self.early.is_empty()
-            && let Some(digest) = pop(&mut self.early, key)
-        {
-            return Some(digest);
-        }
-        while let Some(message) = self.receive() {
-            if message.key == key {
-                return Some(message.digest);
-            }
-            self.deliver(message);
-        }
-        None
-    }
+/// A nonblocking collective that some other member has not been heard to start.
+pub fn any_unverified() -> Option<Arc<Record>> {
+    let post = POST.lock();
+    let mut records = post.expected.values().flatten().map(|expectation| &expectation.record);
+    records.find(|record| !record.is_verified()).cloned()
+}
 
-    pub fn poll(&mut self) {
-        while let Some(message) = self.receive() {
-            self.deliver(message);
-        }
-    }
-
-    /// A nonblocking collective that the rank before this one has not been heard to start.
-    pub fn any_unverified(&self) -> Option<Arc<Record>> {
-        self.expected.values().flatten().map(|expectation| expectation.record.clone()).next()
-    }
-
+impl Inbox {
     fn receive(&mut self) -> Option<Message> {
-        let nearby = |rings: &mut Rings| (0..rings.size()).find_map(|rank| rings.receive(rank));
-        if let Some(words) = self.rings.as_mut().and_then(nearby) {
-            return Some(Message::of(words));
-        }
-        let request = self.receiving.get_or_insert_with(|| {
-            let (inbox, mut request) =
-                ((&raw mut *self.inbox).expose_provenance(), Handle::default());
+        let request = self.request.get_or_insert_with(|| {
+            let (buffer, comm) = ((&raw mut *self.message).expose_provenance(), self.carrier.comm);
+            let mut request = Handle::default();
             // SAFETY: the box lives until `close` has completed the request.
             unsafe {
-                pmpi::Irecv(inbox, BYTES, ABI.byte, ABI.any_source, TAG, self.comm, &mut request)
+                pmpi::Irecv(buffer, BYTES, ABI.byte, ABI.any_source, TAG, comm, &mut request)
             };
             request
         });
         is_complete(request).then(|| {
-            self.receiving = None;
-            *self.inbox
+            self.request = None;
+            *self.message
         })
     }
+}
 
+impl Post {
     fn deliver(&mut self, Message { key, digest }: Message) {
         match pop(&mut self.expected, key) {
-            Some(expectation) => self.compare(expectation, &digest),
+            Some(expectation) => self.compare(expectation, digest),
             None => self.early.entry(key).or_default().push_back(digest),
         }
     }
 
-    fn compare(&mut self, Expectation { record, mut digest, peer }: Expectation, other: &Digest) {
-        match digest.merge(other) {
-            Ok(()) => drop(record.awaited.fetch_sub(1, Relaxed)),
+    fn compare(&mut self, expectation: Expectation, other: Digest) {
+        match expectation.digest.clone().merge(&other) {
+            Ok(()) => drop(expectation.record.awaited.fetch_sub(1, Relaxed)),
             Err(conflict) => {
-                let problem = problem(&record, conflict, peer);
-                self.conflict.get_or_insert((record, problem));
+                self.contradictions.push((expectation, conflict, other));
+                IS_CONTRADICTED.store(true, Relaxed);
             }
         }
     }
@@ -234,6 +250,6 @@ fn pop<T>(queues: &mut FxHashMap<Key, VecDeque<T>>, key: Key) -> Option<T> {
 
 fn is_complete(request: &mut Handle) -> bool {
     let mut flag: c_int = 0;
-    pmpi::Test(request, &mut flag, &mut Status::default());
+    presence::outside(|| pmpi::Test(request, &mut flag, &mut Status::default()));
     flag != 0
 }

@@ -1,51 +1,62 @@
-//! Stops a rank before a faulty call reaches the library, so that neither its reaction nor the
-//! program's error handler can hide the finding.
+//! Stops a rank before a faulty call reaches the library, whose reaction would hide the finding.
+//! It goes on only if the user allows the fault.
 
+use std::mem::{self, Discriminant};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use misfire_protocol::check::{Note, Problem};
+use misfire_protocol::check::{Note, Problem, Status};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::agree::post;
 use crate::base::locked;
 use crate::base::supervisor::{folder, give_up};
+use crate::interpose::site::Place;
 use crate::model::record::Record;
 use crate::status::{report, watchdog};
 
 const SUPERVISOR_DEADLINE: Duration = Duration::from_secs(120);
 
-/// At a collective, for good.
-pub fn stop(record: &Arc<Record>, problem: Problem) -> ! {
-    record.locate();
-    report::set_trouble(record, problem);
-    loop {
-        await_supervisor(record.function.name, || false);
+/// At a collective. It does not ask again for a problem with the same place and the same `detail`.
+#[cold]
+pub fn stop(record: &Arc<Record>, problem: Problem, detail: u64) {
+    type Likeness = (Place, Discriminant<Problem>, u64);
+    static PARDONED: Mutex<FxHashSet<Likeness>> = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
+    let likeness = (record.locate(), mem::discriminant(&problem), detail);
+    if !locked(&PARDONED).contains(&likeness) {
+        let plead = |status: &mut Status| report::set_trouble(status, Some((record, problem)));
+        await_pardon(record.function.name, plead);
+        locked(&PARDONED).insert(likeness);
     }
 }
 
-/// At a mistake of the rank's own. It returns if the supervisor lets the rank go on.
+/// At a mistake of the rank's own.
 pub fn object(function: &str, objection: Note) {
+    await_pardon(function, |status| status.objection = Some(objection));
+}
+
+fn await_pardon(function: &str, plead: impl FnOnce(&mut Status)) {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = locked(&ONE_AT_A_TIME);
     let pardon = report::update(|status| {
-        (status.objection, status.stops) = (Some(objection), status.stops + 1);
+        plead(status);
+        status.stops += 1;
         folder().join(status.pardon_file())
     });
-    await_supervisor(function, || pardon.exists());
-    report::update(|status| status.objection = None);
-    watchdog::publish();
-}
-
-fn await_supervisor(function: &str, has_answered: impl Fn() -> bool) {
     watchdog::publish();
     let start = Instant::now();
-    while !has_answered() {
+    while !pardon.exists() {
         if start.elapsed() > SUPERVISOR_DEADLINE {
             give_up(&format!("{function} is erroneous, and no supervisor has come to say why"));
         }
         // Other ranks may need this one's messages in order to get to the same call.
-        post::keep_moving();
+        post::poll();
         thread::sleep(Duration::from_millis(1));
     }
+    report::update(|status| {
+        status.objection = None;
+        report::set_trouble(status, None);
+    });
+    watchdog::publish();
 }

@@ -1,6 +1,8 @@
-//! Hashing, locking and giving up. Nothing here knows MPI.
+//! Memory, hashing, locking and giving up. Nothing here knows MPI.
 
+pub mod arena;
 pub mod hash;
+pub mod presence;
 pub mod supervisor;
 
 use std::sync::{Mutex, MutexGuard};

@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use std::{env, fs, io};
 
 use misfire_protocol::check::trigger::{WATCHES_FILE, Watch};
-use misfire_protocol::check::{COLLECTIVES_ONLY_FILE, FAILURE_FILE, FOLDER_VARIABLE};
+use misfire_protocol::check::{
+    COLLECTIVES_ONLY_FILE, FAILURE_FILE, FOLDER_VARIABLE, WAIVERS_FOLDER,
+};
 
 static FOLDER: LazyLock<Option<PathBuf>> =
     LazyLock::new(|| env::var_os(FOLDER_VARIABLE).map(PathBuf::from));
@@ -26,6 +28,12 @@ pub fn folder() -> &'static PathBuf {
 #[inline]
 pub fn is_thorough() -> bool {
     static IS: LazyLock<bool> = LazyLock::new(|| !folder().join(COLLECTIVES_ONLY_FILE).exists());
+    *IS
+}
+
+/// Whether the user allows any finding.
+pub fn is_lenient() -> bool {
+    static IS: LazyLock<bool> = LazyLock::new(|| folder().join(WAIVERS_FOLDER).exists());
     *IS
 }
 

@@ -6,14 +6,12 @@ use std::sync::Arc;
 use misfire_protocol::check::log::Event;
 use smallvec::SmallVec;
 
-use super::substitutes;
-use crate::agree::agreement;
-use crate::agree::post::Post;
+use super::{requests, substitutes};
+use crate::agree::{agreement, waivers};
 use crate::base::supervisor::is_thorough;
 use crate::interpose::abi::{ABI, Handle};
 use crate::interpose::argument::{Argument, Array};
 use crate::interpose::invocation::Invocation;
-use crate::interpose::site::USES_EXTENSIONS;
 use crate::interpose::statuses::Statuses;
 use crate::model::plan::Plan;
 use crate::model::record::Record;
@@ -21,7 +19,7 @@ use crate::model::validity::Fault;
 use crate::status::activity::{self, Awaits};
 use crate::status::log;
 use crate::status::requests::{Operation, Ticket, table};
-use crate::vet::{buffers, faults};
+use crate::vet::{buffers, faults, library_errors, threads};
 
 /// An operation that is under way, as it was when the call began.
 pub struct Open {
@@ -64,7 +62,7 @@ impl Open {
             }
         }
         drop(table);
-        match stale.filter(|_| is_thorough() && !Invocation::is_nested() && !*USES_EXTENSIONS) {
+        match stale.filter(|_| is_thorough() && !Invocation::is_nested()) {
             Some(Some(deed)) => {
                 let fault = Fault::from("the request has been completed or freed already");
                 faults::object(call, fault.after(format!("made it in {deed}"), deed.place));
@@ -80,7 +78,9 @@ impl Open {
     }
 
     fn needs_status(&self) -> bool {
-        self.is_cancelled || self.plan.receive().is_some_and(|receive| receive.has_wildcard())
+        // Another thread may yet cancel it.
+        self.is_cancelled
+            || self.plan.receive().is_some_and(|it| it.has_wildcard() || it.is_concurrent)
     }
 
     fn is_verified(&self) -> bool {
@@ -103,9 +103,10 @@ impl Open {
 /// After one more look at the post.
 pub fn unverified(open: &[Open]) -> SmallVec<[&Open; 4]> {
     if !open.iter().all(Open::is_verified) {
-        agreement::with_post(Post::poll);
+        agreement::poll();
     }
-    open.iter().filter(|open| !open.is_verified()).collect()
+    let is_waived = |open: &Open| open.record.as_deref().is_some_and(waivers::covers);
+    open.iter().filter(|open| !open.is_verified() && !is_waived(open)).collect()
 }
 
 pub struct Batch<'a> {
@@ -114,8 +115,8 @@ pub struct Batch<'a> {
     pub open: SmallVec<[Open; 4]>,
     has_unknown: bool,
     statuses: Option<Statuses>,
-    /// Whether the log already says that they are complete.
-    is_waited: bool,
+    /// Whether the call waits for all, and if so whether the log already says that.
+    is_waited: Option<bool>,
 }
 
 impl<'a> Batch<'a> {
@@ -127,7 +128,7 @@ impl<'a> Batch<'a> {
         substituted.for_each(|open| requests.set_handle(open.index, open.original));
         let needs_statuses = open.iter().any(Open::needs_status);
         let statuses = needs_statuses.then(|| Statuses::of(call, requests.len())).flatten();
-        Batch { given: call, requests, open, has_unknown, statuses, is_waited: false }
+        Batch { given: call, requests, open, has_unknown, statuses, is_waited: None }
     }
 
     /// The one to make.
@@ -153,9 +154,10 @@ impl<'a> Batch<'a> {
         let is_opaque = |open: &Open| !open.is_logged() || any && open.plan.posts.is_empty();
         let more = self.has_unknown || self.open.iter().any(is_opaque);
         let awaits = Awaits { slots: slots.collect(), any, more };
-        if !any {
+        // With threads, it is not known until afterwards that none has been cancelled.
+        self.is_waited = (!any).then(|| !threads::may_overlap());
+        if self.is_waited == Some(true) {
             log::add(awaits.slots.iter().copied().map(Event::Waited));
-            self.is_waited = true;
         }
         let record = self.open.iter().find_map(|open| open.record.as_ref());
         let place = if is_thorough() {
@@ -168,32 +170,30 @@ impl<'a> Batch<'a> {
 
     /// `reported` gives the index of a request's status, if the call says that it is complete.
     /// Nothing else tells of a persistent one, which keeps its handle.
-    pub fn settle(self, reported: impl Fn(usize) -> Option<usize>) {
+    pub fn settle(self, code: c_int, reported: impl Fn(usize) -> Option<usize>) {
         for open in &self.open {
             let status = reported(open.index);
             let is_kept = self.requests.handle(open.index) == open.original;
             if is_kept && !(open.is_persistent && status.is_some()) {
                 self.requests.set_handle(open.index, open.handle);
             } else if let Some(operation) = open.end() {
-                log::add(self.outcome(open, status));
+                self.log_end(open, &operation, status);
                 buffers::release(self.given, operation.holds);
                 table().give_back(open.ticket);
             }
         }
+        library_errors::has_failed(code, self.open.iter().filter_map(|open| open.plan.receiver));
     }
 
-    /// What the log has yet to be told of an operation that is complete.
-    fn outcome(&self, open: &Open, status: Option<usize>) -> Option<Event> {
-        let (plan, status) = (&open.plan, self.statuses.as_ref().zip(status));
-        let last = plan.posts.last().filter(|post| !post.is_partitioned)?;
-        let slot = open.ticket.slot(plan.posts.len() - 1);
-        match open.is_cancelled.then(|| status.map(|(statuses, at)| statuses.is_cancelled(at))) {
-            Some(Some(true)) if plan.posts.len() == 1 && !last.direction.sends() => {
-                Some(Event::Withdraw(slot))
-            }
-            Some(Some(true) | None) => Some(Event::Disorder(last.context)),
-            _ if last.direction.sends() || self.is_waited && !open.needs_status() => None,
-            _ => Some(plan.matched(slot, status.map(|(statuses, at)| statuses.source_and_tag(at)))),
+    fn log_end(&self, open: &Open, operation: &Operation, status: Option<usize>) {
+        let is_settled = self.is_waited == Some(true) && !open.needs_status();
+        if !is_settled && (operation.is_cancelled || open.plan.receive().is_some()) {
+            let status = self.statuses.as_ref().zip(status).map(|(statuses, at)| statuses.get(at));
+            log::add(requests::outcome(&open.plan, operation, status));
         }
+        if self.is_waited == Some(false) && open.is_logged() && !operation.is_cancelled {
+            log::add((0..open.plan.posts.len()).map(|post| Event::Waited(open.ticket.slot(post))));
+        }
+        open.plan.fetch.into_iter().for_each(|access| log::add([Event::Fetched(access)]));
     }
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use misfire_functions::Mode;
 use misfire_protocol::check::Problem;
+use misfire_protocol::check::ledger::Gap;
 
 use super::{lifetime, requests};
 use crate::agree::agreement;
@@ -14,15 +15,17 @@ use crate::base::supervisor::is_thorough;
 use crate::interpose::abi::{ABI, Handle, SUCCESS};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
+use crate::model::carrier::Carrier;
 use crate::model::claim::Claim;
-use crate::model::context::{self, Context, Kind, Members};
+use crate::model::context::{self, Context, Kind};
 use crate::model::deed::Deed;
+use crate::model::members::Members;
 use crate::model::record::Record;
 use crate::model::validity::{Checked, Fault, require};
-use crate::model::{handles, span};
+use crate::model::{gaps, handles, span};
 use crate::status::{activity, log, report};
 use crate::vet::memo::Memo;
-use crate::vet::{buffers, faults, threads, watches};
+use crate::vet::{buffers, faults, threads, trials, watches};
 
 thread_local! {
     static CLAIMS: Memo<(Arc<Context>, Arc<Claim>)> = const { Memo::new() };
@@ -39,23 +42,38 @@ pub fn checked(
 ) -> Done {
     let request = call.new_request();
     let state = || {
-        let context = resolve(call, kind, handle).ok_or(())?;
+        let context = resolve(call, kind, handle).ok_or(None)?;
         let claim = claim(call, &context, |context, claim| {
             describe(context, claim)?;
             require!(!request.is_some_and(Argument::is_null), "the request argument is null");
             Ok(())
         });
-        Ok((context, claim))
+        match claim {
+            Ok(claim) => Ok((context, claim)),
+            Err(flawed) => Err(Some((context, flawed))),
+        }
     };
     // Without a place the call is still the same, as it is not going to be blamed for a buffer.
     let place = if is_thorough() { call.place() } else { Default::default() };
     let repeats = call.function.is_plain && kind == Kind::Communicator && lifetime::is_running();
-    let stated: Result<_, ()> = match repeats {
+    let stated = match repeats {
         true => Memo::get_or_make(&CLAIMS, (call, place), |(_, claim)| &claim.spans, state),
         false => state(),
     };
-    let Ok((context, claim)) = stated else {
-        return Done(requests::unfollowed(call), None);
+    let mut answer = None;
+    let (context, claim) = match stated {
+        Ok(stated) => stated,
+        Err(None) => return Done(requests::unfollowed(call), None),
+        Err(Some((context, (claim, fault)))) => {
+            // One that the library refuses is no collective, and the others may not be making it.
+            if reject(call, &context, &claim, fault) == Course::OnTrial && !trials::was_accepted() {
+                let code = *answer.insert(activity::follow(call));
+                if code != SUCCESS {
+                    return Done(code, None);
+                }
+            }
+            (context, claim)
+        }
     };
     let occupied = (is_thorough() && report::expects_threads()).then(|| context.clone());
     let _turn = occupied.as_ref().map(|context| threads::enter_collective(call, context));
@@ -67,7 +85,7 @@ pub fn checked(
         Mode::Nonblocking => agreement::offer(&record),
         _ => drop(agree(call, &record)),
     }
-    let done = perform(call, record);
+    let done = conclude(record, || answer.unwrap_or_else(|| call.forward()));
     if let Some((record, request)) = done.1.as_ref().zip(request) {
         requests::track_collective(request, record);
     }
@@ -87,38 +105,51 @@ pub fn resolve(call: &Invocation, kind: Kind, handle: Handle) -> Option<Arc<Cont
     let (null, name) = ABI.null(object);
     if handle.is_unset_or(null) {
         refuse(call, name, format!("the handle is {name}").into());
+        return None;
     }
     let context = context::find(kind, handle);
-    if context.is_none() {
-        faults::insist(call, handles::require_live(object, handle, "the handle"));
-        report::count_unchecked();
+    if context.is_none()
+        && faults::insist(call, handles::require_live(object, handle, "the handle")).is_some()
+    {
+        gaps::add(call, Gap::Unfollowed);
     }
     context
 }
 
-pub fn refuse(call: &Invocation, context: &str, fault: Fault) -> ! {
+/// For a call that has no context. If this returns, it goes to the library as it came.
+pub fn refuse(call: &Invocation, context: &str, fault: Fault) {
     let world_ranks = vec![report::update(|status| status.rank) as c_int];
-    let context =
-        Context::for_one_call(0, Members { world_ranks, split: None, me: 0 }, context.to_owned());
-    reject(call, context, Claim::of(call.function), fault)
+    let members = Members { world_ranks, split: None, me: 0, spawned: None };
+    let context = Context::for_one_call(0, members, context.to_owned());
+    reject(call, &context, &Claim::of(call.function).into(), fault);
 }
 
-/// The claim is not whole, so the rank cannot go on even if the user allows the fault.
-fn reject(call: &Invocation, context: Arc<Context>, claim: Claim, fault: Fault) -> ! {
-    let reason = fault.reason.clone();
-    if !fault.others.is_empty() {
-        faults::object(call, fault);
+/// Why an invalid collective goes on.
+#[derive(PartialEq)]
+enum Course {
+    OnTrial,
+    Allowed,
+}
+
+fn reject(call: &Invocation, context: &Arc<Context>, claim: &Arc<Claim>, fault: Fault) -> Course {
+    if trials::begin(call, &fault, Some(context.upcoming())) {
+        return Course::OnTrial;
+    } else if fault.others.is_empty() {
+        watches::look_at_fault(call);
+        let record = Record::of(call, context.clone(), context.upcoming(), claim.clone());
+        stop(&record, Problem::Invalid(fault.reason), 0);
+    } else {
+        faults::object_regardless(call, fault);
     }
-    watches::look_at_fault(call);
-    stop(&Record::new(call, context, claim.into()), Problem::Invalid(reason))
+    Course::Allowed
 }
 
-/// Does not return if the arguments are invalid.
+/// If the arguments are invalid, the claim has only what is worth showing.
 fn claim(
     call: &Invocation,
     context: &Arc<Context>,
     describe: impl FnOnce(&Context, &mut Claim) -> Checked,
-) -> Arc<Claim> {
+) -> Result<Arc<Claim>, (Arc<Claim>, Fault)> {
     let mut claim = Claim::of(call.function);
     let validity = describe(context, &mut claim).and_then(|()| {
         // Buffers that overlap because one is too small have been reported for that.
@@ -133,20 +164,24 @@ fn claim(
         }
         Ok(())
     });
-    match validity {
-        Ok(()) => claim.into(),
-        Err(fault) => reject(call, context.clone(), claim, fault),
-    }
+    let Err(fault) = validity else { return Ok(claim.into()) };
+    claim.digest.waive();
+    Err((Claim { digest: claim.digest, facts: claim.facts, ..Claim::default() }.into(), fault))
 }
 
-/// Enters the collective, unless its arguments are invalid.
+/// Enters the collective, unless its arguments are invalid and the library is to say so.
 pub fn claimed(
     call: &Invocation,
     context: Arc<Context>,
     describe: impl FnOnce(&Context, &mut Claim) -> Checked,
-) -> Arc<Record> {
-    let claim = claim(call, &context, describe);
-    Record::new(call, context, claim)
+) -> Option<Arc<Record>> {
+    let claim = match claim(call, &context, describe) {
+        Ok(claim) => claim,
+        Err((claim, fault)) => {
+            (reject(call, &context, &claim, fault) == Course::Allowed).then_some(claim)?
+        }
+    };
+    Some(Record::new(call, context, claim))
 }
 
 /// Waits for the other members, and gives the largest token among them.
@@ -162,8 +197,12 @@ pub fn agree(call: &Invocation, record: &Arc<Record>) -> u64 {
 }
 
 pub fn perform(call: &Invocation, record: Arc<Record>) -> Done {
+    conclude(record, || call.forward())
+}
+
+fn conclude(record: Arc<Record>, make: impl FnOnce() -> c_int) -> Done {
     count(&record);
-    let code = call.forward();
+    let code = make();
     activity::leave();
     Done(code, (code == SUCCESS).then_some(record))
 }
@@ -184,10 +223,15 @@ impl Done {
         self.0
     }
 
-    /// Follows the communicator that `output` now points to.
+    /// Follows the communicator that `output` now points to, whose members are among the parent's.
     pub fn adopt_communicator(self, output: Argument, token: u64) -> c_int {
+        let Some(record) = self.1.clone() else { return self.0 };
+        self.adopt_reached_by(record.context.members.carrier(), output, token)
+    }
+
+    pub fn adopt_reached_by(self, carrier: &Arc<Carrier>, output: Argument, token: u64) -> c_int {
         if let Some(record) = self.1.as_ref().filter(|_| output.handle_at() != ABI.comm_null)
-            && let Some(members) = Members::of_communicator(output.handle_at())
+            && let Some(members) = Members::of_communicator(output.handle_at(), carrier)
         {
             let id =
                 if token == 0 { context::child_id(record.collective, &members) } else { token };
@@ -199,7 +243,9 @@ impl Done {
 
 fn adopt(record: &Record, kind: Kind, handle: Handle, id: u64, members: Arc<Members>) {
     let name = format!("the {} from {}", format!("{kind:?}").to_lowercase(), record.function.name);
-    context::register(kind, handle, Context::new(id, members, name, Some(record.locate())));
+    let context = Context::new(id, members, name, Some(record.locate()));
+    record.context.grant.get().map(|grant| context.grant.set(grant));
+    context::register(kind, handle, context);
 }
 
 pub fn communicator(comm: Argument) -> (Kind, Handle) {
@@ -218,10 +264,23 @@ pub fn require_intra(context: &Context) -> Checked {
 
 /// Checks the collective that frees a window or closes a file.
 pub fn dispose(call: &Invocation, kind: Kind, handle: Handle) -> c_int {
-    let record = resolve(call, kind, handle).map(|context| claimed(call, context, |_, _| Ok(())));
+    let context = resolve(call, kind, handle);
+    // A call that is on trial is likely to be refused without waiting for anyone.
+    let record = context.filter(|_| !trials::is_under_way(call));
+    let record = record.and_then(|context| claimed(call, context, |_, _| Ok(())));
     if let Some(record) = &record {
         agree(call, record);
     }
-    context::forget(kind, handle);
-    record.map_or_else(|| call.forward(), |record| perform(call, record).0)
+    let make = || record.map_or_else(|| call.forward(), |record| perform(call, record).0);
+    forgetting(kind, handle, make)
+}
+
+/// For a call that frees the context, unless it fails.
+pub fn forgetting(kind: Kind, handle: Handle, free: impl FnOnce() -> c_int) -> c_int {
+    let context = context::forget(kind, handle);
+    let code = free();
+    if let Some(context) = context.filter(|_| code != SUCCESS) {
+        context::restore(kind, handle, context);
+    }
+    code
 }

@@ -2,6 +2,8 @@
 
 use std::ffi::c_int;
 
+use misfire_protocol::check::Kind;
+
 use super::collective_call::{checked, communicator};
 use super::topologies;
 use crate::interpose::abi::ABI;
@@ -9,8 +11,9 @@ use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
 use crate::model::buffer::{Amount, Buffer, Unread};
 use crate::model::claim::{Claim, Transfer, Value};
-use crate::model::context::{Context, Members, Neighbours};
-use crate::model::validity::{Checked, require};
+use crate::model::context::{Context, Neighbours};
+use crate::model::members::Members;
+use crate::model::validity::{Checked, Fault};
 use crate::vet::arguments::rank_in;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -205,7 +208,7 @@ fn claim_among_all(
     } else if flow == Flow::SameToAll && is_intra {
         // Everyone has the whole list, so nobody needs to hear from each rank.
         let lengths = received.amounts.iter().map(|amount| amount.signature().bytes as i64);
-        claim.same("bytes from each rank", Value::Numbers(lengths.collect()));
+        claim.same_data("bytes from each rank", Value::Numbers(lengths.collect()));
         let any = received.amounts.iter().find(|amount| amount.signature().bytes > 0);
         claim.carry("first block", 0, any.unwrap_or(&Amount::default()));
     } else {
@@ -265,10 +268,13 @@ fn show(name: &'static str, buffer: Option<&Buffer>, claim: &mut Claim) {
     }
 }
 
+/// It is the ranks' disagreement as much as any other, so no error handler makes it a warning.
 fn require_own_match(sent: &Amount, received: &Amount) -> Checked {
-    require!(
-        sent.signature().matches(received.signature()),
+    if sent.signature().matches(received.signature()) {
+        return Ok(());
+    }
+    let reason = format!(
         "the type signatures do not match: the rank sends {sent} to itself, and expects {received}"
     );
-    Ok(())
+    Err(Fault::new(Kind::TypeSignature, reason))
 }

@@ -1,25 +1,31 @@
 //! Making and freeing communicators (MPI 4.1, sections 7.4, 7.6 and 11.8).
 
 use std::ffi::c_int;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use super::collective_call::{
-    agree, checked, claimed, communicator, perform, refuse, require_intra, require_output, resolve,
+    agree, checked, claimed, communicator, forgetting, perform, refuse, require_intra,
+    require_output, resolve,
 };
+use super::spawning;
 use crate::agree::agreement;
 use crate::base::hash::{self, mix};
 use crate::base::locked;
 use crate::base::supervisor::IDENTITY;
-use crate::interpose::abi::{ABI, Handle, UNDEFINED};
+use crate::interpose::abi::{ABI, Handle, THREAD_MULTIPLE, UNDEFINED};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
 use crate::model::claim::{Claim, Value};
-use crate::model::context::{self, Context, Kind, Members};
-use crate::model::handles;
+use crate::model::context::{self, Context, Kind};
+use crate::model::grant::Grant;
+use crate::model::members::Members;
 use crate::model::validity::{Checked, require};
-use crate::status::{activity, report};
+use crate::model::{carrier, handles};
+use crate::status::activity;
 use crate::vet::arguments::rank_in;
-use crate::vet::threads;
 
 /// A constructor that makes `newcomm` from `comm`.
 pub fn derive(
@@ -62,7 +68,8 @@ pub fn split_type(call: &Invocation, [comm, split_type, newcomm]: [Argument; 3])
 fn subgroup(members: &Members, group: Handle, claim: &mut Claim) -> Checked<Vec<c_int>> {
     require!(!group.is_unset_or(ABI.group_null), "the group is MPI_GROUP_NULL");
     handles::require_live(misfire_functions::Kind::Group, group, "the group")?;
-    let ranks = context::world_ranks(group).ok_or("the group has members from another job")?;
+    let ranks = members.carrier().job_ranks(group);
+    let ranks = ranks.ok_or("the group is not within the communicator")?;
     claim.show("group", Value::Numbers(ranks.iter().map(|rank| i64::from(*rank)).collect()));
     let mut allowed = members.world_ranks[members.group(members.side())].to_vec();
     allowed.sort_unstable();
@@ -76,11 +83,11 @@ fn subgroup(members: &Members, group: Handle, claim: &mut Claim) -> Checked<Vec<
 pub fn create(call: &Invocation, [comm, group, newcomm]: [Argument; 3]) -> c_int {
     derive(call, comm, newcomm, |context, claim| {
         // Each member vouches for itself and calls on the next, which cancels out if all agree.
-        let balance =
-            Members::of(subgroup(&context.members, group.handle(), claim)?).map_or(0, |group| {
-                let voucher = |member: usize| mix(group.hash(), (member % group.len()) as u64);
-                voucher(group.me).wrapping_sub(voucher(group.me + 1))
-            });
+        let ranks = subgroup(&context.members, group.handle(), claim)?;
+        let balance = Members::of(ranks, context.members.carrier()).map_or(0, |group| {
+            let voucher = |member: usize| mix(group.hash(), (member % group.len()) as u64);
+            voucher(group.me).wrapping_sub(voucher(group.me + 1))
+        });
         claim.balance = Some(("group", balance));
         Ok(())
     })
@@ -95,12 +102,11 @@ fn fresh_token() -> u64 {
 /// The members of a call that is collective over only a part of `parent`. The tag tells
 /// concurrent calls apart, so only without threads can a different tag be called a mistake.
 fn meeting(parent: &Context, members: Members, tag: c_int, name: &str) -> std::sync::Arc<Context> {
-    let id = hash::of_all([
-        parent.id,
-        members.hash(),
-        if threads::may_overlap() { tag as u64 } else { 0 },
-    ]);
-    Context::for_one_call(id, members, format!("{name} in {}", parent.name()))
+    let may_overlap = parent.grant.get().is_none_or(|grant| grant.level == THREAD_MULTIPLE);
+    let id = hash::of_all([parent.id, members.hash(), if may_overlap { tag as u64 } else { 0 }]);
+    let context = Context::for_one_call(id, members, format!("{name} in {}", parent.name()));
+    parent.grant.get().map(|grant| context.grant.set(grant));
+    context
 }
 
 fn claim_tag(tag: c_int, claim: &mut Claim) -> Checked {
@@ -116,11 +122,13 @@ pub fn create_group(call: &Invocation, [comm, group, tag, newcomm]: [Argument; 4
     };
     let ranks = require_intra(&parent)
         .and_then(|()| subgroup(&parent.members, group.handle(), &mut Claim::default()));
-    let ranks = ranks.unwrap_or_else(|reason| refuse(call, &parent.name(), reason));
-    let Some(members) = Members::of(ranks) else { return call.forward() };
-    let group = meeting(&parent, members, tag.int(), "a group");
-    let record =
-        claimed(call, group, |_, claim| claim_tag(tag.int(), claim).and(require_output(newcomm)));
+    let ranks = ranks.map_err(|reason| refuse(call, &parent.name(), reason)).ok();
+    let members = ranks.and_then(|ranks| Members::of(ranks, parent.members.carrier()));
+    let record = members.and_then(|members| {
+        let group = meeting(&parent, members, tag.int(), "a group");
+        claimed(call, group, |_, claim| claim_tag(tag.int(), claim).and(require_output(newcomm)))
+    });
+    let Some(record) = record else { return call.forward() };
     let token = agree(call, &record);
     perform(call, record).adopt_communicator(newcomm, token)
 }
@@ -138,10 +146,11 @@ pub fn create_inter(
         rank_in(local.members.len(), "the local leader", local_leader.number())?;
         require_intra(local).and(require_output(newintercomm))
     });
+    let Some(record) = record else { return call.forward() };
     agree(call, &record);
     let is_leader = record.context.members.me == local_leader.int() as usize;
     let peer = is_leader.then(|| resolve(call, Kind::Communicator, peer_comm.handle())).flatten();
-    let token = peer.map_or(0, |peer| {
+    let token = peer.and_then(|peer| {
         let peers = &peer.members.world_ranks[peer.members.group(peer.members.other_side())];
         let remote =
             rank_in(peers.len(), "the remote leader", remote_leader.number()).and_then(|remote| {
@@ -151,18 +160,17 @@ pub fn create_inter(
                 );
                 Ok(peers[remote])
             });
-        let remote = remote.unwrap_or_else(|reason| refuse(call, &peer.name(), reason));
+        let remote = remote.map_err(|reason| refuse(call, &peer.name(), reason)).ok()?;
         let own = peer.members.world_ranks[peer.members.me];
-        let leaders =
-            Members::of(vec![own.min(remote), own.max(remote)]).expect("this rank is one");
+        let leaders = Members::of(vec![own.min(remote), own.max(remote)], peer.members.carrier())?;
         let leaders = meeting(&peer, leaders, tag.int(), "the two leaders");
-        agree(call, &claimed(call, leaders, |_, claim| claim_tag(tag.int(), claim)))
+        Some(agree(call, &claimed(call, leaders, |_, claim| claim_tag(tag.int(), claim))?))
     });
     activity::enter(call, Some(&record));
-    let token = agreement::share_token(&record, token);
+    let token = agreement::share_token(&record, token.unwrap_or_default());
     let done = perform(call, record);
     // Without a token the leaders met on a communicator that the checker does not follow.
-    if token == 0 { done.0 } else { done.adopt_communicator(newintercomm, token) }
+    if token == 0 { done.0 } else { done.adopt_reached_by(carrier::world(), newintercomm, token) }
 }
 
 pub fn merge(call: &Invocation, [intercomm, high, newintracomm]: [Argument; 3]) -> c_int {
@@ -174,14 +182,17 @@ pub fn merge(call: &Invocation, [intercomm, high, newintracomm]: [Argument; 3]) 
     })
 }
 
-/// Spawning, accepting and connecting. The communicator to the other job is not followed.
-pub fn reach_out(call: &Invocation, [root, comm]: [Argument; 2]) -> c_int {
-    report::update(|status| status.waits_on_outside = true);
-    checked(call, communicator(comm), |context, claim| {
-        claim.same("root", Value::Number(root.number()));
-        rank_in(context.members.len(), "the root", root.number()).and(require_intra(context))
-    })
-    .0
+/// Follows a communicator that has no parent, if its members are all of this world. They make
+/// those with one `tag` in the same order.
+pub fn adopt_unrelated(call: &Invocation, comm: Handle, tag: u64, grant: Option<&'static Grant>) {
+    static MADE: Mutex<FxHashMap<u64, u64>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+    let Some(members) = Members::of_communicator(comm, carrier::world()) else { return };
+    let likeness = mix(tag, members.hash());
+    let id = mix(likeness, *locked(&MADE).entry(likeness).and_modify(|it| *it += 1).or_default());
+    let name = format!("the communicator from {}", call.function.name);
+    let context = Context::new(id, members, name, Some(call.place()));
+    grant.map(|grant| context.grant.set(grant));
+    context::register(Kind::Communicator, comm, context);
 }
 
 pub fn set_name(call: &Invocation, [comm, name]: [Argument; 2]) -> c_int {
@@ -194,8 +205,14 @@ pub fn set_name(call: &Invocation, [comm, name]: [Argument; 2]) -> c_int {
 
 /// Collective in name only: no library waits here, and programs free in any order.
 pub fn free(call: &Invocation, [comm]: [Argument; 1]) -> c_int {
-    if ![ABI.world, ABI.comm_self].contains(&comm.handle_at()) {
-        context::forget(Kind::Communicator, comm.handle_at());
+    if [ABI.world, ABI.comm_self].contains(&comm.handle_at()) {
+        return activity::follow(call);
     }
-    activity::follow(call)
+    let context = context::find(Kind::Communicator, comm.handle_at());
+    forgetting(Kind::Communicator, comm.handle_at(), || {
+        if context.is_some_and(|context| context.members.spawned.is_some()) {
+            spawning::part();
+        }
+        activity::follow(call)
+    })
 }

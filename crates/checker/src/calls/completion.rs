@@ -5,11 +5,11 @@
 
 use std::ffi::c_int;
 
-use misfire_protocol::check::log::Event;
+use misfire_protocol::check::log::{Event, Post};
 use misfire_protocol::check::{Kind, Problem};
 
 use super::batch::{Batch, Open, unverified};
-use super::requests::abandon;
+use super::requests::{abandon, outcome};
 use crate::agree::agreement;
 use crate::agree::stop::stop;
 use crate::base::supervisor::is_thorough;
@@ -17,11 +17,12 @@ use crate::interpose::abi::{ABI, Handle, SUCCESS, UNDEFINED};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
 use crate::interpose::pmpi;
+use crate::interpose::statuses::Completion;
 use crate::model::context;
 use crate::model::validity::Fault;
 use crate::status::requests::{Operation, table};
 use crate::status::{activity, log};
-use crate::vet::{buffers, faults, threads};
+use crate::vet::{buffers, faults, threads, trials};
 
 pub fn wait(call: &Invocation, [requests]: [Argument; 1]) -> c_int {
     let mut batch = Batch::of(call, requests);
@@ -32,7 +33,7 @@ pub fn wait(call: &Invocation, [requests]: [Argument; 1]) -> c_int {
     }
     batch.enter(false);
     let code = batch.call().forward();
-    batch.settle(Some);
+    batch.settle(code, Some);
     activity::leave();
     code
 }
@@ -41,7 +42,7 @@ pub fn test(call: &Invocation, [requests, flag]: [Argument; 2]) -> c_int {
     let batch = Batch::of(call, requests);
     flag.set_output(0);
     let code = if unverified(&batch.open).is_empty() { batch.call().forward() } else { SUCCESS };
-    batch.settle(|index| (flag.output() != 0).then_some(index));
+    batch.settle(code, |index| (flag.output() != 0).then_some(index));
     activity::tested(flag.output() != 0);
     code
 }
@@ -64,7 +65,7 @@ pub fn test_any(call: &Invocation, [requests, index, flag]: [Argument; 3]) -> c_
     if hid_some && index.output() == UNDEFINED {
         flag.set_output(0);
     }
-    batch.settle(|at| is_chosen(index, at));
+    batch.settle(code, |at| is_chosen(index, at));
     activity::tested(flag.output() != 0);
     code
 }
@@ -76,7 +77,7 @@ pub fn test_some(call: &Invocation, [requests, outcount, indices]: [Argument; 3]
     if hid_some && outcount.output() == UNDEFINED {
         outcount.set_output(0);
     }
-    batch.settle(|at| listing([outcount, indices], at));
+    batch.settle(code, |at| listing([outcount, indices], at));
     activity::tested(outcount.output() > 0);
     code
 }
@@ -127,7 +128,7 @@ fn wait_hiding(
             (code, _) => break code,
         }
     };
-    batch.settle(reported);
+    batch.settle(code, reported);
     activity::leave();
     code
 }
@@ -143,6 +144,7 @@ fn learn_complete(call: &Invocation, open: &Open) {
         std::mem::take(&mut operation.holds)
     });
     buffers::release(call, holds.unwrap_or_default());
+    log::add(open.plan.fetch.map(Event::Fetched));
 }
 
 pub fn get_status(call: &Invocation, [request, flag]: [Argument; 2]) -> c_int {
@@ -163,7 +165,7 @@ pub fn get_statuses(call: &Invocation, [requests]: [Argument; 1]) -> c_int {
     let batch = Batch::of(call, requests);
     batch.open.iter().for_each(|open| learn_complete(call, open));
     let code = call.forward();
-    batch.settle(|_| None);
+    batch.settle(code, |_| None);
     code
 }
 
@@ -181,11 +183,6 @@ pub fn cancel(call: &Invocation, [request]: [Argument; 1]) -> c_int {
             faults::object(call, "a collective cannot be cancelled".into());
         }
         change(open.handle, |operation| operation.is_cancelled = true);
-        // Another thread may be waiting for it, and a send may have been paired already.
-        let is_unsure = open.plan.receive().is_none() || threads::may_overlap();
-        log::add(
-            open.plan.posts.first().filter(|_| is_unsure).map(|post| Event::Disorder(post.context)),
-        );
     }
     let code = call.forward();
     // It ends no request, and another thread's wait may be writing the handle.
@@ -202,8 +199,19 @@ pub fn free(call: &Invocation, [request]: [Argument; 1]) -> c_int {
     for open in &batch.open {
         // With threads, the handle may be a new request's before the old one's wait has returned here.
         if let Some(record) = open.record.as_ref().filter(|_| !threads::may_overlap()) {
-            stop(record, Problem::Unfinished("its request is freed while it is active".to_owned()));
+            let how = "its request is freed while it is active";
+            if !trials::begin(call, &how.into(), None) {
+                stop(record, Problem::Unfinished(how.to_owned()), 0);
+            }
         }
+    }
+    // The library refuses that, and the request lives on.
+    if trials::is_under_way(call) {
+        let code = call.forward();
+        batch.settle(code, |_| None);
+        return code;
+    }
+    for open in &batch.open {
         let Some(operation) = open.end() else { continue };
         let deed = table().requests.get(&handle).map(|request| request.deed);
         let is_lost = open.plan.receive().is_some_and(|receive| receive.bytes > 0)
@@ -217,7 +225,14 @@ pub fn free(call: &Invocation, [request]: [Argument; 1]) -> c_int {
                 Fault::new(Kind::FreedEarly, reason).after("freed it", call.place()),
             );
         }
-        abandon(&open.plan, *operation);
+        let is_open = operation.is_cancelled || open.plan.receive().is_some_and(Post::has_wildcard);
+        let status = is_open.then(|| Completion::of(open.original)).flatten();
+        log::add(
+            outcome(&open.plan, &operation, status)
+                .into_iter()
+                .chain(open.plan.fetch.map(Event::Fetched)),
+        );
+        abandon(*operation);
     }
     table().requests.entry(handle).and_modify(|request| request.is_persistent = false);
     context::forget(context::Kind::Request, handle);

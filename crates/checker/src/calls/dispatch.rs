@@ -2,40 +2,44 @@
 
 use std::ffi::c_int;
 
+use misfire_protocol::check::ledger::Subject;
+
 use super::lifetime;
 use crate::base::supervisor::is_thorough;
 use crate::interpose::invocation::{Invocation, Wrapping};
-use crate::status::report;
-use crate::vet::{arguments, faults, library_errors, objects, threads, watches};
+use crate::model::gaps;
+use crate::vet::{arguments, faults, library_errors, objects, threads, trials, watches};
 
 pub fn dispatch(call: &Invocation) -> c_int {
-    let Wrapping { handler, basic, vets, rule } = call.function.wrapping;
-    if call.caller.is_library() {
-        objects::forget_freed(call);
-        return call.forward();
+    let Wrapping { handler, basic, vets, rule, subject, .. } = call.function.wrapping;
+    trials::settle_abandoned(Some(call));
+    let is_running = lifetime::is_running();
+    let is_wanted = subject == Some(Subject::Collective) || subject.is_some() && is_thorough();
+    if !is_running && is_wanted && lifetime::untimely().is_none() {
+        gaps::add(call, lifetime::gap());
     }
-    let note = || report::update(|status| status.functions.push(call.function.name.to_owned()));
-    call.function.first_call.call_once(note);
     if !is_thorough() {
-        return objects::outdating(call, basic);
+        let code = objects::outdating(call, basic);
+        library_errors::conclude(call, code);
+        return code;
     }
     call.run(|call| {
-        let is_running = lifetime::is_running();
         let _turn = is_running.then(|| threads::admit(call));
         watches::look(call);
+        let mut handler = if is_running { handler } else { basic };
         if !is_running {
             lifetime::require_available(call);
-        } else if (vets || faults::insist(call, arguments::require_valid(call)).is_some())
-            && let Some(Err(reason)) = rule.map(|rule| rule(call))
-        {
+        } else if !vets && faults::insist(call, arguments::require_valid(call)).is_none() {
+            // The others would read the arguments, or ask the library about them.
+            handler = basic;
+        } else if let Some(Err(reason)) = rule.map(|rule| rule(call)) {
             faults::object(call, reason.into());
         }
-        let handler = if is_running { handler } else { basic };
         let code = match call.function.makes_handles || call.function.frees.is_some() {
             true => objects::following(call, handler),
             false => handler(call),
         };
-        library_errors::conclude(call);
+        library_errors::conclude(call, code);
         code
     })
 }

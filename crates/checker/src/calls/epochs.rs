@@ -7,14 +7,13 @@ use misfire_protocol::check;
 use misfire_protocol::check::log::{ANY, Event};
 
 use crate::base::locked;
-use crate::interpose::abi::ABI;
+use crate::interpose::abi::{ABI, SUCCESS};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
 use crate::interpose::memory::Watched;
 use crate::model::context::{self, Context, Kind};
 use crate::model::deed::Deed;
-use crate::model::epochs::Epochs;
-use crate::model::handles::Origin;
+use crate::model::epochs::Move;
 use crate::model::validity::{Checked, Fault, require};
 use crate::model::window::Window;
 use crate::status::{activity, log};
@@ -26,14 +25,9 @@ struct Step<'a> {
     call: &'a Invocation,
     context: &'a Context,
     window: &'a Window,
-    by: Origin,
 }
 
 impl Step<'_> {
-    fn epochs<T>(&self, change: impl FnOnce(&mut Epochs) -> T) -> T {
-        change(&mut locked(&self.window.epochs))
-    }
-
     /// Nothing stands for all ranks.
     fn target(&self) -> Checked<Option<c_int>> {
         let rank = self.call.argument_named("rank");
@@ -41,10 +35,42 @@ impl Step<'_> {
         Ok(rank.map(checked).transpose()?.map(|rank| rank as c_int))
     }
 
-    fn complete_accesses(&self, target: Option<c_int>) {
-        release(self.call, self.window, target);
-        let target = target.map_or(ANY, |rank| self.context.members.world_ranks[rank as usize]);
-        log::add([Event::Flush { window: self.context.id, target }]);
+    /// Objects to each fault, and says what the call does if the library goes along with it.
+    fn taking(&self, step: Move, arguments: Checked) -> Checked<Move> {
+        let allowed = locked(&self.window.epochs).allow(&step);
+        for fault in [allowed, arguments].into_iter().filter_map(Result::err) {
+            faults::object(self.call, fault);
+        }
+        match step {
+            Move::Unlock(target) | Move::Flush(target) => release(self.call, self.window, target),
+            Move::Complete | Move::Fence { .. } => release(self.call, self.window, None),
+            Move::Lock(_) | Move::Start(_) | Move::Post | Move::Wait => {}
+        }
+        Ok(step)
+    }
+
+    /// A local flush does not complete a put at its target, but the log is spared the difference.
+    fn took(&self, step: Move) {
+        let (window, members) = (self.context.id, &self.context.members);
+        let by = (self.call.function.name, self.call.place());
+        let mut epochs = locked(&self.window.epochs);
+        let event = match step {
+            Move::Unlock(Some(rank)) | Move::Flush(Some(rank)) => {
+                Some(Event::Flush { window, target: members.world_ranks[rank as usize] })
+            }
+            Move::Unlock(None) | Move::Flush(None) | Move::Complete => {
+                Some(Event::Flush { window, target: ANY })
+            }
+            Move::Fence { .. } => Some(Event::EndFence {
+                window,
+                fence: epochs.fences,
+                members: members.len() as u32,
+            }),
+            Move::Lock(_) | Move::Start(_) | Move::Post | Move::Wait => None,
+        };
+        epochs.make(step, by);
+        drop(epochs);
+        log::add(event);
     }
 
     /// For a call that begins or ends a time in which other ranks may access it.
@@ -62,133 +88,128 @@ impl Step<'_> {
     }
 }
 
-fn check(call: &Invocation, win: Argument, step: impl FnOnce(&Step) -> Checked) {
+/// `plan` looks at the call before `make` makes it, and `then` is for one that has succeeded.
+fn around<T>(
+    (call, win): (&Invocation, Argument),
+    plan: impl FnOnce(&Step) -> Checked<T>,
+    make: impl FnOnce(&Invocation) -> c_int,
+    then: impl FnOnce(&Step, T),
+) -> c_int {
     // Libraries take it for a target, and do nothing.
     let is_idle = call.argument_named("rank").is_some_and(|rank| rank.int() == ABI.proc_null);
-    if let Some(context) = context::find(Kind::Window, win.handle()).filter(|_| !is_idle)
-        && let Some(window) = context.window.get()
-    {
-        let by = (call.function.name, call.place());
-        faults::insist(call, step(&Step { call, context: &context, window, by }));
-    }
-}
-
-fn synchronise(call: &Invocation, win: Argument, step: impl FnOnce(&Step) -> Checked) -> c_int {
-    check(call, win, step);
-    activity::follow(call)
-}
-
-/// Gives back the origin buffers of the accesses to `target`, or to any.
-pub fn release(call: &Invocation, window: &Window, target: Option<c_int>) {
-    let is_done = |(rank, _): &mut (c_int, _)| target.is_none_or(|target| target == *rank);
-    let holds = Vec::from_iter(locked(&window.held).extract_if(.., is_done));
-    buffers::release(call, holds.into_iter().map(|(_, hold)| hold));
-}
-
-pub fn before_fence(call: &Invocation, win: Argument, [no_precede, no_succeed]: [bool; 2]) {
-    check(call, win, |step| {
-        release(call, step.window, None);
-        step.check_memory();
-        let (window, members) = (step.context.id, step.context.members.len() as u32);
-        log::add([Event::EndFence { window, fence: step.epochs(|epochs| epochs.fences), members }]);
-        step.epochs(|epochs| epochs.fence(no_precede, no_succeed))?;
-        step.require_assertion(ABI.no_store | ABI.no_put | ABI.no_precede | ABI.no_succeed)
-    });
-}
-
-pub fn lock(call: &Invocation, [win]: [Argument; 1]) -> c_int {
-    synchronise(call, win, |step| {
-        let target = step.target()?;
-        step.epochs(|epochs| epochs.lock(target, step.by))?;
-        let lock_type = call.argument_named("lock_type").map_or(ABI.lock_types[0], Argument::int);
-        require!(ABI.lock_types.contains(&lock_type), "lock_type is {lock_type}");
-        step.require_assertion(ABI.no_check)
-    })
-}
-
-pub fn unlock(call: &Invocation, [win]: [Argument; 1]) -> c_int {
-    synchronise(call, win, |step| {
-        let target = step.target()?;
-        step.complete_accesses(target);
-        step.epochs(|epochs| epochs.unlock(target))
-    })
-}
-
-/// A local one does not complete a put at its target, but the log is spared the difference.
-pub fn flush(call: &Invocation, [win]: [Argument; 1]) -> c_int {
-    synchronise(call, win, |step| {
-        let target = step.target()?;
-        step.complete_accesses(target);
-        step.epochs(|epochs| epochs.flush(target))
-    })
-}
-
-pub fn start(call: &Invocation, [group, win]: [Argument; 2]) -> c_int {
-    synchronise(call, win, |step| {
-        let ranks = context::world_ranks(group.handle()).unwrap_or_default();
-        let members = &step.context.members.world_ranks;
-        let place = |rank: &c_int| Some(members.iter().position(|member| member == rank)? as c_int);
-        let targets = Vec::from_iter(ranks.iter().filter_map(place));
-        let is_within = targets.len() == ranks.len();
-        step.epochs(|epochs| epochs.start(targets, step.by))?;
-        require!(is_within, "the group is not within the window's");
-        step.require_assertion(ABI.no_check)
-    })
-}
-
-pub fn complete(call: &Invocation, [win]: [Argument; 1]) -> c_int {
-    synchronise(call, win, |step| {
-        step.complete_accesses(None);
-        step.epochs(Epochs::complete)
-    })
-}
-
-pub fn post(call: &Invocation, [win]: [Argument; 1]) -> c_int {
-    synchronise(call, win, |step| {
-        step.epochs(|epochs| epochs.post(step.by))?;
-        step.require_assertion(ABI.no_check | ABI.no_store | ABI.no_put)
-    })
-}
-
-/// `MPI_Win_wait` or `MPI_Win_test`.
-pub fn wait(call: &Invocation, [win]: [Argument; 1]) -> c_int {
-    check(call, win, |step| {
-        step.check_memory();
-        step.epochs(|epochs| epochs.require_posted())
-    });
-    let flag = call.argument_named("flag");
-    let code = if flag.is_some() { call.forward() } else { activity::follow(call) };
-    if flag.is_none_or(|flag| flag.output() != 0) {
-        check(call, win, |step| {
-            step.epochs(Epochs::end_exposure);
-            Ok(())
-        });
+    let context = context::find(Kind::Window, win.handle()).filter(|_| !is_idle);
+    let step = context
+        .as_deref()
+        .and_then(|it| Some(Step { call, context: it, window: it.window.get()? }));
+    let planned = step.as_ref().and_then(|step| faults::insist(call, plan(step)));
+    let code = make(call);
+    if let Some((step, planned)) = step.zip(planned).filter(|_| code == SUCCESS) {
+        then(&step, planned);
     }
     code
 }
 
-pub fn attach(call: &Invocation, [win, base, size]: [Argument; 3]) -> c_int {
-    check(call, win, |Step { window, .. }| {
-        require!(window.extents.is_empty(), "the window is not dynamic");
-        let new = base.address()..base.address().saturating_add(size.number() as usize);
-        let mut attached = locked(&window.attached);
-        let is_apart = |old: &Range<usize>| old.end.min(new.end) <= old.start.max(new.start);
-        let is_free = attached.iter().all(is_apart);
-        attached.push(new);
-        require!(is_free, "the memory overlaps some that is attached already");
+fn synchronise(
+    call: &Invocation,
+    win: Argument,
+    plan: impl FnOnce(&Step) -> Checked<Move>,
+) -> c_int {
+    around((call, win), plan, activity::follow, |step, planned| step.took(planned))
+}
+
+/// Gives back the origin buffers of the accesses to `target`, or to any.
+pub fn release(call: &Invocation, window: &Window, target: Option<c_int>) {
+    buffers::release(call, window.take_held(target));
+}
+
+pub fn fence(
+    (call, win): (&Invocation, Argument),
+    [no_precede, no_succeed]: [bool; 2],
+    make: impl FnOnce(&Invocation) -> c_int,
+) -> c_int {
+    let plan = |step: &Step| {
+        step.check_memory();
+        let known = ABI.no_store | ABI.no_put | ABI.no_precede | ABI.no_succeed;
+        step.taking(Move::Fence { no_precede, no_succeed }, step.require_assertion(known))
+    };
+    around((call, win), plan, make, |step, planned| step.took(planned))
+}
+
+pub fn lock(call: &Invocation, [win]: [Argument; 1]) -> c_int {
+    let lock_type = call.argument_named("lock_type").map_or(ABI.lock_types[0], Argument::int);
+    let require_type = || {
+        require!(ABI.lock_types.contains(&lock_type), "lock_type is {lock_type}");
         Ok(())
-    });
-    super::requests::any_other(call)
+    };
+    synchronise(call, win, |step| {
+        let arguments = require_type().and(step.require_assertion(ABI.no_check));
+        step.taking(Move::Lock(step.target()?), arguments)
+    })
+}
+
+pub fn unlock(call: &Invocation, [win]: [Argument; 1]) -> c_int {
+    synchronise(call, win, |step| step.taking(Move::Unlock(step.target()?), Ok(())))
+}
+
+pub fn flush(call: &Invocation, [win]: [Argument; 1]) -> c_int {
+    synchronise(call, win, |step| step.taking(Move::Flush(step.target()?), Ok(())))
+}
+
+pub fn start(call: &Invocation, [group, win]: [Argument; 2]) -> c_int {
+    synchronise(call, win, |step| {
+        let members = &step.context.members;
+        let place =
+            |rank: c_int| Some(members.world_ranks.iter().position(|it| *it == rank)? as c_int);
+        let ranks = members.carrier().job_ranks(group.handle());
+        let targets = ranks.and_then(|ranks| ranks.into_iter().map(place).collect());
+        let targets = targets.ok_or("the group is not within the window's")?;
+        step.taking(Move::Start(targets), step.require_assertion(ABI.no_check))
+    })
+}
+
+pub fn complete(call: &Invocation, [win]: [Argument; 1]) -> c_int {
+    synchronise(call, win, |step| step.taking(Move::Complete, Ok(())))
+}
+
+pub fn post(call: &Invocation, [win]: [Argument; 1]) -> c_int {
+    let known = ABI.no_check | ABI.no_store | ABI.no_put;
+    synchronise(call, win, |step| step.taking(Move::Post, step.require_assertion(known)))
+}
+
+/// `MPI_Win_wait` or `MPI_Win_test`.
+pub fn wait(call: &Invocation, [win]: [Argument; 1]) -> c_int {
+    let plan = |step: &Step| {
+        step.check_memory();
+        step.taking(Move::Wait, Ok(()))
+    };
+    let Some(flag) = call.argument_named("flag") else { return synchronise(call, win, plan) };
+    around((call, win), plan, Invocation::forward, |step, planned| {
+        (flag.output() != 0).then(|| step.took(planned));
+    })
+}
+
+pub fn attach(call: &Invocation, [win, base, size]: [Argument; 3]) -> c_int {
+    let new = base.address()..base.address().saturating_add(size.number() as usize);
+    let plan = |Step { window, .. }: &Step| {
+        require!(window.extents.is_empty(), "the window is not dynamic");
+        let is_apart = |old: &Range<usize>| old.end.min(new.end) <= old.start.max(new.start);
+        if !locked(&window.attached).iter().all(is_apart) {
+            faults::object(call, "the memory overlaps some that is attached already".into());
+        }
+        Ok(new.clone())
+    };
+    let note = |step: &Step, new| locked(&step.window.attached).push(new);
+    around((call, win), plan, super::requests::any_other, note)
 }
 
 pub fn detach(call: &Invocation, [win, base]: [Argument; 2]) -> c_int {
-    check(call, win, |Step { window, .. }| {
+    let plan = |Step { window, .. }: &Step| {
         let mut attached = locked(&window.attached);
         let index = attached.iter().position(|range| range.start == base.address());
         attached.swap_remove(index.ok_or("nothing is attached at base")?);
         Ok(())
-    });
-    call.forward()
+    };
+    around((call, win), plan, Invocation::forward, |_, ()| {})
 }
 
 /// For `MPI_Finalize`. A window may be left unfreed, but not in the middle of an epoch.

@@ -3,23 +3,56 @@
 //! Every other function in `misfire_functions` is checked by its roles alone. A function or a
 //! parameter that is not described there fails to compile.
 
+use std::ffi::c_char;
+use std::sync::atomic::Ordering::Relaxed;
+
+use misfire_protocol::check::ASAN_OPTION;
+use misfire_protocol::check::ledger::Subject;
 use misfire_protocol::check::log::Direction::{self, *};
 
 use super::collectives::{self as coll, Flow::*};
 use super::dispatch::dispatch;
 use super::{
-    communicators as comm, completion, datatypes, epochs, files, lifetime, one_sided,
-    point_to_point as p2p, reductions, requests, topologies, windows,
+    communicators as comm, completion, datatypes, epochs, extensions, files, lifetime, one_sided,
+    point_to_point as p2p, reductions, requests, sessions, spawning, topologies, windows,
 };
-use crate::interpose::entry::{Exports, export, handler};
+use crate::interpose::entry::{self, Exports, export, handler};
 use crate::interpose::invocation::{Handler, Invocation, Wrapping};
+use crate::model::gaps;
 use crate::status::activity;
-use crate::vet::library_errors::{self as errors, Owner};
+use crate::vet::handlers::{self as errors, Owner};
 use crate::vet::rules::{self, keys};
 use crate::vet::tag_bound;
 
-static EXPORTS: Exports = Exports { wrapping_of, dispatch };
-include!(concat!(env!("OUT_DIR"), "/functions.rs"));
+static EXPORTS: Exports = Exports {
+    all: include!(concat!(env!("OUT_DIR"), "/functions.rs")),
+    wrapping_of,
+    dispatch,
+    interrupted,
+    extension: extensions::call,
+};
+
+/// The start-up code of every program and shared library calls this name, if it is defined.
+#[unsafe(export_name = "__gmon_start__")]
+extern "C" fn on_load() {
+    entry::follow_loader(&EXPORTS);
+}
+
+/// For a program that has that name itself, as one built with `-pg` does.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_START: extern "C" fn() = {
+    extern "C" fn on_start() {
+        entry::follow_loader(&EXPORTS);
+    }
+    on_start
+};
+
+/// AddressSanitizer refuses to start behind a preload, lest that take its functions. This takes none.
+#[unsafe(no_mangle)]
+extern "C" fn __asan_default_options() -> *const c_char {
+    ASAN_OPTION.as_ptr()
+}
 
 /// A function from a name to its handler. A large-count form has that of the usual one.
 macro_rules! handlers {
@@ -43,14 +76,37 @@ macro_rules! in_all_forms {
 fn wrapping_of(name: &str) -> Wrapping {
     let name = name.trim_end_matches("_c");
     let collective = moving_data(name).or(other_collectives(name));
-    let always = collective.or(bookkeeping(name));
+    let always = collective.or(beginnings(name)).or(bookkeeping(name));
+    let transfer = sends(name).or(receives(name)).or(accesses(name)).or(local(name));
     let waiting =
         || WAITING.contains(&&name["MPI_".len()..]).then_some(activity::follow as Handler);
+    // How much room a buffered send needs is for the library to say.
+    let is_plain_send = sends(name).is_some() && !name.to_lowercase().contains("bsend");
     Wrapping {
-        handler: always.or(transfers(name)).or(others(name)).unwrap_or(requests::any_other),
+        handler: always.or(transfer).or(others(name)).unwrap_or(requests::any_other),
         basic: always.or_else(waiting).unwrap_or(Invocation::forward),
-        vets: collective.or(transfers(name)).is_some(),
+        vets: collective.or(beginnings(name)).or(transfer).is_some(),
         rule: rules::of(name),
+        is_known_whole: moving_data(name).or(receives(name)).or(local(name)).is_some()
+            || is_plain_send
+            || rules::whole(name).is_some(),
+        subject: subject_of(name),
+    }
+}
+
+fn subject_of(name: &str) -> Option<Subject> {
+    (moving_data(name).or(other_collectives(name)).and(Some(Subject::Collective)))
+        .or(sends(name).and(Some(Subject::Message)))
+        .or(receives(name).and(Some(Subject::Call)))
+        .or(accesses(name).and(Some(Subject::Access)))
+}
+
+/// For a call from a signal handler, as PETSc's to `MPI_Abort` is.
+fn interrupted(name: &str) {
+    if name == "MPI_Abort" {
+        lifetime::announce_abort();
+    } else if subject_of(name.trim_end_matches("_c")).is_some() {
+        gaps::INTERRUPTIONS.fetch_add(1, Relaxed);
     }
 }
 
@@ -88,7 +144,8 @@ handlers! { other_collectives:
     "Comm_create_group" => comm::create_group(comm, group, tag, newcomm);
     "Intercomm_create" => comm::create_inter(local_comm, local_leader, peer_comm, remote_leader, tag, newintercomm);
     "Intercomm_merge" => comm::merge(intercomm, high, newintracomm);
-    "Comm_accept", "Comm_connect", "Comm_spawn", "Comm_spawn_multiple" => comm::reach_out(root, comm);
+    "Comm_accept", "Comm_connect" => spawning::connect(root, comm, newcomm);
+    "Comm_spawn", "Comm_spawn_multiple" => spawning::spawn(root, comm, intercomm);
 
     "Cart_create" => topologies::cart(comm, ndims, dims, periods, reorder, newcomm);
     "Cart_sub" => topologies::cart_sub(comm, remain_dims, newcomm);
@@ -116,9 +173,11 @@ handlers! { other_collectives:
     "File_read_all_begin", "File_read_at_all_begin", "File_read_ordered_begin",
     "File_write_all_begin", "File_write_at_all_begin",
     "File_write_ordered_begin" => files::begin(fh, buf, count, datatype);
+}
 
+handlers! { beginnings:
     "Init", "Init_thread" => lifetime::initialise();
-    "Session_init" => lifetime::start_session();
+    "Session_init" => sessions::begin(info, session);
     "Abort" => lifetime::abort();
 }
 
@@ -129,6 +188,9 @@ handlers! { bookkeeping:
     "Win_free" => windows::free(win);
     "File_close" => files::close(fh);
     "Finalize" => lifetime::finalize();
+    "Session_finalize" => sessions::end(session);
+    "Comm_create_from_group" => sessions::create(group, stringtag, newcomm);
+    "Intercomm_create_from_groups" => sessions::create_inter(stringtag, newintercomm);
     "Type_commit" => datatypes::commit(datatype);
     "Type_free" => datatypes::free(datatype);
     "Type_set_name" => datatypes::set_name(type);
@@ -149,18 +211,27 @@ handlers! { bookkeeping:
     "Request_free" => completion::free(request);
 }
 
-handlers! { transfers:
+handlers! { sends:
     "Send", "Isend", "Send_init", "Rsend", "Irsend", "Rsend_init",
     "Psend_init" => p2p::one_way(buf; Direction::Send);
     "Ssend", "Issend", "Ssend_init" => p2p::one_way(buf; SynchronousSend);
     "Bsend", "Ibsend", "Bsend_init" => p2p::one_way(buf; BufferedSend);
-    "Recv", "Irecv", "Recv_init", "Precv_init" => p2p::one_way(buf; Receive);
     "Sendrecv", "Isendrecv", "Sendrecv_replace", "Isendrecv_replace" => p2p::exchange(dest, source);
+}
+
+handlers! { receives:
+    "Recv", "Irecv", "Recv_init", "Precv_init" => p2p::one_way(buf; Receive);
     "Probe", "Iprobe" => p2p::probe(source, tag; Probe);
     "Mprobe", "Improbe" => p2p::probe(source, tag; MatchedProbe);
     "Mrecv", "Imrecv" => p2p::receive_probed(buf, count, datatype, message);
+}
+
+handlers! { accesses:
     "Put", "Rput", "Get", "Rget", "Accumulate", "Raccumulate", "Get_accumulate", "Rget_accumulate",
     "Fetch_and_op", "Compare_and_swap" => one_sided::access(target_rank, target_disp, win);
+}
+
+handlers! { local:
     "Reduce_local" => reductions::local(inbuf, inoutbuf, count, datatype, op);
 }
 
@@ -180,8 +251,8 @@ handlers! { others:
     "Win_complete" => epochs::complete(win);
     "Win_post" => epochs::post(win);
     "Win_wait", "Win_test" => epochs::wait(win);
-    "Comm_set_errhandler" => errors::set(errhandler; Owner::Communicator);
-    "Win_set_errhandler" => errors::set(errhandler; Owner::Window);
+    "Comm_set_errhandler" => errors::set(comm, errhandler; Owner::Communicator);
+    "Win_set_errhandler" => errors::set(win, errhandler; Owner::Window);
 }
 
 /// Even where they are not checked, these show where a rank is stuck, and that a job still moves.

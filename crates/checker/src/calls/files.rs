@@ -18,7 +18,6 @@ use crate::model::claim::{Claim, Value};
 use crate::model::context::{self, Kind};
 use crate::model::record::Record;
 use crate::model::validity::{Checked, require};
-use crate::status::report;
 use crate::vet::rules::files::modes;
 
 /// `MPI_DISPLACEMENT_CURRENT`, the same in both ABIs.
@@ -34,7 +33,6 @@ fn on_file(call: &Invocation, fh: Argument, describe: impl FnOnce(&mut Claim) ->
 }
 
 pub fn open(call: &Invocation, [comm, filename, amode, fh]: [Argument; 4]) -> c_int {
-    report::update(|status| status.waits_on_outside = true);
     let done = checked(call, communicator(comm), |context, claim| {
         // Names may differ, as long as they lead to the same file.
         claim.show("filename", Value::Text(filename.text().ok_or("the file name is null")?));
@@ -72,7 +70,9 @@ pub fn require_ended(file: Option<Handle>, how: &str) {
         .find(|(other, _)| file.is_none_or(|file| file == **other))
         .map(|(_, record)| record.clone());
     if let Some(record) = begun {
-        stop(&record, Problem::Unfinished(how.to_owned()));
+        stop(&record, Problem::Unfinished(how.to_owned()), 0);
+        locked(&BEGUN).retain(|_, other| !Arc::ptr_eq(other, &record));
+        require_ended(file, how);
     }
 }
 

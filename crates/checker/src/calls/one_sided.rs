@@ -4,28 +4,30 @@ use std::ffi::c_int;
 use std::sync::Arc;
 
 use misfire_functions::Role;
+use misfire_protocol::check::ledger::Gap;
 use misfire_protocol::check::log::{Access, Effect, Event};
+use misfire_protocol::check::typemap::Copies;
 use misfire_protocol::check::{Elements, Kind};
+use smallvec::SmallVec;
 
 use super::requests;
 use crate::base::locked;
-use crate::interpose::abi::{ABI, Handle, OPS};
+use crate::interpose::abi::{ABI, Handle, OPS, SUCCESS};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
 use crate::model::buffer::Amount;
 use crate::model::context::{self, Context};
 use crate::model::deed::Deed;
+use crate::model::plan::Plan;
 use crate::model::span::Span;
 use crate::model::validity::{Checked, Fault, require};
 use crate::model::window::Window;
-use crate::model::{handles, op, span};
+use crate::model::{gaps, handles, op, span};
 use crate::status::log;
+use crate::status::requests::table;
 use crate::vet::arguments::rank_in;
 use crate::vet::memo::Memo;
 use crate::vet::{buffers, faults};
-
-/// An epoch may have millions of accesses. The origin buffers of any more are not watched.
-const MOST_HELD: usize = 4096;
 
 struct Transfer {
     context: Arc<Context>,
@@ -46,21 +48,36 @@ pub fn access(call: &Invocation, arguments @ [target, ..]: [Argument; 3]) -> c_i
         |transfer| transfer.as_ref().map_or(&[], |transfer| &transfer.spans),
         || describe(call, &deed, arguments).map(|transfer| transfer.map(Arc::new)),
     );
-    if let Some(transfer) = faults::insist(call, transfer).flatten()
-        && let Some(window) = transfer.context.window.get()
-    {
-        let fence = locked(&window.epochs).access(target.int(), (deed.function(), deed.place));
-        buffers::check_free(call, deed.place, &transfer.spans);
-        // Its request or its epoch may complete one that has a request, and it is not told which.
-        if let Some(fence) = faults::insist(call, fence).filter(|_| call.new_request().is_none()) {
-            log::add(transfer.access.map(|access| Event::Access(Access { fence, ..access })));
-            let mut held = locked(&window.held);
-            if held.len() < MOST_HELD {
-                held.extend(buffers::hold(&transfer.spans, &deed).map(|hold| (target.int(), hold)));
-            }
-        }
+    let transfer = faults::insist(call, transfer);
+    if matches!(transfer, Some(None)) && target.int() != ABI.proc_null {
+        gaps::add(call, Gap::Unfollowed);
     }
-    requests::unfollowed(call)
+    let transfer = transfer.flatten();
+    let Some((transfer, window)) =
+        transfer.as_ref().and_then(|it| Some((it, it.context.window.get()?)))
+    else {
+        return requests::unfollowed(call);
+    };
+    let fence = locked(&window.epochs).access(target.int(), (deed.function(), deed.place));
+    buffers::check_free(call, deed.place, &transfer.spans);
+    let Some(fence) = faults::insist(call, fence) else { return requests::unfollowed(call) };
+    let access = transfer.access.map(|access| Access { fence, ..access });
+    log::add(access.map(Event::Access));
+    let holds = SmallVec::from_iter(buffers::hold(&transfer.spans, &deed));
+    window.hold(target.int(), &holds);
+    let Some(output) = call.new_request() else { return call.forward() };
+    // A request that fetches is complete only once its target has been reached.
+    let fetches = transfer.spans.iter().any(|span| span.writes);
+    let plan = Plan { fetch: access.filter(|_| fetches), ..Plan::default() };
+    let code = requests::begin(call, output, deed, plan.into());
+    // Its request or its epoch gives the buffers back, whichever is first.
+    if code == SUCCESS
+        && let Some(request) = table().requests.get_mut(&output.handle_at())
+        && let Some(operation) = &mut request.operation
+    {
+        operation.holds = holds;
+    }
+    code
 }
 
 /// Nothing, if it does nothing or the checker does not follow the window.
@@ -94,7 +111,7 @@ fn describe(
         );
     }
     let effect = effect(call, op, &remote)?;
-    let mut spans = Vec::new();
+    let (mut spans, mut moved) = (Vec::new(), 0);
     for buffer in call.arguments().filter(|buffer| match buffer.role() {
         Role::SendBuffer => effect != Effect::AtomicRead,
         role => role == Role::ReceiveBuffer,
@@ -102,25 +119,25 @@ fn describe(
         let role = &buffer.name().replace("_addr", " ");
         let local = amount(role, buffer.next())?;
         spans.extend(local.span(role, buffer, 0, 1)?);
+        moved = local.contents().1.min(remote.contents().1).max(moved);
         let fetches = buffer.role() == Role::ReceiveBuffer;
-        require_fit(deed, if fetches { [&remote, &local] } else { [&local, &remote] })?;
+        require_fit(call, if fetches { [&remote, &local] } else { [&local, &remote] })?;
     }
     if buffers::measure(call, deed.place, &mut spans) {
         span::require_apart(&spans, "the result needs one of its own")?;
     }
-    let touched = touched(window, rank, displacement.number(), &remote)?;
-    let access = Some(touched).filter(|run| !run.is_empty()).map(|run| Access {
+    let copies = placed(window, rank, displacement.number(), &remote)?;
+    let access = copies.zip(remote.datatype.as_ref()).map(|(copies, datatype)| Access {
         window: context.id,
         fence: 0,
         target: context.members.world_ranks[rank],
         origin: log::origin((deed.function(), deed.place), &context, remote.contents().0),
         effect,
-        start: run.start,
-        end: run.end,
+        map: log::map(&datatype.layout),
+        // Of a target with room to spare, only a part is touched.
+        copies: Copies { count: (moved / datatype.signature.bytes) as i64, ..copies },
     });
-    // Of a target with room to spare, only a part is touched.
-    let is_exact = spans.iter().all(|span| span.bytes >= remote.contents().1) && !spans.is_empty();
-    Ok(Some(Transfer { access: access.filter(|_| is_exact), context, spans }))
+    Ok(Some(Transfer { access, context, spans }))
 }
 
 fn effect(call: &Invocation, op: Option<Handle>, remote: &Amount) -> Checked<Effect> {
@@ -142,37 +159,39 @@ fn effect(call: &Invocation, op: Option<Handle>, remote: &Amount) -> Checked<Eff
     }
 }
 
-fn require_fit(deed: &Deed, [from, to]: [&Amount; 2]) -> Checked {
+fn require_fit(call: &Invocation, [from, to]: [&Amount; 2]) -> Checked {
     let fault = |kind: Kind, what: &str| Fault::new(kind, format!("moves {from} into {what}{to}"));
     match Elements::misfit(from.contents(), to.contents()) {
         Some(Kind::Truncation) => return Err(fault(Kind::Truncation, "room for only ")),
-        Some(kind) => faults::note(deed, fault(kind, "")),
+        Some(Kind::Incomplete) => gaps::add(call, Gap::LongSignature),
+        Some(kind) => faults::note(&Deed::of(call), fault(kind, "")),
         None => {}
     }
     Ok(())
 }
 
-/// Bytes of the target's window that are certainly touched.
-fn touched(
+/// Where it lies in the target's window, unless it has no byte.
+fn placed(
     window: &Window,
     rank: usize,
     displacement: i64,
     remote: &Amount,
-) -> Checked<std::ops::Range<i64>> {
+) -> Checked<Option<Copies>> {
     let Some(datatype) = remote.datatype.as_ref().filter(|_| remote.contents().1 > 0) else {
-        return Ok(0..0);
+        return Ok(None);
     };
     let (layout, count) = (&datatype.layout, remote.count as i64);
     let Some(&[size, unit]) = window.extents.get(rank) else {
-        return Ok(layout.run_of(count, displacement));
+        return Ok(Some(layout.copies(count, displacement)));
     };
     require!(displacement >= 0, "target_disp is {displacement}");
-    let offset = displacement.saturating_mul(unit).min(i64::MAX / 2);
-    let std::ops::Range { start, end } = layout.bounds_of(count, offset);
-    if start < 0 || end > size {
+    let copies = layout.copies(count, displacement.saturating_mul(unit).min(i64::MAX / 2));
+    let bounds = layout.map.footprint(copies).map(|footprint| footprint.bounds());
+    if let Some(std::ops::Range { start, end }) = bounds.filter(|it| it.start < 0 || it.end > size)
+    {
         let reason =
             format!("reaches bytes {start} to {end} of rank {rank}'s window, which has {size}");
         return Err(Fault::new(Kind::OutsideWindow, reason));
     }
-    Ok(layout.run_of(count, offset))
+    Ok(Some(copies))
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use misfire_functions::{Kind, Mode, Role};
+use misfire_protocol::check::Elements;
+use misfire_protocol::check::ledger::Gap;
 use misfire_protocol::check::log::{ANY, Direction, Event, Post, Slot};
-
 use smallvec::SmallVec;
 
 use super::requests;
@@ -14,19 +15,21 @@ use crate::interpose::abi::{ABI, ANY_TAG, SUCCESS};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
 use crate::interpose::site::Place;
-use crate::interpose::statuses::Statuses;
+use crate::interpose::statuses::{Completion, Statuses};
 use crate::model::buffer::Amount;
 use crate::model::context::{self, Context};
 use crate::model::deed::Deed;
+use crate::model::elements::UNTYPED;
 use crate::model::plan::Plan;
-use crate::model::span;
 use crate::model::validity::{Checked, require};
+use crate::model::{gaps, span};
 use crate::status::activity::{self, Awaits};
-use crate::status::{log, report, requests::table};
+use crate::status::log::{self, Began};
+use crate::status::requests::table;
 use crate::vet::arguments::{self, rank_in};
 use crate::vet::memo::Memo;
 use crate::vet::tag_bound::LARGEST_TAG;
-use crate::vet::{buffers, faults, threads};
+use crate::vet::{buffers, faults, library_errors, threads};
 
 thread_local! {
     static PLANS: Memo<Arc<Plan>> = const { Memo::new() };
@@ -48,7 +51,7 @@ pub fn one_way(call: &Invocation, [buf]: [Argument; 1], direction: Direction) ->
     run(call, || {
         let peer = call.argument_that(|role| matches!(role, Role::Source | Role::Target));
         let peer = peer.expect("it has a far end");
-        plan(call, &[Half { direction, buffer: Some(buf), peer, tag: peer.next() }])
+        [Half { direction, buffer: Some(buf), peer, tag: peer.next() }]
     })
 }
 
@@ -57,15 +60,12 @@ pub fn exchange(call: &Invocation, [dest, source]: [Argument; 2]) -> c_int {
         let sent = call.argument(0);
         let received = call.argument_that(|role| role == Role::ReceiveBuffer).unwrap_or(sent);
         let halves = [(Direction::Send, sent, dest), (Direction::Receive, received, source)];
-        plan(
-            call,
-            &halves.map(|(direction, buffer, peer)| Half {
-                direction,
-                buffer: Some(buffer),
-                peer,
-                tag: peer.next(),
-            }),
-        )
+        halves.map(|(direction, buffer, peer)| Half {
+            direction,
+            buffer: Some(buffer),
+            peer,
+            tag: peer.next(),
+        })
     })
 }
 
@@ -75,22 +75,57 @@ pub fn attach(call: &Invocation) -> c_int {
 }
 
 #[inline]
-fn planned(
+fn planned<'a, const N: usize>(
     call: &Invocation,
     place: Place,
-    make: impl FnOnce() -> Checked<Arc<Plan>>,
+    halves: impl Fn() -> [Half<'a>; N],
 ) -> Arc<Plan> {
-    let plan = Memo::get_or_make(&PLANS, (call, place), |plan| &plan.spans, make);
-    let plan = faults::insist(call, plan).unwrap_or_else(|| {
-        // The user allows the fault, and what the library makes of it is anyone's guess.
-        log::add(communicator(call).map(|context| Event::Disorder(context.id)));
-        Arc::default()
-    });
-    match &plan.context {
-        Some(context) => threads::enter_transfer(context),
-        None => report::count_unchecked(),
+    let plan = Memo::get_or_make(&PLANS, (call, place), |it| &it.spans, || plan(call, &halves()));
+    let Some(plan) = faults::insist(call, plan) else { return doubtful(call, &halves()) };
+    let has_far_end = || halves().iter().any(|half| half.peer.int() != ABI.proc_null);
+    if plan.context.is_none() && has_far_end() {
+        gaps::add(call, Gap::Unfollowed);
     }
     plan
+}
+
+impl Half<'_> {
+    fn post(self, context: &Context, (elements, bytes): (&'static Elements, u64)) -> Checked<Post> {
+        let (Half { direction, peer, tag, .. }, call) = (self, self.peer.call());
+        let (peers, is_partitioned) =
+            (context.members.peers(), call.argument_named("partitions").is_some());
+        Ok(Post {
+            direction,
+            context: context.id,
+            peer: match peer.role() == Role::Source && peer.int() == ABI.any_source {
+                true => ANY,
+                false => peers[rank_in(peers.len(), peer.name(), peer.number())?],
+            },
+            tag: if self.is_any_tag() { ANY } else { tag.int() },
+            origin: log::origin((call.function.name, call.place()), context, elements),
+            bytes,
+            is_partitioned,
+            is_concurrent: threads::may_overlap()
+                && !is_partitioned
+                && direction != Direction::Probe,
+        })
+    }
+
+    fn is_any_tag(self) -> bool {
+        self.tag.role() == Role::ReceiveTag && self.tag.int() == ANY_TAG
+    }
+}
+
+/// For an erroneous call that goes to the library. If that accepts it, it has moved something.
+#[cold]
+fn doubtful(call: &Invocation, halves: &[Half]) -> Arc<Plan> {
+    let context = communicator(call);
+    let post = |half: &Half| {
+        let bytes = if half.direction.sends() { 0 } else { Post::ANY_LENGTH };
+        half.post(context.as_ref()?, (&UNTYPED, bytes)).ok()
+    };
+    let posts = halves.iter().filter_map(post).collect();
+    Arc::new(Plan { posts, context, may_fail: true, ..Plan::default() })
 }
 
 fn communicator(call: &Invocation) -> Option<Arc<Context>> {
@@ -107,10 +142,9 @@ fn plan(call: &Invocation, halves: &[Half]) -> Checked<Arc<Plan>> {
         partitions: partitions.map(Argument::number),
         ..Plan::default()
     };
-    for Half { direction, buffer, peer, tag } in halves.iter().copied() {
-        let is_any_tag = tag.role() == Role::ReceiveTag && tag.int() == ANY_TAG;
+    for half @ Half { direction, buffer, peer, tag } in halves.iter().copied() {
         require!(
-            is_any_tag || (0..=*LARGEST_TAG).contains(&tag.int()),
+            half.is_any_tag() || (0..=*LARGEST_TAG).contains(&tag.int()),
             "{} is {}, but this library's tags are 0 to {}",
             tag.name(),
             tag.int(),
@@ -122,6 +156,7 @@ fn plan(call: &Invocation, halves: &[Half]) -> Checked<Arc<Plan>> {
         let is_buffered =
             direction == Direction::BufferedSend && call.function.mode != Mode::Persistent;
         require!(!is_buffered || HAS_BUFFER.load(Relaxed), "no buffer has been attached");
+        plan.may_fail |= is_buffered;
         let amount = match (buffer, partitions) {
             (Some(_), Some(partitions)) => {
                 let (count, datatype) = (partitions.next(), partitions.next().next());
@@ -140,21 +175,9 @@ fn plan(call: &Invocation, halves: &[Half]) -> Checked<Arc<Plan>> {
             plan.spans.push(span.written(!direction.sends()));
         }
         let Some(context) = &context else { continue };
-        let peers = context.members.peers();
-        let (elements, bytes) = amount.contents();
-        plan.posts.push(Post {
-            direction,
-            context: context.id,
-            peer: match peer.role() == Role::Source && peer.int() == ABI.any_source {
-                true => ANY,
-                false => peers[rank_in(peers.len(), peer.name(), peer.number())?],
-            },
-            tag: if is_any_tag { ANY } else { tag.int() },
-            origin: log::origin((call.function.name, place), context, elements),
-            bytes,
-            is_partitioned: partitions.is_some(),
-        });
+        plan.posts.push(half.post(context, amount.contents())?);
     }
+    plan.receiver = plan.receive().map(|receive| receive.origin);
     if buffers::measure(call, place, &mut plan.spans) {
         span::require_apart(&plan.spans, "that needs MPI_Sendrecv_replace")?;
     }
@@ -162,15 +185,16 @@ fn plan(call: &Invocation, halves: &[Half]) -> Checked<Arc<Plan>> {
 }
 
 #[inline]
-fn run(call: &Invocation, make: impl FnOnce() -> Checked<Arc<Plan>>) -> c_int {
+fn run<'a, const N: usize>(call: &Invocation, halves: impl Fn() -> [Half<'a>; N]) -> c_int {
     let place = call.place();
-    let plan = planned(call, place, make);
+    let plan = planned(call, place, halves);
     if let Some(request) = call.new_request() {
         return requests::begin(call, request, Deed::new(call, place), plan);
     }
     buffers::check_free(call, place, &plan.spans);
-    let first = activity::own_slot();
-    match plan.posts[..] {
+    let (first, began) = (activity::own_slot(), Began::now(&plan.posts));
+    let slots = first..first + plan.posts.len() as Slot;
+    let log_posts = || match plan.posts[..] {
         [post] => log::add([Event::Block(first, post)]),
         [send, receive] => log::add([
             Event::Post(first, send),
@@ -178,56 +202,67 @@ fn run(call: &Invocation, make: impl FnOnce() -> Checked<Arc<Plan>>) -> c_int {
             Event::Waited(first),
         ]),
         _ => {}
-    }
-    let end = first + plan.posts.len() as Slot;
-    let slots = SmallVec::from_buf_and_len([first, first + 1, 0, 0], plan.posts.len());
-    activity::wait(call, place, None, Awaits { slots, any: false, more: !plan.is_logged });
-    let code = match plan.receive().filter(|receive| receive.has_wildcard()) {
-        Some(_) => forward_matching(call, &plan, |matched| log::add([matched(end - 1)])),
-        None => call.forward(),
     };
+    let awaited = if plan.may_fail { 0 } else { plan.posts.len() };
+    if awaited > 0 {
+        log_posts();
+    }
+    let awaits = Awaits {
+        slots: SmallVec::from_buf_and_len([first, first + 1, 0, 0], awaited),
+        any: false,
+        more: !plan.is_logged || plan.may_fail,
+    };
+    activity::wait(call, place, None, awaits);
+    let (code, status) = match plan.receive().filter(|receive| receive.has_wildcard()) {
+        Some(_) => forward_with_status(call),
+        None => (call.forward(), None),
+    };
+    match (library_errors::has_failed(code, plan.receiver), plan.may_fail) {
+        (true, true) => {}
+        (true, false) => {
+            log::add(slots.clone().map(Event::Withdraw));
+            began.end(slots);
+        }
+        (false, is_late) => {
+            is_late.then(log_posts);
+            if plan.receive().is_some_and(Post::has_wildcard) {
+                log::add([plan.matched(slots.end - 1, status)]);
+            }
+            began.end(slots);
+        }
+    }
     activity::leave();
     code
 }
 
-/// `then` is told how to log what the plan's receive has matched.
-fn forward_matching(
-    call: &Invocation,
-    plan: &Plan,
-    then: impl FnOnce(&dyn Fn(Slot) -> Event),
-) -> c_int {
+fn forward_with_status(call: &Invocation) -> (c_int, Option<Completion>) {
     let statuses = Statuses::of(call, 1);
     let code = statuses.as_ref().map_or(call, |statuses| &statuses.call).forward();
-    then(&|slot| plan.matched(slot, statuses.as_ref().map(|statuses| statuses.source_and_tag(0))));
-    code
+    (code, statuses.map(|statuses| statuses.get(0)))
 }
 
 pub fn probe(call: &Invocation, [source, tag]: [Argument; 2], direction: Direction) -> c_int {
     let place = call.place();
-    let plan =
-        planned(call, place, || plan(call, &[Half { direction, buffer: None, peer: source, tag }]));
+    let plan = planned(call, place, || [Half { direction, buffer: None, peer: source, tag }]);
     let (flag, message) = (call.argument_named("flag"), call.argument_named("message"));
     let has_found = || flag.is_none_or(|flag| flag.output() != 0);
     let ticket = message.filter(|_| !plan.posts.is_empty()).map(|_| table().ticket());
     let slot = ticket.map_or_else(activity::own_slot, |ticket| ticket.slot(0));
-    let post = plan.receive().copied();
+    let (post, began) = (plan.receive().copied(), Began::now(&plan.posts));
+    let early = post.filter(|_| flag.is_none() && !plan.may_fail);
     if flag.is_none() {
-        log::add(post.map(|post| Event::Block(slot, post)));
-        let slots = post.iter().map(|_| slot).collect();
+        log::add(early.map(|post| Event::Block(slot, post)));
+        let slots = early.iter().map(|_| slot).collect();
         activity::wait(call, place, None, Awaits { slots, any: false, more: !plan.is_logged });
     }
-    let code = match post.filter(|_| ticket.is_some()) {
-        None => call.forward(),
-        Some(post) => forward_matching(call, &plan, |matched| {
-            let posted = flag.map(|_| Event::Post(slot, post));
-            log::add(
-                has_found()
-                    .then(|| posted.into_iter().chain([matched(slot)]))
-                    .into_iter()
-                    .flatten(),
-            );
-        }),
-    };
+    let taken = post.filter(|_| ticket.is_some());
+    let (code, status) =
+        taken.map_or_else(|| (call.forward(), None), |_| forward_with_status(call));
+    if let Some(post) = taken.filter(|_| early.is_some() || code == SUCCESS && has_found()) {
+        let end = if code == SUCCESS { plan.matched(slot, status) } else { Event::Withdraw(slot) };
+        log::add(early.is_none().then_some(Event::Post(slot, post)).into_iter().chain([end]));
+        began.end([slot].into_iter());
+    }
     match ticket.zip(message) {
         Some((ticket, message)) if code == SUCCESS && has_found() => {
             table().messages.insert(message.handle_at(), (ticket, Deed::new(call, place), plan));
@@ -246,28 +281,36 @@ pub fn receive_probed(call: &Invocation, [buf, count, datatype, message]: [Argum
     let check = || {
         arguments::require_valid(call)?;
         require!(!handle.is_unset_or(ABI.null(Kind::Message).0), "message is MPI_MESSAGE_NULL");
+        let mut plan = Plan::default();
         if handle == ABI.message_no_proc {
-            return Ok(Vec::new());
+            return Ok(plan);
         }
         let amount = Amount::of("", count, datatype)?;
-        let mut spans = Vec::from_iter(amount.span("", buf, 0, 1)?);
-        buffers::measure(call, deed.place, &mut spans);
-        if let Some((ticket, _, plan)) = &probed
-            && let Some(context) = &plan.context
+        plan.spans.extend(amount.span("", buf, 0, 1)?);
+        buffers::measure(call, deed.place, &mut plan.spans);
+        if let Some((ticket, _, probe)) = &probed
+            && let Some(context) = &probe.context
         {
             let (elements, bytes) = amount.contents();
             let origin = log::origin((deed.function(), deed.place), context, elements);
-            log::add([Event::Fill(ticket.slot(0), origin, bytes)]);
+            log::add([Event::Fill(ticket.slot(0), *plan.receiver.insert(origin), bytes)]);
         }
-        Ok(spans)
+        Ok(plan)
     };
-    let spans = faults::insist(call, check()).unwrap_or_default();
-    probed.into_iter().for_each(|(ticket, ..)| table().give_back(ticket));
-    match call.function.mode {
-        Mode::Blocking => {
-            buffers::check_free(call, deed.place, &spans);
-            activity::follow(call)
+    let plan = faults::insist(call, check()).unwrap_or_default();
+    let code = if call.function.mode == Mode::Blocking {
+        buffers::check_free(call, deed.place, &plan.spans);
+        let code = activity::follow(call);
+        library_errors::has_failed(code, plan.receiver);
+        code
+    } else {
+        requests::begin(call, message.next(), deed, plan.into())
+    };
+    match probed {
+        Some(probed) if message.handle_at() == handle && code != SUCCESS => {
+            table().messages.insert(handle, probed);
         }
-        _ => requests::begin(call, message.next(), deed, Plan::touching(spans)),
+        probed => probed.into_iter().for_each(|(ticket, ..)| table().give_back(ticket)),
     }
+    code
 }

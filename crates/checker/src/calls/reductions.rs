@@ -30,7 +30,7 @@ fn operands(
 ) -> Checked<Amount> {
     let amount = Amount::new("", count, datatype.handle())?;
     claim.same("op", Value::Word(op_for(call, op, &amount)?));
-    claim.same("data", Value::Amount(amount.clone()));
+    claim.same_data("data", Value::Amount(amount.clone()));
     Ok(amount)
 }
 

@@ -5,8 +5,9 @@ use std::ffi::c_int;
 use std::sync::Arc;
 
 use misfire_functions::Mode;
-use misfire_protocol::check::log::Event;
+use misfire_protocol::check::log::{Event, Slot};
 use misfire_protocol::check::{Kind, Note, Problem};
+use smallvec::SmallVec;
 
 use super::collective_call::{Done, count};
 use super::{lifetime, substitutes};
@@ -16,15 +17,17 @@ use crate::base::supervisor::is_thorough;
 use crate::interpose::abi::{ABI, Handle, SUCCESS};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
+use crate::interpose::statuses::Completion;
 use crate::model::claim::Claim;
 use crate::model::context;
 use crate::model::deed::Deed;
 use crate::model::plan::Plan;
 use crate::model::record::Record;
 use crate::model::validity::Fault;
-use crate::status::requests::{Operation, Request, table};
+use crate::status::log::Began;
+use crate::status::requests::{Operation, Request, Ticket, table};
 use crate::status::{activity, log};
-use crate::vet::{arguments, buffers, faults, threads};
+use crate::vet::{arguments, buffers, faults, library_errors};
 
 /// Comes before the library's call, which may be the one that finds the fault in it.
 fn operation(deed: &Deed, plan: &Plan, record: Option<Arc<Record>>) -> Box<Operation> {
@@ -43,17 +46,24 @@ fn operation(deed: &Deed, plan: &Plan, record: Option<Arc<Record>>) -> Box<Opera
     })
 }
 
-/// Gives up an operation that cannot be followed to its end.
-pub fn abandon(plan: &Plan, operation: Operation) {
-    log::add(plan.receive().filter(|receive| !receive.is_partitioned).map(|receive| {
-        match operation.is_cancelled {
-            true => Event::Disorder(receive.context),
-            false => plan.matched(operation.ticket.slot(plan.posts.len() - 1), None),
-        }
-    }));
-    for hold in operation.holds {
-        hold.release();
+/// Those in which its posts are logged.
+fn slots(plan: &Plan, ticket: Ticket) -> impl Iterator<Item = Slot> + use<> {
+    (0..if plan.is_partitioned() { 0 } else { plan.posts.len() }).map(move |at| ticket.slot(at))
+}
+
+/// What the log has yet to be told of an operation that is over, with its status if there is one.
+pub fn outcome(plan: &Plan, operation: &Operation, status: Option<Completion>) -> Option<Event> {
+    let slot = slots(plan, operation.ticket).last()?;
+    match status.filter(|_| operation.is_cancelled).map(|status| status.is_cancelled) {
+        Some(true) => Some(Event::Withdraw(slot)),
+        None if operation.is_cancelled => plan.receive().map(|_| Event::Lost(slot)),
+        _ => plan.receive().map(|_| plan.matched(slot, status)),
     }
+}
+
+/// Gives up an operation whose end the program will not learn of.
+pub fn abandon(operation: Operation) {
+    operation.holds.into_iter().for_each(|hold| hold.abandon());
     table().give_back(operation.ticket);
 }
 
@@ -64,26 +74,34 @@ pub fn begin(call: &Invocation, output: Argument, deed: Deed, plan: Arc<Plan>) -
     if !is_persistent {
         buffers::check_free(call, deed.place, &plan.spans);
     }
-    let operation = (!is_persistent).then(|| operation(&deed, &plan, None));
-    // Partitioned transfers are matched once and for all. MPICH leaves an exchange's status unset.
-    match plan.posts[..] {
-        [post] if post.is_partitioned => {
-            let slot = activity::own_slot();
-            log::add([Event::Post(slot, post), Event::Matched(slot, post.peer, post.tag)]);
-        }
-        [.., receive] if receive.has_wildcard() && call.function.name.contains("sendrecv") => {
-            log::add([Event::Disorder(receive.context)]);
-        }
-        _ => {}
-    }
+    let began = Began::now(&plan.posts);
+    let start = || (!is_persistent).then(|| operation(&deed, &plan, None));
+    let early = (!plan.may_fail).then(start);
     let code = call.forward();
-    match (code, operation) {
-        (SUCCESS, operation) => track(output, Request { deed, plan, is_persistent, operation }),
-        (_, Some(operation)) => {
-            log::add(plan.context.as_ref().map(|context| Event::Disorder(context.id)));
-            abandon(&plan, *operation);
+    if code == SUCCESS {
+        let operation = early.unwrap_or_else(start);
+        match (&plan.posts[..], &operation) {
+            // Partitioned transfers are matched once and for all.
+            (&[post], _) if post.is_partitioned => {
+                let slot = activity::own_slot();
+                log::add([Event::Post(slot, post), Event::Matched(slot, post.peer, post.tag)]);
+            }
+            // MPICH leaves an exchange's status unset.
+            ([.., receive], Some(operation))
+                if receive.has_wildcard()
+                    && ABI.is_mpich()
+                    && deed.function().contains("sendrecv") =>
+            {
+                log::add(slots(&plan, operation.ticket).last().map(Event::Lost));
+            }
+            _ => {}
         }
-        (_, None) => {}
+        operation.iter().for_each(|operation| began.end(slots(&plan, operation.ticket)));
+        track(output, Request { deed, plan, is_persistent, operation });
+    } else if let Some(operation) = early.flatten() {
+        log::add(slots(&plan, operation.ticket).map(Event::Withdraw));
+        began.end(slots(&plan, operation.ticket));
+        abandon(*operation);
     }
     activity::tested(true);
     code
@@ -92,15 +110,11 @@ pub fn begin(call: &Invocation, output: Argument, deed: Deed, plan: Arc<Plan>) -
 fn track(output: Argument, mut request: Request) {
     let mut handle = output.handle_at();
     if ABI.is_shared_request(handle) {
-        match is_thorough().then(substitutes::take).flatten().zip(request.operation.as_mut()) {
-            Some((substitute, operation)) => {
-                operation.original = Some(std::mem::replace(&mut handle, substitute));
-                output.handles().set_handle(0, substitute);
-            }
-            None => {
-                return request.operation.into_iter().for_each(|it| abandon(&request.plan, *it));
-            }
-        }
+        let Some(operation) = request.operation.as_mut().filter(|_| is_thorough()) else {
+            return request.operation.into_iter().for_each(|it| abandon(*it));
+        };
+        operation.original = Some(std::mem::replace(&mut handle, substitutes::take()));
+        output.handles().set_handle(0, handle);
     }
     table().insert(handle, request);
 }
@@ -143,11 +157,21 @@ pub fn track_collective(output: Argument, record: &Arc<Record>) {
 }
 
 pub fn start(call: &Invocation, [requests]: [Argument; 1]) -> c_int {
-    requests.handles().iter_handles().for_each(|handle| start_one(call, handle));
-    activity::follow(call)
+    let handles = requests.handles().iter_handles();
+    let started = SmallVec::<[_; 4]>::from_iter(handles.filter_map(|it| start_one(call, it)));
+    let code = activity::follow(call);
+    // Of several, there is no telling which have been started.
+    let has_failed = library_errors::has_failed(code, None) && requests.handles().len() == 1;
+    for (handle, plan, ticket, began) in started {
+        let failed = has_failed.then(|| table().end(handle, ticket)).flatten();
+        log::add(failed.iter().flat_map(|_| slots(&plan, ticket)).map(Event::Withdraw));
+        began.end(slots(&plan, ticket));
+        failed.into_iter().for_each(|operation| abandon(*operation));
+    }
+    code
 }
 
-fn start_one(call: &Invocation, handle: Handle) {
+fn start_one(call: &Invocation, handle: Handle) -> Option<(Handle, Arc<Plan>, Ticket, Began)> {
     let state = |request: &Request| {
         (request.deed, request.plan.clone(), request.is_persistent, request.operation.is_some())
     };
@@ -156,52 +180,50 @@ fn start_one(call: &Invocation, handle: Handle) {
         if is_thorough() && handle.is_unset_or(ABI.request_null) {
             faults::object(call, "the request is MPI_REQUEST_NULL".into());
         }
-        return;
+        return None;
     };
-    let record = context::find(context::Kind::Request, handle)
-        .map(|context| Record::new(call, context, Claim::of(call.function).into()));
+    let context = context::find(context::Kind::Request, handle);
     if is_active || !is_persistent {
         let reason = if is_persistent {
             "is active already"
         } else {
             "is not persistent, or has been freed"
         };
-        let reason = format!("the request {reason}");
-        if let Some(record) = &record {
-            stop(record, Problem::Invalid(reason));
+        if is_thorough() || context.is_some() {
+            let fault = Fault::from(format!("the request {reason}"));
+            faults::object(call, fault.after(format!("made it in {deed}"), deed.place));
         }
-        if is_thorough() {
-            faults::object(
-                call,
-                Fault::from(reason).after(format!("made it in {deed}"), deed.place),
-            );
-        }
-        return;
+        return None;
     }
+    let record = context.map(|context| Record::new(call, context, Claim::of(call.function).into()));
     if let Some(record) = &record {
         agreement::offer(record);
         count(record);
         table().remember(record);
     }
-    plan.context.iter().for_each(|context| threads::enter_transfer(context));
     if !plan.is_partitioned() {
         buffers::check_free(call, call.place(), &plan.spans);
     }
+    let began = Began::now(&plan.posts);
     let operation = operation(&deed, &plan, record);
+    let ticket = operation.ticket;
     table().requests.entry(handle).and_modify(|request| request.operation = Some(operation));
+    Some((handle, plan, ticket, began))
 }
 
 /// For `MPI_Finalize`.
 pub fn require_all_complete() {
-    let (open, _) = table().records();
-    if let Some(record) = open.iter().min_by_key(|record| record.collective) {
+    let (mut open, _) = table().records();
+    open.sort_by_key(|record| record.collective);
+    for record in &open {
         let how = "MPI is finalized while its request is active";
-        stop(record, Problem::Unfinished(how.to_owned()));
+        stop(record, Problem::Unfinished(how.to_owned()), 0);
     }
     let mut by_place: HashMap<_, (Deed, &str, u64)> = HashMap::new();
     {
         let table = table();
-        let requests = table.active().map(|(request, _)| (request.deed, "its request is active"));
+        let requests = table.active().filter(|(_, operation)| operation.record.is_none());
+        let requests = requests.map(|(request, _)| (request.deed, "its request is active"));
         let messages =
             table.messages.values().map(|(_, deed, _)| (*deed, "its message is not received"));
         for (deed, how) in requests.chain(messages) {

@@ -11,7 +11,8 @@ use crate::base::Brief;
 use crate::interpose::abi::{ABI, Handle, SUCCESS, Status};
 use crate::interpose::pmpi;
 
-const MOST: usize = 4096;
+/// MPICH has only so many requests, and the program needs them. It takes any more for numbers.
+const MOST_REAL: usize = 4096;
 /// A stale copy of a handle is only noticed until the handle is used again.
 const RESTING: usize = 16;
 
@@ -27,19 +28,23 @@ extern "C" fn do_nothing() -> c_int {
     SUCCESS
 }
 
-pub fn take() -> Option<Handle> {
-    {
+pub fn take() -> Handle {
+    let made = {
         let (spare, made) = &mut *POOL.lock();
-        if spare.len() > RESTING || *made == MOST {
-            return spare.pop_front();
+        if let Some(rested) = (spare.len() > RESTING).then(|| spare.pop_front()).flatten() {
+            return rested;
         }
         *made += 1;
+        *made
+    };
+    if let Some(invented) = ABI.invented_request(made).filter(|_| made > MOST_REAL) {
+        return invented;
     }
     let (idle, mut request) = (do_nothing as *const () as usize, Handle::default());
     // SAFETY: they are C functions that take no more than MPI passes.
     unsafe { pmpi::Grequest_start(query as *const () as usize, idle, idle, 0, &mut request) };
     pmpi::Grequest_complete(request);
-    Some(request)
+    request
 }
 
 pub fn give_back(substitute: Handle) {
@@ -48,14 +53,12 @@ pub fn give_back(substitute: Handle) {
 
 pub fn free_spare() {
     let spare = std::mem::take(&mut POOL.lock().0);
-    for mut request in spare {
+    for mut request in spare.into_iter().filter(|it| !ABI.is_shared_request(*it)) {
         pmpi::Wait(&mut request, &mut Status::default());
     }
 }
 
 /// The program has a stale copy of one, and the library may be about to free it.
 pub fn retire_spare() {
-    let (spare, made) = &mut *POOL.lock();
-    spare.clear();
-    *made = MOST;
+    POOL.lock().0.clear();
 }

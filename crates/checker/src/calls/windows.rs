@@ -5,20 +5,19 @@ use std::ffi::c_int;
 use misfire_protocol::check;
 
 use super::collective_call::{checked, communicator, dispose, require_intra, require_output};
-use super::{epochs, lifetime};
+use super::{epochs, lifetime, meeting};
 use crate::base::locked;
 use crate::base::supervisor::is_thorough;
 use crate::interpose::abi::{ABI, SUCCESS};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
 use crate::interpose::memory::{Home, Watched};
-use crate::interpose::pmpi;
 use crate::model::claim::Value;
 use crate::model::context::{self, Kind};
 use crate::model::deed::Deed;
 use crate::model::validity::{Checked, Fault, require};
 use crate::model::window::Window;
-use crate::vet::library_errors::Owner;
+use crate::vet::handlers::Owner;
 use crate::vet::{arguments, faults};
 
 /// `layout` is the size and the displacement unit, unless the window is dynamic.
@@ -34,20 +33,13 @@ fn construct(call: &Invocation, comm: Argument, win: Argument, layout: Option<[i
     if code != SUCCESS || !is_thorough() || !lifetime::is_running() {
         return code;
     }
-    Owner::Window.take_over(win.handle_at());
+    Owner::Window.take_over(win.handle_at(), false);
     if let Some(context) = context::find(Kind::Window, win.handle_at()) {
-        let mut extents = vec![[0; 2]; layout.map_or(0, |_| context.members.len())];
-        if let Some(mut own) = layout {
-            let (bytes, all) = (size_of_val(&own) as c_int, extents.as_flattened_mut());
-            // SAFETY: there is room for each member's.
-            unsafe {
-                pmpi::Allgather(&mut own, bytes, ABI.byte, all, bytes, ABI.byte, comm.handle())
-            };
-        }
+        let extents = layout.map(|own| meeting::gather(comm.handle(), own)).unwrap_or_default();
         let base = call.argument_named("base").map(Argument::address);
         let memory = base.zip(layout).filter(|(_, [size, _])| *size > 0);
-        let memory = memory.and_then(|(base, _)| Home::of(base).watch(base..base + 1));
-        context.window.get_or_init(|| Window { extents, memory, ..Window::default() });
+        let memory = memory.map(|(base, _)| Home::of(call, base).watch());
+        context.window.get_or_init(|| Window::new(extents, memory));
     }
     code
 }
@@ -69,13 +61,14 @@ pub fn create_dynamic(call: &Invocation, [comm, win]: [Argument; 2]) -> c_int {
 pub fn fence(call: &Invocation, [assert, win]: [Argument; 2]) -> c_int {
     let [no_precede, no_succeed] =
         [ABI.no_precede, ABI.no_succeed].map(|bit| assert.int() & bit != 0);
-    epochs::before_fence(call, win, [no_precede, no_succeed]);
-    checked(call, (Kind::Window, win.handle()), |_, claim| {
-        claim.same("MPI_MODE_NOPRECEDE", Value::flag(no_precede));
-        claim.same("MPI_MODE_NOSUCCEED", Value::flag(no_succeed));
-        Ok(())
+    epochs::fence((call, win), [no_precede, no_succeed], |call| {
+        let done = checked(call, (Kind::Window, win.handle()), |_, claim| {
+            claim.same("MPI_MODE_NOPRECEDE", Value::flag(no_precede));
+            claim.same("MPI_MODE_NOSUCCEED", Value::flag(no_succeed));
+            Ok(())
+        });
+        done.0
     })
-    .0
 }
 
 pub fn set_info(call: &Invocation, [win]: [Argument; 1]) -> c_int {

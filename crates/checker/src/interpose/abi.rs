@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use misfire_functions::Kind;
 
 use crate::base::supervisor::give_up;
-use crate::interpose::{library, memory};
+use crate::interpose::library;
 
 /// A pointer in Open MPI, and for all but files an `int` in MPICH.
 ///
@@ -66,13 +66,14 @@ pub struct Abi {
     pub request_null: Handle,
     pub win_null: Handle,
     pub file_null: Handle,
-    info_null: Handle,
+    pub info_null: Handle,
     errhandler_null: Handle,
     message_null: Handle,
     session_null: Handle,
     pub message_no_proc: Handle,
     pub byte: Handle,
     pub errors_are_fatal: Handle,
+    pub errors_abort: Handle,
     pub ops: [Handle; OPS.len()],
     pub in_place: usize,
     pub any_source: c_int,
@@ -81,6 +82,8 @@ pub struct Abi {
     pub cart: c_int,
     pub graph: c_int,
     pub tag_ub_key: c_int,
+    /// Of an info object.
+    pub longest_key: usize,
     pub lock_types: [c_int; 2],
     pub no_check: c_int,
     pub no_store: c_int,
@@ -95,12 +98,14 @@ pub struct Abi {
     empty_request: Option<Handle>,
 }
 
-pub static ABI: LazyLock<Abi> =
-    LazyLock::new(|| match ["ompi_mpi_comm_world", "MPIR_Dup_fn"].map(library::function) {
+pub static ABI: LazyLock<Abi> = LazyLock::new(|| {
+    library::pin();
+    match ["ompi_mpi_comm_world", "MPIR_Dup_fn"].map(library::function) {
         [Some(_), _] => open_mpi(),
         [_, Some(_)] => mpich(),
         _ => give_up(&format!("{} has neither Open MPI's ABI nor MPICH's", library::file())),
-    });
+    }
+});
 
 fn open_mpi() -> Abi {
     let object =
@@ -123,6 +128,7 @@ fn open_mpi() -> Abi {
         message_no_proc: object("ompi_message_no_proc"),
         byte: object("ompi_mpi_byte"),
         errors_are_fatal: object("ompi_mpi_errors_are_fatal"),
+        errors_abort: Handle(library::global("ompi_mpi_errors_abort").unwrap_or_default()),
         ops: OPS.map(|name| object(&name.to_lowercase().replace("mpi_", "ompi_mpi_op_"))),
         in_place: 1,
         any_source: -1,
@@ -131,6 +137,7 @@ fn open_mpi() -> Abi {
         cart: 1,
         graph: 2,
         tag_ub_key: 0,
+        longest_key: 36,
         lock_types: [1, 2],
         no_check: 1,
         no_store: 8,
@@ -164,6 +171,7 @@ fn mpich() -> Abi {
         message_no_proc: Handle(0x6c00_0000),
         byte: Handle(0x4c00_010d),
         errors_are_fatal: Handle(0x5400_0000),
+        errors_abort: Handle(0x5400_0003),
         ops: std::array::from_fn(|index| Handle(0x5800_0001 + index)),
         in_place: usize::MAX,
         any_source: -2,
@@ -172,6 +180,7 @@ fn mpich() -> Abi {
         cart: 2,
         graph: 1,
         tag_ub_key: 0x6440_0001,
+        longest_key: 255,
         lock_types: [234, 235],
         no_check: 1024,
         no_store: 2048,
@@ -195,6 +204,14 @@ impl Abi {
         let word =
             |bytes: &[u8]| bytes.iter().rfold(0, |word, byte| word << 8 | usize::from(*byte));
         bytes.chunks(self.handle_size).take(count).map(word).map(Handle).collect()
+    }
+
+    /// The handle that `bytes` of the program's memory begin with, if they hold one.
+    pub fn handle_in(&self, bytes: [u8; size_of::<usize>()]) -> Handle {
+        Handle(
+            usize::from_le_bytes(bytes)
+                & usize::MAX >> (usize::BITS as usize - 8 * self.handle_size),
+        )
     }
 
     pub fn is_mpich(&self) -> bool {
@@ -221,7 +238,7 @@ impl Abi {
     pub fn is_predefined(&self, kind: Kind, handle: Handle) -> bool {
         match self.is_mpich() {
             true => kind != Kind::File && handle.0 >> 30 == 1,
-            false => memory::segment_around(handle.0).is_some(),
+            false => library::owns(handle.0),
         }
     }
 
@@ -249,6 +266,11 @@ impl Abi {
         let own =
             if self.is_mpich() { library::global("MPI_UNWEIGHTED").map(read) } else { Some(2) };
         own == Some(weights)
+    }
+
+    /// A request that the library never gives out, if its handles are plain numbers.
+    pub fn invented_request(&self, number: usize) -> Option<Handle> {
+        self.is_mpich().then_some(Handle(0x6c00_1000 + number))
     }
 
     /// Operations that are over at once all get the same built-in request.

@@ -1,4 +1,4 @@
-//! The error classes that put the blame on the program.
+//! The error classes that are about the call, and not about the library's health or the machine's.
 
 use std::ffi::{CStr, c_int};
 
@@ -10,7 +10,7 @@ use super::pmpi;
 pub const IN_STATUS: &str = "MPI_ERR_IN_STATUS";
 
 /// With their numbers in Open MPI and in MPICH.
-const CLASSES: [(&str, [c_int; 2], Kind); 33] = [
+const CLASSES: [(&str, [c_int; 2], Kind); 35] = [
     ("MPI_ERR_BUFFER", [1, 1], InvalidArgument),
     ("MPI_ERR_COUNT", [2, 2], InvalidArgument),
     ("MPI_ERR_TYPE", [3, 3], InvalidArgument),
@@ -41,15 +41,17 @@ const CLASSES: [(&str, [c_int; 2], Kind); 33] = [
     ("MPI_ERR_SIZE", [49, 51], InvalidArgument),
     ("MPI_ERR_WIN", [53, 45], InvalidArgument),
     ("MPI_ERR_RMA_RANGE", [68, 55], OutsideWindow),
-    ("MPI_ERR_RMA_ATTACH", [69, 56], InvalidArgument),
+    ("MPI_ERR_RMA_ATTACH", [69, 56], LibraryRefusal),
     ("MPI_ERR_RMA_FLAVOR", [70, 58], InvalidArgument),
     ("MPI_ERR_AMODE", [21, 21], InvalidArgument),
+    ("MPI_ERR_UNSUPPORTED_DATAREP", [51, 43], InvalidArgument),
+    ("MPI_ERR_UNSUPPORTED_OPERATION", [52, 44], LibraryRefusal),
 ];
 
+/// Without asking the library, which would raise an error over a code that a callback has made up.
 pub fn class(code: c_int) -> c_int {
-    let mut class = code;
-    pmpi::Error_class(code, &mut class);
-    class
+    let is_predefined_in_mpich = ABI.is_mpich() && code >> 30 == 0;
+    if is_predefined_in_mpich { code & 0x7f } else { code }
 }
 
 /// The name of its class and the kind of mistake, unless the library or the machine may have failed.

@@ -2,16 +2,16 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::sync::{Once, OnceLock};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use misfire_functions::{Mode, Parameter, Role};
+use misfire_protocol::check::ledger::Subject;
 use misfire_protocol::check::trigger::Watch;
 use misfire_trampoline::Arguments;
 
 use super::argument::Argument;
-use super::library;
 use super::site::{Caller, Place};
-use crate::base::{hash, supervisor};
+use crate::base::{hash, presence, supervisor};
 
 /// By the starts of their names (MPI 4.1, sections 11.4.1 and 11.6), and those that begin MPI.
 const UNRESTRICTED: [&str; 12] = [
@@ -42,6 +42,10 @@ pub struct Wrapping {
     pub vets: bool,
     /// What its own section of the standard asks of its arguments, beyond their roles.
     pub rule: Option<Rule>,
+    /// Whether the checker knows all that the standard asks of its arguments.
+    pub is_known_whole: bool,
+    /// What it counts as in the ledger, if it communicates.
+    pub subject: Option<Subject>,
 }
 
 pub struct Function {
@@ -59,15 +63,12 @@ pub struct Function {
     pub frees: Option<usize>,
     /// As [`supervisor::watches_on`] gives them.
     pub watches: [Vec<(usize, &'static Watch)>; 2],
-    /// Completed by the program's first call.
-    pub first_call: Once,
     pub(super) signature: misfire_functions::Function,
-    pub(super) other_wrapper: Option<usize>,
-    real: OnceLock<usize>,
+    real: &'static AtomicUsize,
 }
 
 impl Function {
-    pub(super) fn new(name: &'static str, wrapping: Wrapping) -> Self {
+    pub(super) fn new(name: &'static str, real: &'static AtomicUsize, wrapping: Wrapping) -> Self {
         use Role::*;
         use misfire_functions::Kind::Request;
         let signature = misfire_functions::find(name).expect("the names come from the table");
@@ -91,10 +92,8 @@ impl Function {
                 .position(|role| matches!(role, HandleAddress(kind) if kind != Request))
                 .filter(|_| is_destructor),
             watches: supervisor::watches_on(name),
-            first_call: Once::new(),
             signature,
-            other_wrapper: library::other_wrapper(name),
-            real: OnceLock::new(),
+            real,
         }
     }
 }
@@ -114,7 +113,7 @@ pub struct Invocation {
     pub function: &'static Function,
     pub caller: Caller,
     /// Just above the return address.
-    pub(super) stack: usize,
+    pub stack: usize,
     pub(super) words: Arguments,
 }
 
@@ -128,10 +127,11 @@ impl Invocation {
     /// Hands the call to the library as it came.
     #[inline]
     pub fn forward(&self) -> c_int {
-        let Function { name, real, .. } = self.function;
-        let address = *real.get_or_init(|| library::required(&format!("P{name}")));
+        let address = self.function.real.load(Relaxed);
         // SAFETY: it is the very call that the program made.
-        unsafe { misfire_trampoline::call(address as _, &self.words) as c_int }
+        presence::outside(|| unsafe {
+            misfire_trampoline::call(address as _, &self.words) as c_int
+        })
     }
 
     /// The same call with another value for one argument.

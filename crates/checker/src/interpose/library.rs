@@ -1,39 +1,85 @@
-//! Finds the program's MPI library, which may have been opened late and privately.
+//! The program's MPI library, which may be opened late and privately.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::fs::File;
-use std::io::Read;
-use std::sync::LazyLock;
+use std::ffi::CString;
+use std::io;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
+use super::entry::{Exports, Spare};
+use super::loader::Diversions;
+use super::loader::modules::{self, Module, Part};
 use crate::base::supervisor::give_up;
 
-/// The checker does not wrap it, so whatever defines it is the library.
-const LANDMARK: &CStr = c"PMPI_Wtick";
-
-/// What `dlopen` gave, or one of the loader's own search orders.
-#[derive(Clone, Copy)]
-struct Scope(usize);
-
 struct Library {
-    handle: Scope,
-    file: String,
+    module: &'static Module,
+    diversions: Diversions,
 }
 
-static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
-    let landmark = loaded_files().iter().find_map(|file| symbol(open(file)?, LANDMARK));
-    let file = landmark.and_then(module).map(|module| module.file);
-    let library =
-        file.and_then(|file| Some(Library { handle: open(&CString::new(&*file).ok()?)?, file }));
-    library.unwrap_or_else(|| give_up("the program calls MPI, but has loaded no MPI library"))
-});
+static LIBRARY: AtomicPtr<Library> = AtomicPtr::new(std::ptr::null_mut());
 
-pub fn file() -> &'static str {
-    &LIBRARY.file
+fn attached() -> Option<&'static Library> {
+    // SAFETY: it is null, or one that is never freed.
+    unsafe { LIBRARY.load(Acquire).as_ref() }
+}
+
+fn library() -> &'static Library {
+    attached().expect("its entry points have been called")
+}
+
+/// Diverts the program's calls to the library, if one is loaded by now, and leaves its own alone.
+/// MPI-IO, for one, is built on the public functions.
+///
+/// # Safety
+///
+/// As for [`modules::survey`].
+pub unsafe fn attach(exports: &'static Exports) -> io::Result<()> {
+    let mut libraries = modules::all().iter().copied().filter(|it| it.part == Part::Library);
+    let is_attached = |it: &&Module| attached().is_some_and(|own| std::ptr::eq(own.module, *it));
+    let Some(module) = libraries.clone().find(is_attached).or(libraries.next()) else {
+        return Ok(());
+    };
+    // A program may close the library and open it again.
+    if module.image.definition("PMPI_Init").is_some_and(|address| module.contains(address)) {
+        let by_name = rustc_hash::FxHashMap::from_iter(exports.all.iter().map(|it| (it.name, it)));
+        let entry_for = |name: &str, real: usize| {
+            let (plain, is_profiling) =
+                name.strip_prefix('P').map_or((name, false), |it| (it, true));
+            match by_name.get(plain) {
+                Some(export) => Some(export.lead_to(is_profiling.then_some(real))),
+                None if plain.starts_with("MPIX_") => Spare::lead_to(real, exports.extension),
+                None => None,
+            }
+        };
+        // SAFETY: each entry point takes its function's arguments, and makes the call.
+        let diversions = unsafe { Diversions::of(module, entry_for) }?;
+        LIBRARY.store(Box::into_raw(Box::new(Library { module, diversions })), Release);
+    }
+    let Some(Library { diversions, .. }) = attached() else { return Ok(()) };
+    let plugins = modules::all().iter().copied().filter(|it| it.part == Part::Plugin);
+    // SAFETY: the caller vouches for the loader.
+    plugins.chain([module]).try_for_each(|own| unsafe { diversions.exempt(own) })
+}
+
+/// The library stays loaded from now on.
+pub fn pin() {
+    let name = CString::new(file()).expect("the loader gave it");
+    // SAFETY: the file is loaded already, so no code runs.
+    unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
+}
+
+pub fn file() -> String {
+    library().module.file()
+}
+
+/// Whether it is in the library, or among the variables that the linker has copied from there.
+pub fn owns(address: usize) -> bool {
+    library().module.contains(address) || modules::all()[0].contains(address)
 }
 
 /// The library's own definition.
 pub fn function(name: &str) -> Option<usize> {
-    symbol(LIBRARY.handle, &CString::new(name).ok()?)
+    let Library { module, diversions } = library();
+    diversions.real(name).or_else(|| module.image.definition(name))
 }
 
 pub fn required(name: &str) -> usize {
@@ -42,83 +88,10 @@ pub fn required(name: &str) -> usize {
 
 /// The definition that everything in the process uses: the linker copies variables into programs.
 pub fn global(name: &str) -> Option<usize> {
-    symbol(Scope(libc::RTLD_DEFAULT.addr()), &CString::new(name).ok()?).or_else(|| function(name))
-}
-
-/// A profiler's definition, which the program would call if the checker were not in the way.
-pub fn other_wrapper(name: &str) -> Option<usize> {
-    symbol(Scope(libc::RTLD_NEXT.addr()), &CString::new(name).ok()?)
-        .filter(|next| Some(*next) != function(name))
-}
-
-fn symbol(Scope(handle): Scope, name: &CStr) -> Option<usize> {
-    // SAFETY: the handle is open and the name is a C string.
-    let address = unsafe { libc::dlsym(handle as *mut c_void, name.as_ptr()) };
+    let text = CString::new(name).ok()?;
+    // SAFETY: the name is a C string.
+    let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, text.as_ptr()) };
     // SAFETY: it takes nothing. Left in place, the error would show in the program's next look.
     unsafe { libc::dlerror() };
-    (!address.is_null()).then_some(address.addr())
-}
-
-fn open(loaded_file: &CStr) -> Option<Scope> {
-    // SAFETY: the file is loaded already, so no code runs.
-    let handle = unsafe { libc::dlopen(loaded_file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
-    (!handle.is_null()).then_some(Scope(handle.addr()))
-}
-
-fn loaded_files() -> Vec<CString> {
-    unsafe extern "C" fn add(info: *mut libc::dl_phdr_info, _: usize, files: *mut c_void) -> c_int {
-        // SAFETY: the loader passes a named object, and the list given below.
-        unsafe {
-            (*files.cast::<Vec<CString>>()).push(CStr::from_ptr((*info).dlpi_name).to_owned())
-        };
-        0
-    }
-    let mut files: Vec<CString> = Vec::new();
-    // SAFETY: the list outlives the call.
-    unsafe { libc::dl_iterate_phdr(Some(add), (&raw mut files).cast()) };
-    files
-}
-
-/// Whether any of the files names a vendor's function, which may make handles unseen.
-pub fn names_extensions(is_programs: impl Fn(&str) -> bool) -> bool {
-    let own = std::env::current_exe().map(|path| path.display().to_string());
-    let files = loaded_files().into_iter().map(|file| file.to_string_lossy().into_owned());
-    let is_extension = |name: &[u8]| {
-        let name = name.to_ascii_lowercase();
-        name.starts_with(b"mpix_") && !name.starts_with(b"mpix_query")
-    };
-    files.chain(own).filter(|file| is_programs(file)).any(|file| {
-        // A file's dynamic symbols are near its start.
-        let mut start = Vec::new();
-        let _unreadable =
-            File::open(file).and_then(|file| file.take(8 << 20).read_to_end(&mut start));
-        start.split(|byte| *byte == 0).any(|name| name.len() < 64 && is_extension(name))
-    })
-}
-
-pub struct Module {
-    pub file: String,
-    /// How far it was moved when it was loaded.
-    pub bias: usize,
-}
-
-pub fn module(address: usize) -> Option<Module> {
-    const RTLD_DL_LINKMAP: c_int = 2;
-    /// The start of glibc's `link_map`.
-    #[repr(C)]
-    struct LinkMap {
-        bias: usize,
-        name: *const c_char,
-    }
-    let mut map: *const LinkMap = std::ptr::null();
-    // SAFETY: the loader fills both outputs, and its map lives as long as the module does.
-    let (bias, name) = unsafe {
-        let mut info: libc::Dl_info = std::mem::zeroed();
-        libc::dladdr1(address as *const c_void, &mut info, (&raw mut map).cast(), RTLD_DL_LINKMAP);
-        (map.as_ref()?.bias, CStr::from_ptr((*map).name).to_string_lossy().into_owned())
-    };
-    // The program itself has no name there.
-    let file =
-        if name.is_empty() { std::env::current_exe().ok()?.display().to_string() } else { name };
-    Some(Module { file, bias })
+    Some(address.addr()).filter(|address| *address != 0).or_else(|| function(name))
 }

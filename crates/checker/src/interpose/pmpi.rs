@@ -1,7 +1,7 @@
 //! The library's functions that the checker itself calls. Each returns MPI's code.
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
 use std::sync::LazyLock;
 
 use misfire_trampoline::Arguments;
@@ -36,6 +36,12 @@ impl Word for Handle {
 impl Word for Argument<'_> {
     fn word(self) -> usize {
         self.address()
+    }
+}
+
+impl Word for &CStr {
+    fn word(self) -> usize {
+        self.as_ptr().expose_provenance()
     }
 }
 
@@ -84,10 +90,23 @@ safe! {
     Get_library_version(text: &mut [u8; 8192], length: &mut c_int);
 
     Abort(comm: Handle, code: c_int);
-    Error_class(code: c_int, class: &mut c_int);
     Error_string(code: c_int, text: &mut [u8; 2048], length: &mut c_int);
     Errhandler_free(errhandler: &mut Handle);
     Win_set_errhandler(win: Handle, errhandler: Handle);
+    Win_get_errhandler(win: Handle, errhandler: &mut Handle);
+    File_get_errhandler(file: Handle, errhandler: &mut Handle);
+    Session_get_errhandler(session: Handle, errhandler: &mut Handle);
+
+    Session_init(info: Handle, errhandler: Handle, session: &mut Handle);
+    Session_finalize(session: &mut Handle);
+    Session_get_info(session: Handle, info: &mut Handle);
+    Group_from_session_pset(session: Handle, name: &CStr, group: &mut Handle);
+    Comm_create_from_group(group: Handle, tag: &CStr, info: Handle, errhandler: Handle,
+        newcomm: &mut Handle);
+    Comm_get_parent(parent: &mut Handle);
+    Intercomm_merge(intercomm: Handle, high: c_int, newcomm: &mut Handle);
+    Comm_remote_size(comm: Handle, size: &mut c_int);
+    Info_free(info: &mut Handle);
 
     Comm_rank(comm: Handle, rank: &mut c_int);
     Comm_size(comm: Handle, size: &mut c_int);
@@ -98,9 +117,11 @@ safe! {
     Comm_free(comm: &mut Handle);
     Comm_set_errhandler(comm: Handle, errhandler: Handle);
     Comm_get_errhandler(comm: Handle, errhandler: &mut Handle);
+    Comm_call_errhandler(comm: Handle, code: c_int);
     Comm_get_attr(comm: Handle, keyval: c_int, value: &mut *const c_int, flag: &mut c_int);
     Comm_set_attr(comm: Handle, keyval: c_int, value: usize);
     Comm_free_keyval(keyval: &mut c_int);
+    Group_rank(group: Handle, rank: &mut c_int);
     Group_size(group: Handle, size: &mut c_int);
     Group_free(group: &mut Handle);
 
@@ -113,7 +134,6 @@ safe! {
 
     Type_size_x(datatype: Handle, size: &mut i64);
     Type_get_extent_x(datatype: Handle, lb: &mut i64, extent: &mut i64);
-    Type_get_true_extent_x(datatype: Handle, lb: &mut i64, extent: &mut i64);
     Type_get_name(datatype: Handle, name: &mut [u8; 512], length: &mut c_int);
     Type_get_envelope(datatype: Handle, integers: &mut usize, addresses: &mut usize,
         types: &mut usize, combiner: &mut c_int);
@@ -125,6 +145,7 @@ safe! {
     Test(request: &mut Handle, flag: &mut c_int, status: &mut Status);
     Wait(request: &mut Handle, status: &mut Status);
     Cancel(request: &mut Handle);
+    Request_get_status(request: Handle, flag: &mut c_int, status: &mut Status);
     Grequest_complete(request: Handle);
     Status_set_cancelled(status: &mut Status, flag: c_int);
     Status_set_elements(status: &mut Status, datatype: Handle, count: c_int);
@@ -132,11 +153,11 @@ safe! {
 
 unsafe_unless! {
     "Each slice has to be as long as its count says.";
-    Bcast(buffer: &mut [u8], count: c_int, datatype: Handle, root: c_int, comm: Handle);
     Allgather(sendbuf: &mut [i64], sendcount: c_int, sendtype: Handle, recvbuf: &mut [i64],
         recvcount: c_int, recvtype: Handle, comm: Handle);
     Group_translate_ranks(from: Handle, n: c_int, ranks: &mut [c_int], to: Handle,
         found: &mut [c_int]);
+    Info_get(info: Handle, key: &CStr, most: c_int, value: &mut [u8], flag: &mut c_int);
     Graph_neighbors(comm: Handle, rank: c_int, most: c_int, neighbors: &mut [c_int]);
     Dist_graph_neighbors(comm: Handle, indegree: c_int, sources: &mut [c_int],
         source_weights: &mut [c_int], outdegree: c_int, destinations: &mut [c_int],

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use misfire_functions::Role;
 
-use super::abi::{ABI, Status};
+use super::abi::{ABI, Handle, Status};
 use super::invocation::Invocation;
 use super::pmpi;
 
@@ -30,20 +30,40 @@ impl Statuses {
         (address != 0).then_some(Statuses { call, address, length, _own: own })
     }
 
-    fn at(&self, index: usize) -> usize {
+    pub fn get(&self, index: usize) -> Completion {
         assert!(index < self.length);
-        self.address + index * ABI.status_size
-    }
-
-    pub fn source_and_tag(&self, index: usize) -> [c_int; 2] {
-        // SAFETY: it is within a status, where the tag follows the source.
-        unsafe { ((self.at(index) + ABI.source_offset) as *const [c_int; 2]).read() }
-    }
-
-    pub fn is_cancelled(&self, index: usize) -> bool {
-        let mut flag = 0;
         // SAFETY: a status is there.
-        unsafe { pmpi::Test_cancelled(self.at(index), &mut flag) };
-        flag != 0
+        unsafe { Completion::at(self.address + index * ABI.status_size) }
+    }
+}
+
+/// What a status says.
+#[derive(Clone, Copy)]
+pub struct Completion {
+    pub source: c_int,
+    pub tag: c_int,
+    pub is_cancelled: bool,
+}
+
+impl Completion {
+    /// # Safety
+    ///
+    /// A status has to be there.
+    unsafe fn at(status: usize) -> Self {
+        let mut flag = 0;
+        // SAFETY: the caller vouches for it. The tag follows the source.
+        let [source, tag] = unsafe {
+            pmpi::Test_cancelled(status, &mut flag);
+            ((status + ABI.source_offset) as *const [c_int; 2]).read()
+        };
+        Completion { source, tag, is_cancelled: flag != 0 }
+    }
+
+    /// Of a request that is left as it is, if its operation is over.
+    pub fn of(request: Handle) -> Option<Self> {
+        let (mut flag, mut status) = (0, Status::default());
+        pmpi::Request_get_status(request, &mut flag, &mut status);
+        // SAFETY: it is this function's own.
+        (flag != 0).then(|| unsafe { Completion::at(status.as_mut_ptr().expose_provenance()) })
     }
 }

@@ -6,16 +6,18 @@ use std::sync::Arc;
 
 use misfire_functions::{Kind, Role};
 use misfire_protocol::check::Elements;
+use misfire_protocol::check::ledger::Gap;
 use misfire_protocol::check::log::Reach;
 
 use crate::interpose::abi::{ABI, Handle};
 use crate::interpose::argument::Argument;
+use crate::interpose::memory::Home;
 use crate::model::datatype::{self, Datatype};
 use crate::model::elements::UNTYPED;
-use crate::model::handles;
 use crate::model::signature::Signature;
 use crate::model::span::Span;
 use crate::model::validity::{Checked, Fault, require};
+use crate::model::{gaps, handles};
 
 /// No process has memory here. `MPI_BOTTOM` is null too, but comes with absolute addresses.
 const NULL_PAGE: Range<i64> = 0..4096;
@@ -59,7 +61,7 @@ impl Amount {
         (self.datatype.as_ref().map_or(&UNTYPED, |known| known.elements), self.signature().bytes)
     }
 
-    /// What `copies` of it touch, from `offset` in the buffer. Nothing, if no byte is certain.
+    /// What `copies` of it touch, from `offset` in the buffer. Nothing, if that is no byte.
     pub fn span(
         &self,
         role: &str,
@@ -71,13 +73,31 @@ impl Amount {
         let Some(datatype) = self.datatype.as_ref().filter(|_| bytes > 0) else { return Ok(None) };
         require!(buffer.address() != ABI.in_place, "the {role}buffer cannot be MPI_IN_PLACE here");
         let (layout, count) = (&datatype.layout, (self.count as i64).wrapping_mul(copies as i64));
-        let address = (buffer.address() as i64).wrapping_add(offset);
-        let run = layout.run_of(count, address);
-        require!(run.is_empty() || !NULL_PAGE.contains(&run.start), "the {role}buffer is null");
-        let from_run = |count: i64| layout.bounds_of(count, address.wrapping_sub(run.start));
-        let reach = Reach { whole: from_run(count), first: layout.may_roam.then(|| from_run(1)) };
-        let span = Span { run, reach, elements: datatype.elements, ..Span::raw(buffer, bytes) };
-        Ok(Some(span).filter(|span| !span.run.is_empty()))
+        let copies = layout.copies(count, (buffer.address() as i64).wrapping_add(offset));
+        let Some(reach) = Reach::of(&layout.map, copies, layout.may_roam) else {
+            gaps::add(buffer.call(), Gap::OpaqueDatatype);
+            return Ok(None);
+        };
+        if NULL_PAGE.contains(&reach.anchor) {
+            require!(!buffer.is_null(), "the {role}buffer is null");
+            require!(
+                reach.anchor != buffer.address() as i64,
+                "the {role}buffer is at address {}",
+                reach.anchor
+            );
+            let (from, to) = (buffer.name(), reach.anchor);
+            return Err(format!("a displacement leads from {from} to address {to}").into());
+        }
+        Ok(Some(Span {
+            position: buffer.position(),
+            layout: layout.clone(),
+            copies,
+            reach,
+            elements: datatype.elements,
+            writes: buffer.role() == Role::ReceiveBuffer,
+            is_touched: true,
+            home: Home::Unknown,
+        }))
     }
 }
 

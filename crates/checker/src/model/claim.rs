@@ -76,6 +76,8 @@ pub struct Transfer {
 #[derive(Default)]
 pub struct Claim {
     pub digest: Digest,
+    /// Of the function and the exact facts.
+    pub hash: u64,
     pub facts: Vec<Fact>,
     /// The name of the argument in the digest's `choice`.
     pub choice: &'static str,
@@ -92,14 +94,24 @@ pub struct Claim {
 
 impl Claim {
     pub fn of(function: &Function) -> Self {
-        let mut claim = Claim::default();
-        claim.digest.call = function.identity;
-        claim
+        Claim { digest: Digest::of(function.identity), hash: function.identity, ..Claim::default() }
     }
 
     /// An argument that every rank has to give alike.
     pub fn same(&mut self, name: &'static str, value: Value) {
-        self.digest.call = mix(self.digest.call, value.hash());
+        self.digest.require_same(value.hash());
+        self.state(name, value);
+    }
+
+    /// Data that has to be the very same everywhere, in the slots that only an intercommunicator's
+    /// transfers need.
+    pub fn same_data(&mut self, name: &'static str, value: Value) {
+        self.digest.carry(1, Signature { bytes: value.hash(), pattern: 0, is_untyped: true });
+        self.state(name, value);
+    }
+
+    fn state(&mut self, name: &'static str, value: Value) {
+        self.hash = mix(self.hash, value.hash());
         self.facts.push(Fact { name, value, is_exact: true });
     }
 

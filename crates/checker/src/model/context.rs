@@ -10,12 +10,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use misfire_protocol::check::{self, CollectiveId, Site};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::base::hash::{self, mix};
+use crate::base::hash::mix;
 use crate::base::locked;
-use crate::interpose::abi::{ABI, Handle, UNDEFINED};
-use crate::interpose::pmpi;
+use crate::interpose::abi::{ABI, Handle};
 use crate::interpose::site::Place;
-use crate::model::handles::Origin;
+use crate::model::grant::{Grant, Occupant};
+use crate::model::members::Members;
 use crate::model::window::Window;
 
 /// A rank that has freed a context is still asked how far it got there.
@@ -27,85 +27,6 @@ pub enum Kind {
     Window,
     File,
     Request,
-}
-
-/// Who belongs. An intercommunicator's two groups are one list, in the same order on both sides.
-pub struct Members {
-    pub world_ranks: Vec<c_int>,
-    /// Where the second group starts.
-    pub split: Option<usize>,
-    pub me: usize,
-}
-
-impl Members {
-    /// Nothing, if some are in another job or this rank is not among them.
-    pub fn of_communicator(comm: Handle) -> Option<Self> {
-        let (mut is_inter, mut local, mut remote) = (0, Handle::default(), Handle::default());
-        pmpi::Comm_test_inter(comm, &mut is_inter);
-        pmpi::Comm_group(comm, &mut local);
-        let (own, mut split) = (world_ranks(local), None);
-        pmpi::Group_free(&mut local);
-        let mut all = own?;
-        if is_inter != 0 {
-            pmpi::Comm_remote_group(comm, &mut remote);
-            let other = world_ranks(remote);
-            pmpi::Group_free(&mut remote);
-            let mut groups = [all, other?];
-            groups.sort();
-            (split, all) = (Some(groups[0].len()), groups.concat());
-        }
-        Some(Members { split, ..Members::of(all)? })
-    }
-
-    pub fn of(world_ranks: Vec<c_int>) -> Option<Self> {
-        let mut own = 0;
-        pmpi::Comm_rank(ABI.world, &mut own);
-        Some(Members {
-            me: world_ranks.iter().position(|rank| *rank == own)?,
-            world_ranks,
-            split: None,
-        })
-    }
-
-    pub fn len(&self) -> usize {
-        self.world_ranks.len()
-    }
-
-    /// Which group this rank is in.
-    pub fn side(&self) -> usize {
-        self.split.is_some_and(|split| self.me >= split).into()
-    }
-
-    /// The group that this rank's collectives exchange data with.
-    pub fn other_side(&self) -> usize {
-        self.split.map_or(0, |_| 1 - self.side())
-    }
-
-    pub fn group(&self, side: usize) -> std::ops::Range<usize> {
-        let split = self.split.unwrap_or(self.len());
-        if side == 0 { 0..split } else { split..self.len() }
-    }
-
-    /// The world ranks of those that this rank can send to.
-    #[inline]
-    pub fn peers(&self) -> &[c_int] {
-        &self.world_ranks[self.group(self.other_side())]
-    }
-
-    pub fn hash(&self) -> u64 {
-        hash::of_all(self.world_ranks.iter().map(|rank| *rank as u64))
-    }
-}
-
-pub fn world_ranks(group: Handle) -> Option<Vec<c_int>> {
-    let (mut size, mut world) = (0, Handle::default());
-    pmpi::Group_size(group, &mut size);
-    let (mut ranks, mut found) = (Vec::from_iter(0..size), vec![UNDEFINED; size as usize]);
-    pmpi::Comm_group(ABI.world, &mut world);
-    // SAFETY: both lists have `size` elements.
-    unsafe { pmpi::Group_translate_ranks(group, size, &mut ranks, world, &mut found) };
-    pmpi::Group_free(&mut world);
-    (!found.contains(&UNDEFINED)).then_some(found)
 }
 
 /// For each block of a neighbourhood collective, the peer and the lane, unless there is no peer.
@@ -127,10 +48,10 @@ pub struct Context {
     pub amode: OnceLock<c_int>,
     /// The same for contexts that a finding would describe alike.
     pub likeness: (u64, Option<Place>),
-    /// The last thread to send or receive on it.
-    pub messenger: AtomicUsize,
     /// The thread that is in a collective on it, where there may be several.
-    pub occupant: Mutex<Option<(usize, Origin)>>,
+    pub occupant: Occupant,
+    /// Unset if it cannot be told which session it is from.
+    pub grant: OnceLock<&'static Grant>,
 }
 
 impl Context {
@@ -159,7 +80,7 @@ impl Context {
             neighbours: OnceLock::new(),
             window: OnceLock::new(),
             amode: OnceLock::new(),
-            messenger: AtomicUsize::new(0),
+            grant: OnceLock::new(),
             occupant: Mutex::new(None),
         }
     }
@@ -169,6 +90,12 @@ impl Context {
             context: self.id,
             number: self.entered.as_ref().map_or(0, |count| count.fetch_add(1, Relaxed) + 1),
         }
+    }
+
+    /// What [`next_collective`](Self::next_collective) would give.
+    pub fn upcoming(&self) -> CollectiveId {
+        let number = self.entered.as_ref().map_or(0, |count| count.load(Relaxed) + 1);
+        CollectiveId { context: self.id, number }
     }
 
     fn tally(&self) -> (u64, u64) {
@@ -206,6 +133,11 @@ pub fn find(kind: Kind, handle: Handle) -> Option<Arc<Context>> {
     locked(&REGISTRY).live.get(&(kind, handle)).cloned()
 }
 
+/// There is none with sessions alone.
+pub fn has_world() -> bool {
+    find(Kind::Communicator, ABI.world).is_some()
+}
+
 pub fn register(kind: Kind, handle: Handle, context: Arc<Context>) {
     if locked(&REGISTRY).live.insert((kind, handle), context).is_none() {
         COMMUNICATORS.fetch_add((kind == Kind::Communicator).into(), Relaxed);
@@ -218,13 +150,23 @@ pub fn communicators() -> usize {
 }
 
 /// Comes before the library frees the handle, which another thread may then be given.
-pub fn forget(kind: Kind, handle: Handle) {
+pub fn forget(kind: Kind, handle: Handle) -> Option<Arc<Context>> {
     let Registry { live, freed } = &mut *locked(&REGISTRY);
-    if let Some(context) = live.remove(&(kind, handle)) {
-        COMMUNICATORS.fetch_sub((kind == Kind::Communicator).into(), Relaxed);
-        freed.push_front(context.tally());
-        freed.truncate(FREED_KEPT);
-    }
+    let context = live.remove(&(kind, handle))?;
+    COMMUNICATORS.fetch_sub((kind == Kind::Communicator).into(), Relaxed);
+    freed.push_front(context.tally());
+    freed.truncate(FREED_KEPT);
+    Some(context)
+}
+
+/// Undoes [`forget`], for a call that has failed.
+pub fn restore(kind: Kind, handle: Handle, context: Arc<Context>) {
+    locked(&REGISTRY).freed.retain(|(id, _)| *id != context.id);
+    register(kind, handle, context);
+}
+
+pub fn any(is_wanted: impl Fn(&Context) -> bool) -> bool {
+    locked(&REGISTRY).live.values().any(|context| is_wanted(context))
 }
 
 pub fn all(wanted: Kind) -> Vec<Arc<Context>> {

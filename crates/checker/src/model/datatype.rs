@@ -1,10 +1,10 @@
 //! What the checker needs to know of a datatype. Each is taken apart once, and kept until freed.
 
 use std::ffi::{CStr, c_int};
-use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use misfire_protocol::check::Elements;
+use misfire_protocol::check::typemap::TypeMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::locked;
@@ -36,7 +36,7 @@ pub struct Datatype {
     pub is_derived: bool,
     /// The reductions that it suits, as [`crate::model::op::suited_by`] gives them.
     pub ops: u16,
-    pub layout: Layout,
+    pub layout: Arc<Layout>,
 }
 
 type Known = FxHashMap<Handle, Arc<Datatype>>;
@@ -74,10 +74,9 @@ fn analyse(handle: Handle, siblings: &mut Known) -> Arc<Datatype> {
     {
         return known.clone();
     }
-    let [mut size, mut unused, mut extent, mut start, mut span] = [0_i64; 5];
+    let [mut size, mut unused, mut extent] = [0_i64; 3];
     pmpi::Type_size_x(handle, &mut size);
     pmpi::Type_get_extent_x(handle, &mut unused, &mut extent);
-    pmpi::Type_get_true_extent_x(handle, &mut start, &mut span);
     let envelope = Envelope::of(handle);
     let is_pair = envelope.combiner() == Some(Combiner::Pair);
     let is_derived =
@@ -85,10 +84,10 @@ fn analyse(handle: Handle, siblings: &mut Known) -> Arc<Datatype> {
     let (name, signature, elements, layout) = match envelope.types {
         0 if is_derived => ("{}".to_owned(), Signature::default(), &UNTYPED, Layout::default()),
         0 => predefined(handle, &envelope, size as u64),
-        _ => derived(handle, &envelope, size as u64, start..start.wrapping_add(span)),
+        _ => derived(handle, &envelope, size as u64),
     };
     let ops = if is_pair { crate::model::op::LOCATION } else { crate::model::op::suited_by(&name) };
-    let layout = Layout { size, extent, ..layout };
+    let layout = Arc::new(Layout { extent, ..layout });
     let datatype = Arc::new(Datatype { name, signature, elements, is_derived, ops, layout });
     siblings.insert(handle, datatype.clone());
     datatype
@@ -120,7 +119,7 @@ impl Envelope {
     }
 }
 
-/// A type's name, signature, elements, and layout but for its size and extent.
+/// A type's name, signature, elements, and layout but for its extent.
 type Parts = (String, Signature, &'static Elements, Layout);
 
 fn predefined(handle: Handle, envelope: &Envelope, size: u64) -> Parts {
@@ -130,22 +129,24 @@ fn predefined(handle: Handle, envelope: &Envelope, size: u64) -> Parts {
         0 => CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().into_owned(),
         _ => format!("Fortran kind {}:{size}", envelope.combiner),
     };
-    let (signature, elements, unbroken) = match PAIRS.iter().find(|(pair, ..)| *pair == name) {
+    let (signature, elements, map) = match PAIRS.iter().find(|(pair, ..)| *pair == name) {
         Some(&(_, first, bytes, second)) => {
             let both = Signature::basic(first, bytes).then(Signature::basic(second, size - bytes));
             let members = [(first, bytes), (second, size - bytes)];
+            let maps = members.map(|(name, size)| TypeMap::element(name, size));
             let members = members.map(|(name, size)| (elements::basic(name, size), size));
-            // A shorter first member is followed by padding.
-            (both, elements::joined(both, members), if 2 * bytes < size { bytes } else { size })
+            (both, elements::joined(both, members), layout::pair(maps.each_ref()))
         }
-        None => (Signature::basic(&name, size), elements::basic(&name, size), size),
+        None => {
+            let map = TypeMap::element(&name, size);
+            (Signature::basic(&name, size), elements::basic(&name, size), map)
+        }
     };
-    let run = 0..unbroken as i64;
-    (name, signature, elements, Layout { bounds: run.clone(), run, ..Layout::default() })
+    (name, signature, elements, Layout { map, ..Layout::default() })
 }
 
 /// Every constructor but a struct's repeats one type, as often as the two sizes say.
-fn derived(handle: Handle, envelope: &Envelope, size: u64, bounds: Range<i64>) -> Parts {
+fn derived(handle: Handle, envelope: &Envelope, size: u64) -> Parts {
     let &Envelope { integers, addresses, counts, types, .. } = envelope;
     let (mut ints, mut longs) = (vec![0 as c_int; integers + 1], vec![0_i64; counts + 1]);
     let (mut offsets, mut handles) = (vec![0_i64; addresses + 1], vec![0; types]);
@@ -162,21 +163,21 @@ fn derived(handle: Handle, envelope: &Envelope, size: u64, bounds: Range<i64>) -
     };
     let mut siblings = Known::default();
     let members = Vec::from_iter(handles.iter().map(|member| analyse(*member, &mut siblings)));
-    // Large counts take the place of the integers and the addresses.
-    let numbers = match counts {
-        0 => Vec::from_iter(
-            ints[..integers].iter().map(|int| i64::from(*int)).chain(offsets.drain(..addresses)),
-        ),
-        _ => Vec::from_iter(longs.drain(..counts)),
+    // Large counts take the place of the addresses and of most integers.
+    let mut numbers = Vec::from_iter(ints[..integers].iter().map(|int| i64::from(*int)));
+    let before_counts = match envelope.combiner() {
+        Some(Combiner::Distributed) => integers.min(3),
+        _ => integers.min(1),
     };
-    let layouts = Vec::from_iter(members.iter().map(|member| &member.layout));
+    numbers.splice(before_counts..before_counts, longs.drain(..counts));
+    numbers.extend(offsets.drain(..addresses));
+    let layouts = Vec::from_iter(members.iter().map(|member| &*member.layout));
     let layout = envelope.combiner().map_or(Layout::default(), |combiner| {
-        let [run, bounds] = [layout::run, layout::bounds]
-            .map(|of| of(combiner, &numbers, &layouts, size as i64, bounds.clone()));
+        let map = layout::map(combiner, &numbers, &layouts).filter(|it| it.size() as u64 == size);
         let may_roam = layouts.iter().any(|member| member.may_roam)
             || matches!(combiner, Combiner::Indexed(_) | Combiner::Blocks(_))
             || combiner == Combiner::Vector(Unit::Byte);
-        Layout { run, bounds, may_roam, ..Layout::default() }
+        Layout { map: map.unwrap_or_default(), may_roam, ..Layout::default() }
     });
     let (mut signature, mut parts, mut sequence) = (Signature::default(), Vec::new(), Vec::new());
     for (index, (member, mut handle)) in members.iter().zip(handles).enumerate() {

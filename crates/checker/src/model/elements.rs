@@ -8,9 +8,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::base::locked;
 use crate::model::signature::Signature;
 
-/// Any more are taken as [`UNTYPED`], so that memory stays flat.
-const MOST_KEPT: usize = 4096;
-
 pub static UNTYPED: Elements = Elements { pattern: 0, is_untyped: true, period: Vec::new() };
 
 /// `members` gives so many bytes of each in turn.
@@ -21,11 +18,10 @@ pub fn joined<'a>(
     static KEPT: Mutex<FxHashMap<u64, &Elements>> =
         Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
     let Signature { bytes, pattern, is_untyped } = signature;
-    let mut kept = locked(&KEPT);
-    if bytes == 0 || kept.len() >= MOST_KEPT && !kept.contains_key(&pattern) {
+    if bytes == 0 {
         return &UNTYPED;
     }
-    kept.entry(pattern).or_insert_with(|| {
+    locked(&KEPT).entry(pattern).or_insert_with(|| {
         let period = period(members).unwrap_or_default();
         Box::leak(Box::new(Elements { pattern, is_untyped, period }))
     })

@@ -22,6 +22,18 @@ pub struct Epochs {
     posted: Option<Origin>,
 }
 
+/// What a call that synchronises does. A target that is absent stands for all.
+pub enum Move {
+    Fence { no_precede: bool, no_succeed: bool },
+    Lock(Option<c_int>),
+    Unlock(Option<c_int>),
+    Flush(Option<c_int>),
+    Start(Vec<c_int>),
+    Complete,
+    Post,
+    Wait,
+}
+
 fn fault(reason: impl Into<String>) -> Fault {
     Fault::new(Kind::Epoch, reason)
 }
@@ -41,8 +53,12 @@ impl Epochs {
         self.lock_on_all.or(self.locks.values().next().copied())
     }
 
+    fn start(&self) -> Option<Origin> {
+        self.started.as_ref().map(|(_, origin)| *origin)
+    }
+
     fn active(&self) -> Option<Origin> {
-        self.started.as_ref().map(|(_, origin)| *origin).or(self.fenced_access)
+        self.start().or(self.fenced_access)
     }
 
     /// Any that is open.
@@ -73,61 +89,50 @@ impl Epochs {
         Ok(self.fences)
     }
 
-    pub fn fence(&mut self, no_precede: bool, no_succeed: bool) -> Checked {
-        let access = self.fenced_access.take().filter(|_| no_precede);
-        (self.fences, self.is_fenced) = (self.fences + 1, !no_succeed);
-        if let Some((function, place)) = access {
-            return Err(fault(format!("asserts MPI_MODE_NOPRECEDE, but completes {function}"))
-                .after(format!("called {function}"), place));
-        }
-        self.require_none()
-    }
-
-    /// Without a target, on all.
-    pub fn lock(&mut self, target: Option<c_int>, by: Origin) -> Checked {
-        let earlier = match target {
-            Some(target) => self.locks.insert(target, by).or(self.lock_on_all),
-            None => self.lock_on_all.replace(by).or(self.locks.values().next().copied()),
+    pub fn allow(&self, step: &Move) -> Checked {
+        let is_locked = |target: &Option<c_int>| match target {
+            Some(rank) => self.locks.contains_key(rank),
+            None => !self.locks.is_empty(),
         };
-        self.is_fenced = false;
-        require_closed(earlier.or(self.active()))
-    }
-
-    pub fn unlock(&mut self, target: Option<c_int>) -> Checked {
-        match target {
-            Some(rank) => {
-                require_open(self.locks.remove(&rank).is_some(), "MPI_Win_lock of that rank")
+        match step {
+            Move::Fence { no_precede, .. } => match self.fenced_access.filter(|_| *no_precede) {
+                Some((function, place)) => {
+                    Err(fault(format!("asserts MPI_MODE_NOPRECEDE, but completes {function}"))
+                        .after(format!("called {function}"), place))
+                }
+                None => require_closed(self.any_lock().or(self.start()).or(self.posted)),
+            },
+            Move::Lock(Some(rank)) => {
+                require_closed(self.locks.get(rank).copied().or(self.lock_on_all).or(self.active()))
             }
-            None => require_open(self.lock_on_all.take().is_some(), "MPI_Win_lock_all"),
+            Move::Lock(None) | Move::Start(_) => require_closed(self.any_lock().or(self.active())),
+            Move::Unlock(None) => require_open(self.lock_on_all.is_some(), "MPI_Win_lock_all"),
+            Move::Unlock(target) => require_open(is_locked(target), "MPI_Win_lock of that rank"),
+            Move::Flush(it) => require_open(is_locked(it) || self.lock_on_all.is_some(), "a lock"),
+            Move::Complete => require_open(self.started.is_some(), "MPI_Win_start"),
+            Move::Post => require_closed(self.posted),
+            Move::Wait => require_open(self.posted.is_some(), "MPI_Win_post"),
         }
     }
 
-    pub fn flush(&self, target: Option<c_int>) -> Checked {
-        let is_locked =
-            target.map_or(!self.locks.is_empty(), |rank| self.locks.contains_key(&rank));
-        require_open(is_locked || self.lock_on_all.is_some(), "a lock")
-    }
-
-    pub fn start(&mut self, group: Vec<c_int>, by: Origin) -> Checked {
-        let earlier = self.any_lock().or(self.active());
-        (self.started, self.is_fenced) = (Some((group, by)), false);
-        require_closed(earlier)
-    }
-
-    pub fn complete(&mut self) -> Checked {
-        require_open(self.started.take().is_some(), "MPI_Win_start")
-    }
-
-    pub fn post(&mut self, by: Origin) -> Checked {
-        require_closed(self.posted.replace(by))
-    }
-
-    pub fn require_posted(&self) -> Checked {
-        require_open(self.posted.is_some(), "MPI_Win_post")
-    }
-
-    pub fn end_exposure(&mut self) {
-        self.posted = None;
+    /// Once the library has made it.
+    pub fn make(&mut self, step: Move, by: Origin) {
+        self.is_fenced &= !matches!(step, Move::Lock(_) | Move::Start(_));
+        match step {
+            Move::Fence { no_succeed, .. } => {
+                (self.fences, self.is_fenced) = (self.fences + 1, !no_succeed);
+                self.fenced_access = None;
+            }
+            Move::Lock(Some(rank)) => drop(self.locks.insert(rank, by)),
+            Move::Lock(None) => self.lock_on_all = Some(by),
+            Move::Unlock(Some(rank)) => drop(self.locks.remove(&rank)),
+            Move::Unlock(None) => self.lock_on_all = None,
+            Move::Flush(_) => {}
+            Move::Start(group) => self.started = Some((group, by)),
+            Move::Complete => self.started = None,
+            Move::Post => self.posted = Some(by),
+            Move::Wait => self.posted = None,
+        }
     }
 }
 
@@ -141,17 +146,19 @@ mod tests {
         let (mut epochs, by) = (Epochs::default(), ("", Place::Unknown));
         steps.split(' ').position(|step| {
             let target = step[1..].parse().ok();
-            let done = match &step[..1] {
-                "a" => epochs.access(target.unwrap(), by).map(drop),
-                "f" => epochs.fence(step == "f<", step == "f>"),
-                "l" => epochs.lock(target, by),
-                "u" => epochs.unlock(target),
-                "w" => epochs.flush(target),
-                "s" => epochs.start(Vec::from_iter(target), by),
-                "c" => epochs.complete(),
-                _ => epochs.require_none(),
+            let step = match &step[..1] {
+                "a" => return epochs.access(target.unwrap(), by).is_err(),
+                "f" => Move::Fence { no_precede: step == "f<", no_succeed: step == "f>" },
+                "l" => Move::Lock(target),
+                "u" => Move::Unlock(target),
+                "w" => Move::Flush(target),
+                "s" => Move::Start(Vec::from_iter(target)),
+                "c" => Move::Complete,
+                _ => return epochs.require_none().is_err(),
             };
-            done.is_err()
+            let is_refused = epochs.allow(&step).is_err();
+            epochs.make(step, by);
+            is_refused
         })
     }
 

@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::base::locked;
 use crate::interpose::abi::{ABI, Handle};
 use crate::interpose::invocation::Invocation;
-use crate::interpose::site::{Place, USES_EXTENSIONS};
+use crate::interpose::site::Place;
 use crate::model::validity::{Checked, Fault, require};
 
 const FREED_KEPT: usize = 1 << 16;
@@ -89,24 +89,48 @@ pub fn is_committed(datatype: Handle) -> bool {
     find(Kind::Datatype, datatype).is_none_or(|object| object.is_committed)
 }
 
-/// Comes before the library frees the handle, which another thread may then be given.
-pub fn release(kind: Kind, handle: Handle, by: Origin) {
+/// Comes before the library frees the handle, which another thread may then be given. It says
+/// whether there was a reference to give up.
+pub fn release(kind: Kind, handle: Handle, by: Origin) -> bool {
     GENERATION.fetch_add(1, Relaxed);
     let Table { objects, frees } = &mut *locked(&TABLE);
-    if let Some(object) = objects.get_mut(&(kind, handle)).filter(|object| object.references > 0) {
-        object.references -= 1;
-        object.freed = (object.references == 0).then_some(by);
-        *frees += 1;
-    }
     if *frees > FREED_KEPT.max(objects.len() / 2) {
         objects.retain(|_, object| object.references > 0);
         *frees = 0;
     }
+    let object = objects.get_mut(&(kind, handle)).filter(|object| object.references > 0);
+    let Some(object) = object else { return false };
+    object.references -= 1;
+    object.freed = (object.references == 0).then_some(by);
+    *frees += 1;
+    true
+}
+
+/// Undoes [`release`], for a call that has failed.
+pub fn restore(kind: Kind, handle: Handle) {
+    if let Some(object) = locked(&TABLE).objects.get_mut(&(kind, handle)) {
+        (object.references, object.freed) = (object.references + 1, None);
+    }
+}
+
+/// Whether it is a handle of which nothing is known, and which may be anything.
+pub fn is_taken_on_trust(kind: Kind, handle: Handle) -> bool {
+    is_followed(kind, handle) && find(kind, handle).is_none()
 }
 
 pub fn forget(kind: Kind, handle: Handle) {
     GENERATION.fetch_add(1, Relaxed);
     locked(&TABLE).objects.remove(&(kind, handle));
+}
+
+/// For a handle that may have been given to an object which the checker has not seen made.
+pub fn trust_again(handle: Handle) {
+    use Kind::*;
+    for kind in [Comm, Datatype, File, Group, Op, Win] {
+        if is_live(kind, handle) == Some(false) {
+            forget(kind, handle);
+        }
+    }
 }
 
 /// `what` is how the message names it.
@@ -117,9 +141,7 @@ pub fn require_live(kind: Kind, handle: Handle, what: &str) -> Checked {
     require!(!ABI.is_foreign(kind, handle), "{what} is not an {}", kind.c_name());
     match find(kind, handle) {
         // A callback may be given an object that only the library still holds.
-        Some(Object { made, freed: Some(freed), .. })
-            if !Invocation::is_nested() && !*USES_EXTENSIONS =>
-        {
+        Some(Object { made, freed: Some(freed), .. }) if !Invocation::is_nested() => {
             Err(Fault::from(format!("{what} has been freed"))
                 .after(format!("freed it in {}", freed.0), freed.1)
                 .after(format!("made it in {}", made.0), made.1))

@@ -1,35 +1,49 @@
 //! The buffers that belong to MPI, because an operation on them has begun and is not complete.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use misfire_protocol::check::Kind;
+use misfire_protocol::check::intervals::{Intervals, Key};
+use misfire_protocol::check::typemap::{Copies, Footprint};
 
 use crate::base::Brief;
 use crate::interpose::memory::Watched;
 use crate::model::deed::Deed;
+use crate::model::layout::Layout;
 use crate::model::span::Span;
 use crate::model::validity::{Checked, Fault};
 
-/// A start, and a number that tells equal ones apart.
-type Key = (i64, u64);
+struct Held {
+    deed: Deed,
+    layout: Arc<Layout>,
+    copies: Copies,
+    watched: Watched,
+    fingerprint: Option<u64>,
+}
 
 struct Table {
-    /// Those that are read and those that are written, each with its end.
-    held: [BTreeMap<Key, (i64, Deed)>; 2],
+    /// Those that are read and those that are written.
+    held: [Intervals<Held>; 2],
     issued: u64,
 }
 
 static TABLE: Brief<Table> =
-    Brief::new(Table { held: [BTreeMap::new(), BTreeMap::new()], issued: 0 });
+    Brief::new(Table { held: [Intervals::new(), Intervals::new()], issued: 0 });
 static IS_EMPTY: AtomicBool = AtomicBool::new(true);
 
-/// It has to be given back with [`release`](Self::release).
+/// It has to be given back with [`release`](Self::release). Only the first time counts.
+#[derive(Clone, Copy)]
 pub struct Hold {
     key: Key,
     writes: bool,
-    watched: Option<Watched>,
-    fingerprint: Option<u64>,
+}
+
+impl Held {
+    #[inline]
+    fn footprint(&self) -> Footprint<'_> {
+        self.layout.map.footprint(self.copies).expect("a span has a byte")
+    }
 }
 
 #[inline]
@@ -37,18 +51,15 @@ pub fn is_empty() -> bool {
     IS_EMPTY.load(Relaxed)
 }
 
-/// Only the nearest is looked at, so one that is nested in another may hide it.
 #[inline]
 pub fn require_free(span: &Span) -> Checked {
-    if span.run.is_empty() {
-        return Ok(());
-    }
-    let table = TABLE.lock();
+    let (table, own) = (TABLE.lock(), span.footprint());
     let clash = |writes: bool| {
-        let (_, (end, deed)) = table.held[usize::from(writes)].range(..(span.run.end, 0)).last()?;
-        (*end > span.run.start && (writes || span.writes)).then_some((writes, *deed))
+        let mut near = table.held[usize::from(writes)].meeting(own.bounds());
+        near.find(|other| other.footprint().shared(own).is_some()).map(|it| (writes, it.deed))
     };
-    let Some((writes, other)) = clash(true).or_else(|| clash(false)) else { return Ok(()) };
+    let found = clash(true).or_else(|| span.writes.then(|| clash(false))?);
+    let Some((writes, other)) = found else { return Ok(()) };
     drop(table);
     let verb = |writes: bool| if writes { "writes" } else { "reads" };
     let (own, theirs, function) = (verb(span.writes), verb(writes), other.function());
@@ -58,25 +69,42 @@ pub fn require_free(span: &Span) -> Checked {
 
 impl Hold {
     pub fn new(span: &Span, deed: &Deed) -> Self {
-        let watched = span.home.watch(span.run.start as usize..span.run.end as usize);
-        let fingerprint = watched.as_ref().filter(|_| !span.writes).and_then(Watched::fingerprint);
+        let (watched, footprint) = (span.home.watch(), span.footprint());
+        let fingerprint = (!span.writes).then(|| watched.fingerprint(footprint)).flatten();
+        let (layout, copies) = (span.layout.clone(), span.copies);
+        let entry = Held { deed: *deed, layout, copies, watched, fingerprint };
         let Table { held, issued } = &mut *TABLE.lock();
         *issued += 1;
-        let key = (span.run.start, *issued);
-        held[usize::from(span.writes)].insert(key, (span.run.end, *deed));
         IS_EMPTY.store(false, Relaxed);
-        Hold { key, writes: span.writes, watched, fingerprint }
+        let key = held[usize::from(span.writes)].insert(footprint.bounds(), *issued, entry);
+        Hold { key, writes: span.writes }
+    }
+
+    pub fn is_held(self) -> bool {
+        TABLE.lock().held[usize::from(self.writes)].contains(self.key)
+    }
+
+    fn take(self) -> Option<Held> {
+        let Table { held, .. } = &mut *TABLE.lock();
+        let entry = held[usize::from(self.writes)].remove(self.key);
+        IS_EMPTY.store(held.iter().all(Intervals::is_empty), Relaxed);
+        entry
+    }
+
+    /// For an operation whose end the program will not learn of.
+    pub fn abandon(self) {
+        self.take();
     }
 
     /// Gives the call whose buffer the program has tampered with, if it has, and how.
     pub fn release(self) -> Option<(Deed, &'static str)> {
-        let Table { held, .. } = &mut *TABLE.lock();
-        let (_, deed) = held[usize::from(self.writes)].remove(&self.key)?;
-        IS_EMPTY.store(held.iter().all(BTreeMap::is_empty), Relaxed);
-        let watched = self.watched?;
-        if watched.is_freed() {
-            return Some((deed, "freed"));
+        let held = self.take()?;
+        if held.watched.is_freed() {
+            return Some((held.deed, "freed"));
         }
-        (self.fingerprint? != watched.fingerprint()?).then_some((deed, "changed"))
+        match (held.fingerprint?, held.watched.fingerprint(held.footprint())) {
+            (_, None) => Some((held.deed, "freed")),
+            (before, Some(now)) => (before != now).then_some((held.deed, "changed")),
+        }
     }
 }

@@ -1,9 +1,17 @@
-//! Bytes that a datatype certainly covers, worked out from how it was made.
+//! Where a datatype's elements lie, worked out from how it was made.
 //!
 //! A library's bounds prove nothing: they count members of no size, and a type that repeats a block
 //! can be as large as its extent and still have a gap.
 
-use std::ops::Range;
+use std::sync::OnceLock;
+
+use misfire_protocol::check::log::MapId;
+use misfire_protocol::check::typemap::{Copies, TypeMap};
+
+/// In Open MPI and in MPICH. The default argument of a distribution is negative in both.
+pub const ORDER_C: [i64; 2] = [0, 56];
+/// `MPI_DISTRIBUTE_CYCLIC` and `MPI_DISTRIBUTE_NONE` follow it.
+pub const DISTRIBUTE_BLOCK: [i64; 2] = [0, 121];
 
 /// `MPI_Type_get_envelope`'s, from `MPI_COMBINER_NAMED` on.
 pub const COMBINERS: [Combiner; 20] = {
@@ -21,8 +29,8 @@ pub const COMBINERS: [Combiner; 20] = {
         Blocks(Unit::Extent),
         Indexed(Unit::Byte),
         Indexed(Unit::Byte),
-        Array,
-        Array,
+        Subarray,
+        Distributed,
         Named,
         Named,
         Named,
@@ -48,204 +56,147 @@ pub enum Combiner {
     /// A struct too.
     Indexed(Unit),
     Blocks(Unit),
-    /// A subarray or a distributed array.
-    Array,
+    Subarray,
+    Distributed,
     /// From `MPI_Type_get_value_index`: predefined, though it has members.
     Pair,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Default)]
 pub struct Layout {
-    /// An unbroken run of its bytes, or an empty one if none is known.
-    pub run: Range<i64>,
-    /// From a byte that it covers to past another. They are its first and last, where known.
-    pub bounds: Range<i64>,
+    /// It is empty if the library's account of the datatype does not add up to its size.
+    pub map: TypeMap,
     /// Whether its displacements may lead from one variable to another.
     pub may_roam: bool,
-    pub size: i64,
     pub extent: i64,
+    /// Once the map is in the log.
+    pub id: OnceLock<MapId>,
 }
 
 impl Layout {
-    /// Whether any number of it leaves no gap.
-    pub fn is_dense(&self) -> bool {
-        self.run.end.wrapping_sub(self.run.start) == self.size && self.size == self.extent
-    }
-
-    /// The run in `count` of it, at `offset`.
-    pub fn run_of(&self, count: i64, offset: i64) -> Range<i64> {
-        let start = offset.wrapping_add(self.run.start);
-        match count {
-            ..=0 => 0..0,
-            _ if self.is_dense() => start..start.wrapping_add(self.size.wrapping_mul(count)),
-            _ => start..offset.wrapping_add(self.run.end),
-        }
-    }
-
-    /// The bounds of `count` of it, at `offset`.
-    pub fn bounds_of(&self, count: i64, offset: i64) -> Range<i64> {
-        let Range { start, end } = self.bounds;
-        let at = |offset: i64| offset.wrapping_add(start)..offset.wrapping_add(end);
-        let last = offset.wrapping_add(self.extent.wrapping_mul(count.wrapping_sub(1)));
-        hull([offset, last].into_iter().filter(|_| count > 0).map(at))
+    pub fn copies(&self, count: i64, offset: i64) -> Copies {
+        Copies { offset, count, stride: self.extent }
     }
 }
 
-/// `numbers` are the constructor's arguments in order, and `bounds` the library's true ones.
-pub fn run(
-    combiner: Combiner,
-    numbers: &[i64],
-    members: &[&Layout],
-    size: i64,
-    bounds: Range<i64>,
-) -> Range<i64> {
-    let member = |block: usize| members.get(block).unwrap_or(&members[0]);
-    let at = |unit, block: usize, length: i64, place: i64| {
-        let unit = if unit == Unit::Byte { 1 } else { member(block).extent };
-        member(block).run_of(length, place.wrapping_mul(unit))
+/// `numbers` are the constructor's arguments in order.
+pub fn map(combiner: Combiner, numbers: &[i64], members: &[&Layout]) -> Option<TypeMap> {
+    let (old, maps) = (members.first()?, Vec::from_iter(members.iter().map(|it| &it.map)));
+    let block = |unit, index: usize, length: i64, place: i64| {
+        let index = index.min(members.len() - 1);
+        let unit = if unit == Unit::Byte { 1 } else { members[index].extent };
+        (index, members[index].copies(length, place.wrapping_mul(unit)))
     };
-    match (combiner, numbers) {
-        _ if size == 0 => 0..0,
-        (Combiner::Same | Combiner::Pair, _) => member(0).run.clone(),
-        (Combiner::Contiguous, &[count]) => member(0).run_of(count, 0),
+    Some(match (combiner, numbers) {
+        (Combiner::Same, _) => old.map.clone(),
+        (Combiner::Pair, _) => pair([&old.map, maps.get(1)?]),
+        (Combiner::Contiguous, &[count]) => old.map.repeated(old.copies(count, 0)),
         (Combiner::Vector(unit), &[count, length, stride]) => {
-            let [first, second] = [0, stride].map(|place| at(unit, 0, length, place));
-            let is_unbroken = member(0).is_dense() && first.end == second.start;
-            if is_unbroken { member(0).run_of(count.wrapping_mul(length), 0) } else { first }
+            let (_, Copies { offset: stride, .. }) = block(unit, 0, length, stride);
+            old.map.repeated(old.copies(length, 0)).repeated(Copies { offset: 0, count, stride })
         }
         (Combiner::Indexed(unit), [count, rest @ ..]) if rest.len() as i64 == 2 * count => {
             let (lengths, places) = rest.split_at(rest.len() / 2);
-            lowest((0..lengths.len()).map(|block| at(unit, block, lengths[block], places[block])))
+            let blocks = (0..lengths.len()).map(|at| block(unit, at, lengths[at], places[at]));
+            TypeMap::joined(&maps, blocks)
         }
         (Combiner::Blocks(unit), [_, length, places @ ..]) => {
-            lowest(places.iter().map(|place| at(unit, 0, *length, *place)))
+            TypeMap::joined(&maps, places.iter().map(|place| block(unit, 0, *length, *place)))
         }
-        // An array repeats no element, so its bounds are as good as its member's.
-        (Combiner::Array, _) if member(0).is_dense() && member(0).run.start == 0 => {
-            let is_whole = bounds.end.wrapping_sub(bounds.start) == size;
-            if is_whole { bounds } else { member(0).run_of(1, bounds.start) }
+        (Combiner::Subarray, [_, lists @ .., order]) => {
+            let [sizes, subsizes, starts] = split(lists)?;
+            array(old, sizes, *order, |inner, at, stride| {
+                inner.repeated(Copies {
+                    offset: starts[at].wrapping_mul(stride),
+                    count: subsizes[at],
+                    stride,
+                })
+            })
         }
-        _ => 0..0,
+        (Combiner::Distributed, [_, rank, _, lists @ .., order]) => {
+            let [sizes, kinds, arguments, grid] = split(lists)?;
+            array(old, sizes, *order, |inner, at, stride| {
+                let (size, ranks) = (sizes[at], grid[at].max(1));
+                let place = grid[at + 1..].iter().fold(*rank, |rank, it| rank / it.max(&1)) % ranks;
+                let kind = DISTRIBUTE_BLOCK.iter().map(|it| kinds[at] - it).find(|it| *it < 3);
+                let length = match kind {
+                    Some(2) => size,
+                    _ if arguments[at] > 0 => arguments[at],
+                    Some(1) => 1,
+                    _ => (size + ranks - 1) / ranks,
+                };
+                dealt(inner, [size, length.max(1), place, ranks], stride)
+            })
+        }
+        _ => return None,
+    })
+}
+
+/// As a C struct of the two.
+pub fn pair(members @ [first, second]: [&TypeMap; 2]) -> TypeMap {
+    let offset = (first.size() as u64).next_multiple_of(second.size().max(1) as u64);
+    TypeMap::joined(&members, [0, offset as i64].map(Copies::one).into_iter().enumerate())
+}
+
+fn split<const N: usize>(lists: &[i64]) -> Option<[&[i64]; N]> {
+    Vec::from_iter(lists.chunks_exact((lists.len() / N).max(1))).try_into().ok()
+}
+
+/// `along` is given the map so far, a dimension and its stride, from the fastest one on.
+fn array(
+    old: &Layout,
+    sizes: &[i64],
+    order: i64,
+    along: impl Fn(&TypeMap, usize, i64) -> TypeMap,
+) -> TypeMap {
+    let (mut map, mut stride) = (old.map.clone(), old.extent);
+    for step in 0..sizes.len() {
+        let at = if ORDER_C.contains(&order) { sizes.len() - 1 - step } else { step };
+        (map, stride) = (along(&map, at, stride), stride.wrapping_mul(sizes[at]));
     }
+    map
 }
 
-/// As [`run`], for the bounds.
-pub fn bounds(
-    combiner: Combiner,
-    numbers: &[i64],
-    members: &[&Layout],
-    size: i64,
-    bounds: Range<i64>,
-) -> Range<i64> {
-    let member = |block: usize| members.get(block).unwrap_or(&members[0]);
-    let at = |unit, block: usize, length: i64, place: i64| {
-        let unit = if unit == Unit::Byte { 1 } else { member(block).extent };
-        member(block).bounds_of(length, place.wrapping_mul(unit))
-    };
-    match (combiner, numbers) {
-        _ if size == 0 => 0..0,
-        (Combiner::Same, _) => member(0).bounds.clone(),
-        (Combiner::Contiguous, &[count]) => member(0).bounds_of(count, 0),
-        (Combiner::Vector(unit), &[count, length, stride]) => {
-            hull([0, stride.wrapping_mul(count - 1)].map(|place| at(unit, 0, length, place)))
-        }
-        (Combiner::Indexed(unit), [count, rest @ ..]) if rest.len() as i64 == 2 * count => {
-            let (lengths, places) = rest.split_at(rest.len() / 2);
-            hull((0..lengths.len()).map(|block| at(unit, block, lengths[block], places[block])))
-        }
-        (Combiner::Blocks(unit), [_, length, places @ ..]) => {
-            hull(places.iter().map(|place| at(unit, 0, *length, *place)))
-        }
-        (Combiner::Array, _) if member(0).is_dense() && member(0).run.start == 0 => bounds,
-        _ => run(combiner, numbers, members, size, bounds),
-    }
-}
-
-fn hull(ranges: impl IntoIterator<Item = Range<i64>>) -> Range<i64> {
-    let ranges = ranges.into_iter().filter(|range| !range.is_empty());
-    ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
-}
-
-/// The first run, with those that adjoin it.
-fn lowest(runs: impl Iterator<Item = Range<i64>>) -> Range<i64> {
-    let mut runs = Vec::from_iter(runs.filter(|run| !run.is_empty()));
-    runs.sort_unstable_by_key(|run| run.start);
-    let join = |all: Range<i64>, next: Range<i64>| match next.start <= all.end {
-        true => all.start..all.end.max(next.end),
-        false => all,
-    };
-    runs.into_iter().reduce(join).unwrap_or_default()
+/// What one rank gets, when blocks are dealt out in turn. The last may be short.
+fn dealt(inner: &TypeMap, [size, length, place, ranks]: [i64; 4], stride: i64) -> TypeMap {
+    let (first, round) = (place.saturating_mul(length), ranks.saturating_mul(length));
+    let left = size.saturating_sub(first).max(0);
+    let (rounds, rest) = (left / round, (left % round).min(length));
+    let block = inner.repeated(Copies { offset: 0, count: length, stride });
+    let bytes = |elements: i64| elements.wrapping_mul(stride);
+    let whole = Copies { offset: bytes(first), count: rounds, stride: bytes(round) };
+    let last = Copies { offset: bytes(first + rounds * round), count: rest, stride };
+    TypeMap::joined(&[&block, inner], [(0, whole), (1, last)])
 }
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
+    use std::ops::ControlFlow;
 
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
+    use super::Combiner::*;
     use super::*;
 
-    /// With every byte that it covers, repeats included.
-    type Known = (Layout, Vec<i64>);
-
-    fn made(
-        combiner: Combiner,
-        numbers: &[i64],
-        blocks: &[(i64, i64, &Known)],
-        extent: i64,
-    ) -> Known {
-        let mut bytes = Vec::new();
-        for (length, place, (layout, own)) in blocks {
-            let starts = (0..*length).map(|index| place + index * layout.extent);
-            bytes.extend(starts.flat_map(|start| own.iter().map(move |byte| start + byte)));
-        }
-        let members = Vec::from_iter(blocks.iter().map(|(.., (layout, _))| layout));
-        let size = bytes.len() as i64;
-        let [run, bounds] = [run, bounds].map(|of| of(combiner, numbers, &members, size, 0..0));
-        (Layout { run, bounds, may_roam: true, size, extent }, bytes)
-    }
-
-    fn types() -> impl Strategy<Value = Known> {
-        let basic = |size| {
-            (
-                Layout { run: 0..size, bounds: 0..size, may_roam: false, size, extent: size },
-                Vec::from_iter(0..size),
-            )
+    fn bytes(combiner: Combiner, numbers: &[i64]) -> Vec<i64> {
+        let old = Layout { map: TypeMap::element("", 1), extent: 1, ..Layout::default() };
+        let (map, mut all) = (map(combiner, numbers, &[&old]).unwrap(), Vec::new());
+        let mut add = |run| {
+            all.extend(run);
+            ControlFlow::<()>::Continue(())
         };
-        (0..3_i64).prop_map(basic).prop_recursive(3, 12, 3, |inner| {
-            let blocks = prop::collection::vec((0..3_i64, -2..5_i64, inner.clone()), 1..4);
-            let structs = (blocks, 0..7_i64).prop_map(|(blocks, extent)| {
-                let (lengths, places) = (blocks.iter().map(|b| b.0), blocks.iter().map(|b| b.1));
-                let numbers =
-                    Vec::from_iter([blocks.len() as i64].into_iter().chain(lengths).chain(places));
-                let blocks = Vec::from_iter(blocks.iter().map(|(a, b, member)| (*a, *b, member)));
-                made(Combiner::Indexed(Unit::Byte), &numbers, &blocks, extent)
-            });
-            let vectors = (1..4_i64, 0..3_i64, -2..3_i64, inner, 0..7_i64).prop_map(
-                |(count, length, stride, member, extent)| {
-                    let blocks = Vec::from_iter(
-                        (0..count).map(|at| (length, at * stride * member.0.extent, &member)),
-                    );
-                    made(Combiner::Vector(Unit::Extent), &[count, length, stride], &blocks, extent)
-                },
-            );
-            prop_oneof![structs, vectors]
-        })
+        map.footprint(Copies::one(0)).map(|it| it.runs(&mut add));
+        all.sort_unstable();
+        all
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), cases: 2000, failure_persistence: None, ..Default::default() })]
-
-        #[test]
-        fn a_run_is_covered_and_the_bounds_are_exact((layout, bytes) in types(), count in 1..4_i64) {
-            let copies = (0..count).flat_map(|copy| bytes.iter().map(move |byte| copy * layout.extent + byte));
-            let covered = BTreeSet::from_iter(copies);
-            let mut run = layout.run_of(count, 0);
-            prop_assert_eq!(run.is_empty(), covered.is_empty());
-            let bounds = covered.first().zip(covered.last()).map(|(first, last)| *first..last + 1);
-            prop_assert_eq!(layout.bounds_of(count, 0), bounds.unwrap_or_default());
-            prop_assert!(run.all(|byte| covered.contains(&byte)));
-        }
+    #[test]
+    fn each_constructor_puts_its_elements_where_the_standard_says() {
+        assert_eq!(bytes(Vector(Unit::Extent), &[3, 2, -4]), [-8, -7, -4, -3, 0, 1]);
+        assert_eq!(bytes(Indexed(Unit::Byte), &[3, 1, 0, 2, 9, -50, 3]), [3, 4, 9]);
+        assert_eq!(bytes(Blocks(Unit::Extent), &[2, 2, 5, 0]), [0, 1, 5, 6]);
+        assert_eq!(bytes(Subarray, &[2, 3, 4, 2, 1, 1, 2, 0]), [6, 10]);
+        assert_eq!(bytes(Subarray, &[2, 3, 4, 2, 1, 1, 2, 57]), [7, 8]);
+        // Of 2 by 2 ranks, the last has row 2 of 3, and columns 2, 3 and 6 of 7.
+        assert_eq!(bytes(Distributed, &[4, 3, 2, 3, 7, 0, 1, -1, 2, 2, 2, 0]), [16, 17, 20]);
+        assert_eq!(bytes(Distributed, &[2, 1, 2, 2, 3, 123, 122, -9, -9, 1, 2, 57]), [2, 3]);
     }
 }

@@ -1,11 +1,11 @@
 //! What a call that is not a collective will do, worked out before it is made.
 
-use std::ffi::c_int;
 use std::sync::Arc;
 
-use misfire_protocol::check::log::{ANY, Event, Post, Slot};
+use misfire_protocol::check::log::{ANY, Access, Event, OriginId, Post, Slot};
 use smallvec::SmallVec;
 
+use crate::interpose::statuses::Completion;
 use crate::model::context::Context;
 use crate::model::span::Span;
 
@@ -19,6 +19,12 @@ pub struct Plan {
     pub partitions: Option<i64>,
     /// Whether the posts are all that it waits for.
     pub is_logged: bool,
+    /// Whether the library may well refuse it. Its posts are then logged only once it has not.
+    pub may_fail: bool,
+    /// What the log knows its receive by, even if a probe has posted that.
+    pub receiver: Option<OriginId>,
+    /// A one-sided read that its request completes.
+    pub fetch: Option<Access>,
 }
 
 impl Plan {
@@ -34,17 +40,17 @@ impl Plan {
         self.partitions.is_some()
     }
 
-    /// For a plan whose receive is complete, with the source and the tag from its status.
-    pub fn matched(&self, slot: Slot, status: Option<[c_int; 2]>) -> Event {
+    /// For a plan whose receive is complete, with its status if there is one.
+    pub fn matched(&self, slot: Slot, status: Option<Completion>) -> Event {
         let (Some(receive), Some(context)) = (self.receive(), &self.context) else {
             unreachable!("it has a receive")
         };
-        let source = || context.members.peers().get(usize::try_from(status?[0]).ok()?).copied();
+        let source = || context.members.peers().get(usize::try_from(status?.source).ok()?).copied();
         let peer = Some(receive.peer).filter(|peer| *peer != ANY).or_else(source);
-        let tag = Some(receive.tag).filter(|tag| *tag != ANY).or(status.map(|[_, tag]| tag));
+        let tag = Some(receive.tag).filter(|tag| *tag != ANY).or(status.map(|it| it.tag));
         match peer.zip(tag).filter(|(_, tag)| *tag >= 0) {
             Some((peer, tag)) => Event::Matched(slot, peer, tag),
-            None => Event::Disorder(context.id),
+            None => Event::Lost(slot),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! One collective as this rank called it.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use misfire_protocol::check::{Argument, Call, CollectiveId};
@@ -17,20 +17,33 @@ pub struct Record {
     pub claim: Arc<Claim>,
     /// How many digests are yet to come from other ranks.
     pub awaited: AtomicUsize,
+    /// Whether the user allows what is wrong with it, so that no digest need be waited for.
+    pub is_waived: AtomicBool,
     caller: Caller,
     place: OnceLock<Place>,
 }
 
 impl Record {
     pub fn new(call: &Invocation, context: Arc<Context>, claim: Arc<Claim>) -> Arc<Self> {
-        let (function, caller, collective) =
-            (call.function, call.caller, context.next_collective());
+        let collective = context.next_collective();
+        Record::of(call, context, collective, claim)
+    }
+
+    /// Without counting it as entered.
+    pub fn of(
+        call: &Invocation,
+        context: Arc<Context>,
+        collective: CollectiveId,
+        claim: Arc<Claim>,
+    ) -> Arc<Self> {
+        let (function, caller) = (call.function, call.caller);
         Arc::new(Record {
             function,
             context,
             collective,
             claim,
             awaited: AtomicUsize::new(0),
+            is_waived: AtomicBool::new(false),
             caller,
             place: OnceLock::new(),
         })
@@ -42,7 +55,7 @@ impl Record {
     }
 
     pub fn is_verified(&self) -> bool {
-        self.awaited.load(Relaxed) == 0
+        self.awaited.load(Relaxed) == 0 || self.is_waived.load(Relaxed)
     }
 
     pub fn published(&self, open: bool) -> Call {
@@ -60,7 +73,7 @@ impl Record {
             collective: self.collective,
             function: self.function.name.to_owned(),
             arguments: arguments.collect(),
-            hash: self.claim.digest.call,
+            hash: (!self.claim.digest.is_waived()).then_some(self.claim.hash),
             sends: by_peer(&self.claim.sends),
             receives: by_peer(&self.claim.receives),
             site: self

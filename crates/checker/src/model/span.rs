@@ -1,103 +1,112 @@
 //! The memory that a call touches through one of its buffers.
 
-use std::ops::Range;
+use std::sync::Arc;
 
-use misfire_functions::Role;
 use misfire_protocol::check::log::Reach;
+use misfire_protocol::check::typemap::{Copies, Footprint};
 use misfire_protocol::check::{Elements, Kind};
 
-use crate::interpose::argument::Argument;
 use crate::interpose::memory::Home;
-use crate::model::elements::UNTYPED;
+use crate::model::layout::Layout;
 use crate::model::validity::{Checked, Fault, require};
 
+/// It has at least one byte.
 #[derive(Clone)]
 pub struct Span {
     /// Of the buffer among the call's arguments.
     pub position: usize,
-    /// Bytes that are certainly touched. There may be others.
-    pub run: Range<i64>,
-    /// From the start of the run.
+    pub layout: Arc<Layout>,
+    pub copies: Copies,
     pub reach: Reach,
     pub elements: &'static Elements,
-    pub bytes: u64,
     pub writes: bool,
+    /// False for a window's memory, which the call only exposes.
+    pub is_touched: bool,
     /// Unknown until it has been measured.
     pub home: Home,
 }
 
 impl Span {
-    /// So many bytes of anything.
-    pub fn raw(buffer: Argument, bytes: i64) -> Self {
-        let start = buffer.address() as i64;
-        Span {
-            position: buffer.position(),
-            run: start..start.wrapping_add(bytes),
-            reach: Reach { whole: 0..bytes, first: None },
-            elements: &UNTYPED,
-            bytes: bytes as u64,
-            writes: buffer.role() == Role::ReceiveBuffer,
-            home: Home::Unknown,
-        }
-    }
-
     pub fn written(self, writes: bool) -> Self {
         Span { writes, ..self }
     }
 
-    /// The offset in its heap block and the block's size, if it leaves that block.
+    #[inline]
+    pub fn footprint(&self) -> Footprint<'_> {
+        self.layout.map.footprint(self.copies).expect("it has a byte")
+    }
+
+    /// The offset in its home and the size of that, if it leaves it.
+    #[inline]
     pub fn overrun(&self) -> Option<(i64, i64)> {
-        let Home::Heap(block) = &self.home else { return None };
-        let (offset, size) = (self.run.start - block.start as i64, block.len() as i64);
+        let home = self.home.bytes()?;
+        let (offset, size) = (self.reach.anchor - home.start as i64, home.len() as i64);
         self.reach.overruns(offset, size).then_some((offset, size))
     }
 }
 
-/// The first two of which one is written, and which share a byte.
-fn clash(spans: &[Span], counts: impl Fn(&Span, &Span) -> bool) -> Option<[&Span; 2]> {
-    let mut sorted = Vec::from_iter(spans.iter().filter(|span| !span.run.is_empty()));
-    sorted.sort_unstable_by_key(|span| span.run.start);
-    // Of those that are read and of those that are written, the one that ends last.
-    let mut furthest: [Option<&Span>; 2] = [None; 2];
+/// The first two that share a byte, among those that `counts` by whether each is written.
+fn clash(spans: &[Span], counts: impl Fn(bool, bool) -> bool) -> Option<[&Span; 2]> {
+    let mut sorted = Vec::from_iter(spans.get(1).and(Some(spans)).unwrap_or_default());
+    sorted.sort_unstable_by_key(|span| span.footprint().bounds().start);
+    // Those that are read and those that are written, which may reach into the next.
+    let mut earlier: [Vec<&Span>; 2] = Default::default();
     for span in sorted {
-        let clashes = |other: &&Span| other.run.end > span.run.start && counts(other, span);
-        if let Some(other) = furthest.into_iter().flatten().find(clashes) {
-            return Some([other, span]);
+        let own = span.footprint();
+        for writes in [false, true].into_iter().filter(|writes| counts(*writes, span.writes)) {
+            let rivals = &mut earlier[usize::from(writes)];
+            rivals.retain(|other| other.footprint().bounds().end > own.bounds().start);
+            if let Some(other) = rivals.iter().find(|it| it.footprint().shared(own).is_some()) {
+                return Some([other, span]);
+            }
         }
-        let own = &mut furthest[usize::from(span.writes)];
-        *own = own.filter(|other| other.run.end >= span.run.end).or(Some(span));
+        earlier[usize::from(span.writes)].push(span);
     }
     None
 }
 
 /// `hint` is what to do about a buffer that is given twice.
 pub fn require_apart(spans: &[Span], hint: &str) -> Checked {
-    let Some([first, second]) = clash(spans, |a, b| a.writes != b.writes) else { return Ok(()) };
-    require!(first.run.start != second.run.start, "the send and receive buffers overlap; {hint}");
+    let Some([first, second]) = clash(spans, |a, b| a != b) else { return Ok(()) };
+    require!(
+        first.reach.anchor != second.reach.anchor,
+        "the send and receive buffers overlap; {hint}"
+    );
     Err("the send and receive buffers overlap, so one may be too small for its count".into())
 }
 
 pub fn require_written_once(spans: &[Span]) -> Checked {
     let fault = |_| Fault::new(Kind::BufferOverlap, "has two blocks of its receive buffer overlap");
-    clash(spans, |a, b| a.writes && b.writes).map(fault).map_or(Ok(()), Err)
+    clash(spans, |a, b| a && b).map(fault).map_or(Ok(()), Err)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::ops::Range;
+
+    use misfire_protocol::check::typemap::TypeMap;
+
     use super::*;
+    use crate::model::elements::UNTYPED;
 
     fn spans(read: &[Range<i64>], written: &[Range<i64>]) -> Vec<Span> {
-        let span = |run: &Range<i64>, writes| Span {
-            position: 0,
-            run: run.clone(),
-            reach: Reach::default(),
-            elements: &UNTYPED,
-            bytes: 0,
-            writes,
-            home: Home::Unknown,
+        let layout = Layout { map: TypeMap::element("", 1), extent: 1, ..Layout::default() };
+        let layout = Arc::new(layout);
+        let span = |run: &Range<i64>, writes| {
+            let copies = layout.copies(run.end - run.start, run.start);
+            Some(Span {
+                position: 0,
+                layout: layout.clone(),
+                copies,
+                reach: Reach::of(&layout.map, copies, false)?,
+                elements: &UNTYPED,
+                writes,
+                is_touched: true,
+                home: Home::Unknown,
+            })
         };
-        let read = read.iter().map(|run| span(run, false));
-        read.chain(written.iter().map(|run| span(run, true))).collect()
+        let read = read.iter().filter_map(|run| span(run, false));
+        read.chain(written.iter().filter_map(|run| span(run, true))).collect()
     }
 
     #[test]

@@ -6,6 +6,7 @@ use crate::interpose::site::Place;
 
 pub type Checked<T = ()> = Result<T, Fault>;
 
+#[derive(Clone)]
 pub struct Fault {
     pub kind: Kind,
     /// For an invalid argument a clause of its own. Any other follows the function's name.

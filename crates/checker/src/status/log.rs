@@ -1,12 +1,15 @@
 //! Notes what the rank sends, receives and accesses. The supervisor does the matching.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 use std::{fs, mem, thread};
 
 use misfire_protocol::check::log::{
-    BufferUse, Event, MOST_UNREAD_SEGMENTS, Origin, OriginId, Segment, segment_name,
+    BufferUse, Event, MOST_UNREAD_SEGMENTS, MapId, Origin, OriginId, Post, Segment, Slot, UseId,
+    segment_name,
 };
+use misfire_protocol::check::typemap::TypeMap;
 use misfire_protocol::check::{Elements, ORDER_FILE, runs};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -15,11 +18,16 @@ use crate::base::{Brief, locked};
 use crate::interpose::site::Place;
 use crate::model::context::Context;
 use crate::model::handles;
+use crate::model::layout::Layout;
 
 const EVENTS_IN_SEGMENT: usize = 8192;
 
-static SEGMENT: Brief<Segment> =
-    Brief::new(Segment { origins: Vec::new(), buffers: Vec::new(), events: Vec::new() });
+static SEGMENT: Brief<Segment> = Brief::new(Segment {
+    origins: Vec::new(),
+    maps: Vec::new(),
+    buffers: Vec::new(),
+    events: Vec::new(),
+});
 
 #[inline]
 pub fn add(events: impl IntoIterator<Item = Event>) {
@@ -43,10 +51,48 @@ pub fn add_collective(context: u64, number: u64, members: u32) {
     add([Event::Collective { context, number, members }]);
 }
 
-/// It is written at once, because the call may overrun the buffer and crash.
-pub fn add_buffer(buffer: BufferUse) {
-    SEGMENT.lock().buffers.push(buffer);
-    flush();
+/// Tells the order in which threads begin and end their calls.
+static CLOCK: AtomicU64 = AtomicU64::new(0);
+
+/// For the call that begins `posts`, from before they are logged.
+#[derive(Clone, Copy)]
+pub struct Began(Option<u64>);
+
+impl Began {
+    #[inline]
+    pub fn now(posts: &[Post]) -> Self {
+        Began(posts.first().filter(|post| post.is_concurrent).map(|_| CLOCK.fetch_add(1, SeqCst)))
+    }
+
+    /// The call has returned, and its operations are in the log.
+    #[inline]
+    pub fn end(self, slots: impl Iterator<Item = Slot>) {
+        if let Some(began) = self.0 {
+            let time = [began, CLOCK.fetch_add(1, SeqCst)];
+            add(slots.map(|slot| Event::Returned(slot, time)));
+        }
+    }
+}
+
+/// Datatypes that are made again and again share one.
+pub fn map(layout: &Layout) -> MapId {
+    static KNOWN: Mutex<FxHashMap<TypeMap, MapId>> =
+        Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+    *layout.id.get_or_init(|| {
+        let mut known = locked(&KNOWN);
+        let next = known.len() as MapId;
+        *known.entry(layout.map.clone()).or_insert_with(|| {
+            SEGMENT.lock().maps.push(layout.map.clone());
+            next
+        })
+    })
+}
+
+pub fn buffer_use(used: BufferUse) -> UseId {
+    static ISSUED: AtomicU64 = AtomicU64::new(0);
+    let mut segment = SEGMENT.lock();
+    segment.buffers.push(used);
+    ISSUED.fetch_add(1, SeqCst) as UseId
 }
 
 pub fn origin(
@@ -82,7 +128,7 @@ pub fn flush() -> u64 {
     let (written, spare) = &mut *locked(&WRITER);
     let empty = Segment { events: mem::take(spare), ..Segment::default() };
     let mut full = mem::replace(&mut *SEGMENT.lock(), empty);
-    if full.origins.len() + full.buffers.len() + full.events.len() > 0 {
+    if full.origins.len() + full.maps.len() + full.buffers.len() + full.events.len() > 0 {
         let is_dismissed = || !fs::exists(folder().join(ORDER_FILE)).unwrap_or_default();
         let oldest = written.checked_sub(MOST_UNREAD_SEGMENTS);
         let oldest = oldest.map(|oldest| folder().join(segment_name(*IDENTITY, oldest)));

@@ -9,12 +9,12 @@ use misfire_protocol::check::{Problem, Status, Trouble};
 
 use crate::base::locked;
 use crate::base::supervisor::{IDENTITY, is_thorough};
-use crate::model::context;
+use crate::interpose::entry::CALLED;
 use crate::model::record::Record;
+use crate::model::{context, gaps};
 use crate::status::{activity, firings, log, requests};
 
 pub static CHECKED: AtomicU64 = AtomicU64::new(0);
-static UNCHECKED: AtomicU64 = AtomicU64::new(0);
 
 /// The fields that seldom change.
 static BASE: LazyLock<Mutex<Status>> =
@@ -28,17 +28,11 @@ pub fn update<T>(change: impl FnOnce(&mut Status) -> T) -> T {
     change(&mut locked(&BASE))
 }
 
-/// A call on a communicator that the checker does not follow.
-pub fn count_unchecked() {
-    UNCHECKED.fetch_add(1, Relaxed);
-}
-
-/// Only the first counts.
-pub fn set_trouble(record: &Arc<Record>, problem: Problem) {
-    update(|status| {
-        locked(&TROUBLED).get_or_insert(record.clone());
-        status.trouble.get_or_insert(Trouble { collective: record.collective, problem });
-    });
+/// Nothing, once the rank goes on.
+pub fn set_trouble(status: &mut Status, trouble: Option<(&Arc<Record>, Problem)>) {
+    *locked(&TROUBLED) = trouble.as_ref().map(|(record, _)| Arc::clone(record));
+    status.trouble =
+        trouble.map(|(record, problem)| Trouble { collective: record.collective, problem });
 }
 
 pub fn threads() -> BTreeSet<String> {
@@ -46,8 +40,9 @@ pub fn threads() -> BTreeSet<String> {
     entries.map(|entry| entry.file_name().display().to_string()).collect()
 }
 
-pub fn set_helpers(helpers: BTreeSet<String>) {
-    *locked(&HELPER_THREADS) = helpers;
+/// Those that have been started since there were only `programs`.
+pub fn add_helpers(programs: &BTreeSet<String>) {
+    locked(&HELPER_THREADS).extend(&threads() - programs);
 }
 
 /// From now on several threads may be in MPI at once, by right or not.
@@ -86,8 +81,9 @@ pub fn gather() -> Status {
     Status {
         logged,
         firings: firings::all(),
+        functions: locked(&CALLED).iter().map(|name| (*name).to_owned()).collect(),
         checked: CHECKED.load(Relaxed),
-        unchecked: UNCHECKED.load(Relaxed),
+        given_up: gaps::all(),
         progress,
         threaded,
         inside: activities.iter().map(activity::Activity::published).collect(),

@@ -103,6 +103,14 @@ impl Table {
         }
     }
 
+    /// For a handle that may have been given to a request which the checker has not seen made.
+    pub fn trust_again(&mut self, handle: Handle) {
+        if self.requests.get(&handle).is_some_and(|it| !it.is_persistent && it.operation.is_none())
+        {
+            self.requests.remove(&handle);
+        }
+    }
+
     /// Takes the operation, unless that has been done.
     pub fn end(&mut self, handle: Handle, ticket: Ticket) -> Option<Box<Operation>> {
         let is_it = |operation: &mut Box<Operation>| operation.ticket == ticket;

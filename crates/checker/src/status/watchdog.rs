@@ -1,7 +1,7 @@
 //! A thread that publishes the rank's status and takes the supervisor's orders. It makes no MPI call.
 
 use std::io::ErrorKind;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Mutex, Once};
 use std::time::Duration;
 use std::{fs, thread};
@@ -28,9 +28,28 @@ pub fn reach(stage: Stage) {
     publish();
 }
 
-pub fn announce_abort() {
-    reach(Stage::Aborted);
+/// How the rank is ending, until the watchdog has published it.
+static ENDING: AtomicI64 = AtomicI64::new(NOT_ENDING);
+const NOT_ENDING: i64 = i64::MIN;
+const ABORTING: i64 = i64::MAX;
+
+/// With an exit status, or else by aborting. This may be in a signal handler, so it takes no lock
+/// and no memory, and waits only so long for the watchdog, which may need a lock that is held.
+pub fn announce_end(status: Option<i32>) {
+    ENDING.store(status.map_or(ABORTING, i64::from), Relaxed);
+    for _ in (0..TICKS_WHILE_BUSY).take_while(|_| ENDING.load(Relaxed) != NOT_ENDING) {
+        thread::sleep(TICK);
+    }
     linger();
+}
+
+fn publish_end() {
+    match ENDING.load(Relaxed) {
+        NOT_ENDING => return,
+        ABORTING => reach(Stage::Aborted),
+        status => reach(Stage::Exited(status as i32)),
+    }
+    ENDING.store(NOT_ENDING, Relaxed);
 }
 
 /// Lets the other ranks hand over their logs, before this one brings the job down.
@@ -97,6 +116,7 @@ fn watch(main_thread: libc::pid_t) {
     let mut published = None;
     for tick in 0_u64.. {
         thread::sleep(TICK);
+        publish_end();
         let is_busy = progress != activity::progress();
         idle += TICK;
         if is_busy {

@@ -131,7 +131,8 @@ pub fn spans(call: &Invocation) -> Checked<Vec<Span>> {
                     buffer.name(),
                     count.number()
                 );
-                spans.push(Span::raw(buffer, count.number()));
+                let span = Amount::new("", count.number(), ABI.byte)?.span("", buffer, 0, 1)?;
+                spans.extend(span.map(|it| Span { is_touched: buffer.name() != "base", ..it }));
             }
             _ => {}
         }

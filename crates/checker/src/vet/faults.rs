@@ -12,7 +12,7 @@ use crate::interpose::site::Place;
 use crate::model::deed::Deed;
 use crate::model::validity::{Checked, Fault};
 use crate::status::{report, watchdog};
-use crate::vet::watches;
+use crate::vet::{trials, watches};
 
 type Seen = Mutex<FxHashSet<(Kind, Place)>>;
 
@@ -25,16 +25,22 @@ pub fn describe(deed: &Deed, Fault { kind, reason, others }: Fault) -> Note {
         deeds: deeds.map(|(did, place)| (did, place.site())).collect(),
         count: None,
         needs_proof: false,
+        stands_for: None,
     }
 }
 
-/// The program can go on. Each place is noted once.
+/// The program can go on.
 #[cold]
 pub fn note(deed: &Deed, fault: Fault) {
+    note_once(deed.place, fault.kind, || describe(deed, fault));
+}
+
+/// It says whether this is the first of its kind at that place.
+pub fn note_once(place: Place, kind: Kind, note: impl FnOnce() -> Note) -> bool {
     static NOTED: Seen = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
-    if locked(&NOTED).insert((fault.kind, deed.place)) {
-        publish([describe(deed, fault)]);
-    }
+    let is_first = locked(&NOTED).insert((kind, place));
+    publish(is_first.then(note));
+    is_first
 }
 
 pub fn publish(notes: impl IntoIterator<Item = Note>) {
@@ -45,9 +51,16 @@ pub fn publish(notes: impl IntoIterator<Item = Note>) {
     }
 }
 
-/// The library would abort, hang or crash. This returns only if the user allows the fault.
+/// The library would abort, hang or crash. This returns only if the program has asked to handle
+/// such errors itself, or the user allows the fault.
 #[cold]
 pub fn object(call: &Invocation, fault: Fault) {
+    if !trials::begin(call, &fault, None) {
+        object_regardless(call, fault);
+    }
+}
+
+pub fn object_regardless(call: &Invocation, fault: Fault) {
     static PARDONED: Seen = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
     let deed = Deed::of(call);
     let key = (fault.kind, deed.place);

@@ -1,140 +1,113 @@
-//! Stands in for `MPI_ERRORS_ARE_FATAL`, so that what only the library can see gets its line too.
+//! What becomes of an error that the library raises or returns.
 
-use std::cell::Cell;
 use std::ffi::c_int;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
+use misfire_functions::Role;
+use misfire_protocol::check::log::{Event, OriginId};
 use misfire_protocol::check::{Kind, Note};
 
 use crate::agree::stop;
-use crate::interpose::abi::{ABI, Handle};
+use crate::base::supervisor::is_thorough;
+use crate::interpose::abi::SUCCESS;
 use crate::interpose::argument::Argument;
+use crate::interpose::errors;
 use crate::interpose::invocation::Invocation;
-use crate::interpose::{errors, pmpi};
 use crate::model::deed::Deed;
+use crate::model::handles;
 use crate::model::validity::Fault;
-use crate::status::watchdog;
+use crate::status::{log, watchdog};
+use crate::vet::handlers::{self, Raised};
+use crate::vet::trials::{self, Faulty};
 use crate::vet::{faults, watches};
 
-#[derive(Clone, Copy)]
-pub enum Owner {
-    Communicator,
-    Window,
-}
-
-static HANDLERS: OnceLock<[Handle; 2]> = OnceLock::new();
-static ANY_RAISED: AtomicBool = AtomicBool::new(false);
-
-thread_local! {
-    static RAISED: Cell<Option<c_int>> = const { Cell::new(None) };
-}
-
-impl Owner {
-    fn handler(self) -> Option<Handle> {
-        HANDLERS.get().map(|handlers| handlers[self as usize])
+/// Whether the call has failed in another way than by a message that is too long. If that is how,
+/// and the program is told, the log is told that it has been.
+#[inline]
+pub fn has_failed(code: c_int, receivers: impl IntoIterator<Item = OriginId>) -> bool {
+    if code == SUCCESS || handlers::has_raised_fatally() {
+        return false;
     }
-
-    fn set(self, object: Handle, handler: Handle) {
-        match self {
-            Owner::Communicator => pmpi::Comm_set_errhandler(object, handler),
-            Owner::Window => pmpi::Win_set_errhandler(object, handler),
-        };
-    }
-
-    /// For an object whose handler is the fatal one.
-    pub fn take_over(self, object: Handle) {
-        self.handler().into_iter().for_each(|handler| self.set(object, handler));
-    }
-}
-
-/// The library may hold its locks, so the error waits until the call has returned.
-extern "C" fn raise(_: usize, code: &c_int) {
-    if !Invocation::is_under_way() {
-        abort("an MPI call", *code);
-    }
-    RAISED.set(RAISED.get().or(Some(*code)));
-    ANY_RAISED.store(true, Relaxed);
-}
-
-pub fn install() {
-    let [mut for_communicators, mut for_windows] = [Handle::default(); 2];
-    // SAFETY: it is a C function that takes no more than MPI passes.
-    unsafe {
-        pmpi::Comm_create_errhandler(raise as *const () as usize, &mut for_communicators);
-        pmpi::Win_create_errhandler(raise as *const () as usize, &mut for_windows);
-    }
-    HANDLERS.get_or_init(|| [for_communicators, for_windows]);
-    for comm in [ABI.world, ABI.comm_self] {
-        let mut initial = Handle::default();
-        pmpi::Comm_get_errhandler(comm, &mut initial);
-        if initial == ABI.errors_are_fatal {
-            Owner::Communicator.take_over(comm);
-        }
-        pmpi::Errhandler_free(&mut initial);
-    }
-}
-
-pub fn set(call: &Invocation, [errhandler]: [Argument; 1], owner: Owner) -> c_int {
-    match owner.handler().filter(|_| errhandler.handle() == ABI.errors_are_fatal) {
-        // SAFETY: it is a handler for that kind of object.
-        Some(own) => unsafe { call.with(errhandler, own.into()) }.forward(),
-        None => call.forward(),
-    }
-}
-
-/// The program gets the handler that it believes is there, with a reference of its own.
-pub fn get(call: &Invocation, [object, errhandler]: [Argument; 2], owner: Owner) -> c_int {
-    let code = call.forward();
-    if code != 0 || Some(errhandler.handle_at()) != owner.handler() {
-        return code;
-    }
-    pmpi::Errhandler_free(&mut errhandler.handle_at());
-    owner.set(object.handle(), ABI.errors_are_fatal);
-    let code = call.forward();
-    owner.take_over(object.handle());
-    code
+    let is_truncation = errors::blame(code).is_some_and(|(_, kind)| kind == Kind::Truncation);
+    log::add(receivers.into_iter().filter(|_| is_truncation).map(Event::Refused));
+    !is_truncation
 }
 
 /// Does not return if the call has raised an error that would have been fatal.
 #[inline]
-pub fn conclude(call: &Invocation) {
-    if ANY_RAISED.load(Relaxed)
-        && let Some(code) = RAISED.take()
-    {
-        report(call, code);
+pub fn conclude(call: &Invocation, code: c_int) {
+    let faulty = trials::take(call);
+    let raised = handlers::take_raised();
+    if let Some(Raised::Fatally(code)) = raised {
+        report(call, code, faulty);
+    } else if let Some(faulty) = faulty {
+        faulty.settle(code != SUCCESS);
+    } else if code != SUCCESS && is_thorough() && trials::IS_POSSIBLE.load(Relaxed) {
+        warn(call, code);
+    }
+    if let Some(Raised::OnWorld(code)) = raised {
+        handlers::raise_on_world(code);
+    }
+}
+
+/// The name of its class, and what it amounts to in a call in which no fault has been found.
+fn fault_of(call: &Invocation, code: c_int) -> Option<(&'static str, Fault)> {
+    let (class, kind) =
+        errors::blame(code).filter(|_| !call.function.name.ends_with("_call_errhandler"))?;
+    // MPICH's last line names the cause, and Open MPI has only one.
+    let text = errors::text(code);
+    let cause = text.lines().last().unwrap_or_default();
+    let cause = cause.rsplit_once("): ").or(cause.split_once(": ")).map_or(cause, |(_, rest)| rest);
+    let error = format!("{class} ({})", cause.trim());
+    let is_refusal =
+        kind == Kind::LibraryRefusal || kind == Kind::InvalidArgument && is_known_legal(call);
+    let fault = match kind {
+        _ if is_refusal => Fault::new(
+            Kind::LibraryRefusal,
+            format!("breaks no rule that the checker knows, but the library refuses it: {error}"),
+        ),
+        Kind::InvalidArgument => format!("the library says {error}").into(),
+        _ => Fault::new(kind, format!("fails with {error}")),
+    };
+    Some((class, fault))
+}
+
+/// Of the calls whose rules are not all known, libraries are apt to refuse those with no elements.
+fn is_known_legal(call: &Invocation) -> bool {
+    let is_empty =
+        |it: Argument| matches!(it.role(), Role::Count | Role::Length(_)) && it.number() == 0;
+    let is_unknown = |it: Argument| {
+        it.role().handle_kind().is_some_and(|kind| handles::is_taken_on_trust(kind, it.handle()))
+    };
+    (call.function.wrapping.is_known_whole || call.arguments().any(is_empty))
+        && !call.arguments().any(is_unknown)
+}
+
+/// For an error that is returned to the program. The logs say more of a truncation.
+#[cold]
+fn warn(call: &Invocation, code: c_int) {
+    if let Some((_, fault)) = fault_of(call, code).filter(|(_, it)| it.kind != Kind::Truncation) {
+        let deed = Deed::of(call);
+        let note = || trials::handled(faults::describe(&deed, fault));
+        faults::note_once(deed.place, Kind::HandledError, note);
     }
 }
 
 #[cold]
-fn report(call: &Invocation, code: c_int) -> ! {
+fn report(call: &Invocation, code: c_int, faulty: Option<Faulty>) -> ! {
     let function = call.function.name;
-    if let Some((class, kind)) =
-        errors::blame(code).filter(|_| !function.ends_with("_call_errhandler"))
-    {
-        // MPICH's last line names the cause, and Open MPI has only one.
-        let text = errors::text(code);
-        let cause = text.lines().last().unwrap_or_default();
-        let cause =
-            cause.rsplit_once("): ").or(cause.split_once(": ")).map_or(cause, |(_, rest)| rest);
-        let reason = match kind {
-            Kind::InvalidArgument => format!("the library says {class} ({})", cause.trim()),
-            _ => format!("fails with {class} ({})", cause.trim()),
-        };
-        watches::look_at_fault(call);
-        let note = faults::describe(&Deed::of(call), Fault::new(kind, reason));
-        // The sender's log has the other half of a truncation.
-        if kind == Kind::Truncation {
-            watchdog::linger();
+    match (faulty.map(Faulty::into_note), fault_of(call, code)) {
+        (Some(Some(note)), _) => stop::object(function, note),
+        (None, Some((class, fault))) => {
+            watches::look_at_fault(call);
+            // The sender's log has the other half of a truncation.
+            if fault.kind == Kind::Truncation {
+                watchdog::linger();
+            }
+            let note = faults::describe(&Deed::of(call), fault);
+            stop::object(function, Note { needs_proof: class == errors::IN_STATUS, ..note });
         }
-        stop::object(function, Note { needs_proof: class == errors::IN_STATUS, ..note });
+        _ => {}
     }
-    abort(function, code)
-}
-
-fn abort(function: &str, code: c_int) -> ! {
-    eprintln!("Fatal error in {function}: {}", errors::text(code));
-    watchdog::announce_abort();
-    pmpi::Abort(ABI.world, errors::class(code));
-    std::process::abort()
+    handlers::abort(function, code)
 }

@@ -12,7 +12,8 @@ use crate::model::span::Span;
 const INDEX_BITS: u32 = 9;
 
 struct Entry<T> {
-    key: (usize, Place, u64),
+    key: ([usize; 2], Place, u64),
+    caller: usize,
     words: Vec<usize>,
     value: T,
 }
@@ -32,15 +33,19 @@ impl<T: Clone> Memo<T> {
         spans: impl Fn(&T) -> &[Span],
         make: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        let (key, words) =
-            (((&raw const *call.function).addr(), place, GENERATION.load(Relaxed)), call.words());
+        let (key, words) = (
+            ([(&raw const *call.function).addr(), call.stack], place, GENERATION.load(Relaxed)),
+            call.words(),
+        );
         let stir = |hash: usize, word: &usize| hash.rotate_left(7) ^ word;
-        let hash = words.iter().fold(call.caller.return_address(), stir) as u64;
+        let hash = words.iter().fold(call.caller.return_address() ^ call.stack, stir) as u64;
         let index = (hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - INDEX_BITS)) as usize;
         let recall = |Memo(entries): &Self| {
             let entries = entries.borrow();
             let entry = entries.get(index)?.as_ref()?;
-            let is_same = entry.key == key && entry.words.iter().eq(words);
+            let is_same = entry.key == key
+                && entry.caller == call.caller.return_address()
+                && entry.words.iter().eq(words);
             let is_current = || spans(&entry.value).iter().all(|span| span.home.is_current());
             (is_same && is_current()).then(|| entry.value.clone())
         };
@@ -51,8 +56,12 @@ impl<T: Clone> Memo<T> {
         let _thread_is_ending = memo.try_with(|Memo(entries)| {
             let mut entries = entries.borrow_mut();
             entries.resize_with(1 << INDEX_BITS, || None);
-            entries[index] =
-                Some(Box::new(Entry { key, words: words.to_vec(), value: value.clone() }));
+            entries[index] = Some(Box::new(Entry {
+                key,
+                caller: call.caller.return_address(),
+                words: words.to_vec(),
+                value: value.clone(),
+            }));
         });
         Ok(value)
     }

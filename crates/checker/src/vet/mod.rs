@@ -3,10 +3,13 @@
 pub mod arguments;
 pub mod buffers;
 pub mod faults;
+pub mod handlers;
 pub mod library_errors;
 pub mod memo;
 pub mod objects;
 pub mod rules;
 pub mod tag_bound;
 pub mod threads;
+pub mod trials;
+pub mod variables;
 pub mod watches;

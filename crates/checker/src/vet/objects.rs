@@ -6,31 +6,16 @@ use std::ffi::c_int;
 use misfire_functions::{Kind, Role};
 use misfire_protocol::check::{self, Note};
 
-use crate::interpose::abi::{ABI, Handle, SUCCESS};
+use crate::interpose::abi::{Handle, SUCCESS};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::{Handler, Invocation};
-use crate::model::{context, datatype, handles};
+use crate::model::{datatype, handles};
 use crate::vet::faults;
 
 fn freed(call: &Invocation) -> Option<(Kind, Handle)> {
     let argument = call.argument(call.function.frees?);
     let Role::HandleAddress(kind) = argument.role() else { return None };
     Some((kind, argument.handle_at()))
-}
-
-/// The library frees objects of its own, and a callback that ends in a call passes for it.
-pub fn forget_freed(call: &Invocation) {
-    let Some((kind, handle)) = freed(call) else { return };
-    handles::forget(kind, handle);
-    match kind {
-        Kind::Datatype => datatype::forget(handle),
-        Kind::Comm if ![ABI.world, ABI.comm_self].contains(&handle) => {
-            context::forget(context::Kind::Communicator, handle);
-        }
-        Kind::Win => context::forget(context::Kind::Window, handle),
-        Kind::File => context::forget(context::Kind::File, handle),
-        _ => {}
-    }
 }
 
 /// Makes the call with `handler`, and forgets whatever was worked out from what it frees.
@@ -42,10 +27,11 @@ pub fn outdating(call: &Invocation, handler: Handler) -> c_int {
 /// Makes the call with `handler`, and notes what it frees and makes.
 pub fn following(call: &Invocation, handler: Handler) -> c_int {
     let origin = (call.function.name, call.place());
-    if let Some((kind, handle)) = freed(call) {
-        handles::release(kind, handle, origin);
-    }
+    let released = freed(call).filter(|(kind, handle)| handles::release(*kind, *handle, origin));
     let code = handler(call);
+    if let Some((kind, handle)) = released.filter(|_| code != SUCCESS) {
+        handles::restore(kind, handle);
+    }
     for output in call.arguments().filter(|_| code == SUCCESS) {
         match output.role() {
             Role::NewHandle(kind) => {
@@ -95,5 +81,6 @@ pub fn note_leaks() {
         deeds: vec![(function.to_owned(), place.site())],
         count: Some(count),
         needs_proof: false,
+        stands_for: None,
     }));
 }

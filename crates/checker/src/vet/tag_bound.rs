@@ -11,6 +11,7 @@ use crate::interpose::abi::{ABI, SUCCESS};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
 use crate::interpose::pmpi;
+use crate::model::{carrier, context};
 
 /// The library's own.
 pub static LARGEST_TAG: LazyLock<c_int> = LazyLock::new(|| {
@@ -30,7 +31,8 @@ static TOLD: LazyLock<Option<c_int>> = LazyLock::new(|| {
 
 fn attribute() -> *mut c_int {
     let (mut value, mut is_set) = (std::ptr::null(), 0);
-    pmpi::Comm_get_attr(ABI.world, ABI.tag_ub_key, &mut value, &mut is_set);
+    let comm = if context::has_world() { ABI.world } else { carrier::world().comm };
+    pmpi::Comm_get_attr(comm, ABI.tag_ub_key, &mut value, &mut is_set);
     value.cast_mut()
 }
 

@@ -1,28 +1,31 @@
 //! Holds threads to the level that the library has granted (MPI 4.1, section 11.6).
 
-use std::ffi::c_int;
-use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, Once};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Once, OnceLock};
 
+use misfire_functions::Kind as Object;
 use misfire_protocol::check::Kind;
 use misfire_protocol::check::log::Event;
 
 use crate::base::{locked, this_thread};
 use crate::interpose::abi::{THREAD_MULTIPLE, THREAD_SERIALIZED};
 use crate::interpose::invocation::Invocation;
-use crate::model::context::Context;
+use crate::model::context::{self, Context};
 use crate::model::deed::Deed;
-use crate::model::handles::Origin;
+use crate::model::grant::{Grant, Occupant};
+use crate::model::handles::{GENERATION, Origin};
 use crate::model::validity::Fault;
 use crate::status::{log, report};
 use crate::vet::faults;
 
-const LEVELS: [&str; 3] = ["MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED"];
+pub const LEVELS: [&str; 4] =
+    ["MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE"];
 
-static LEVEL: AtomicI32 = AtomicI32::new(0);
-static MAIN: AtomicUsize = AtomicUsize::new(0);
-
-type Occupant = Mutex<Option<(usize, Origin)>>;
+static WORLD: OnceLock<&Grant> = OnceLock::new();
+static HAS_SESSION: AtomicBool = AtomicBool::new(false);
+static MAY_OVERLAP: AtomicBool = AtomicBool::new(false);
+/// The thread that may make any call at any time, if there is one.
+static UNHINDERED: AtomicUsize = AtomicUsize::new(0);
 
 /// For as long as it lives, this thread is the occupant.
 pub struct Turn<'a>(&'a Occupant);
@@ -47,50 +50,83 @@ fn occupy<'a>(occupant: &'a Occupant, call: &Invocation) -> Result<Option<Turn<'
     }
 }
 
-/// On the thread that has initialised MPI.
-pub fn grant(level: c_int) {
-    LEVEL.store(level, Relaxed);
-    MAIN.store(this_thread(), Relaxed);
-    if level == THREAD_MULTIPLE {
-        report::expect_threads();
+pub fn grant_world(grant: &'static Grant) {
+    WORLD.get_or_init(|| grant);
+    if grant.level != THREAD_SERIALIZED && !HAS_SESSION.load(Relaxed) {
+        UNHINDERED.store(grant.main_thread, Relaxed);
     }
+    if grant.level == THREAD_MULTIPLE {
+        allow_overlap();
+    }
+}
+
+/// Whatever their levels, two sessions may be used at once.
+pub fn begin_session() {
+    HAS_SESSION.store(true, Relaxed);
+    UNHINDERED.store(0, Relaxed);
+    allow_overlap();
+}
+
+fn allow_overlap() {
+    MAY_OVERLAP.store(true, Relaxed);
+    GENERATION.fetch_add(1, Relaxed);
+    report::expect_threads();
 }
 
 #[inline]
 pub fn may_overlap() -> bool {
-    LEVEL.load(Relaxed) == THREAD_MULTIPLE
+    MAY_OVERLAP.load(Relaxed)
 }
 
 #[inline]
 pub fn admit(call: &Invocation) -> Option<Turn<'static>> {
-    let level = LEVEL.load(Relaxed);
-    let is_usual = level != THREAD_SERIALIZED && MAIN.load(Relaxed) == this_thread();
-    if is_usual || call.function.is_unrestricted { None } else { admit_other(call, level) }
+    let is_usual = UNHINDERED.load(Relaxed) == this_thread();
+    if is_usual || call.function.is_unrestricted { None } else { admit_other(call) }
 }
 
-fn admit_other(call: &Invocation, level: c_int) -> Option<Turn<'static>> {
-    static INSIDE: Occupant = Mutex::new(None);
-    static THREADED: Once = Once::new();
-    let fault = |what: &str| {
-        Fault::new(Kind::ThreadLevel, format!("is called {what}, at {}", LEVELS[level as usize]))
-    };
-    let fault = match level {
-        THREAD_MULTIPLE => None,
-        THREAD_SERIALIZED => match occupy(&INSIDE, call) {
-            Ok(turn) => return turn,
-            Err((function, place)) => Some(
-                fault("by two threads at once")
-                    .after(format!("another thread is in {function}"), place),
-            ),
-        },
-        _ => Some(fault("outside the main thread")),
-    };
-    THREADED.call_once(|| {
-        report::expect_threads();
-        log::add([Event::Threaded]);
+/// Beside a session, only a communicator, a window or a file says whose a call is.
+fn grant_for(call: &Invocation) -> Option<&'static Grant> {
+    if !HAS_SESSION.load(Relaxed) {
+        return WORLD.get().copied();
+    }
+    let context = call.arguments().find_map(|argument| match argument.role().handle_kind()? {
+        Object::Comm => context::find(context::Kind::Communicator, argument.handle()),
+        Object::Win => context::find(context::Kind::Window, argument.handle()),
+        Object::File => context::find(context::Kind::File, argument.handle()),
+        _ => None,
     });
+    context?.grant.get().copied()
+}
+
+fn admit_other(call: &Invocation) -> Option<Turn<'static>> {
+    static FIRST: OnceLock<usize> = OnceLock::new();
+    static THREADED: Once = Once::new();
+    let first = FIRST.get_or_init(|| WORLD.get().map_or(this_thread(), |it| it.main_thread));
+    let fault = |grant: &Grant, what: &str| {
+        let level = LEVELS[grant.level as usize];
+        Fault::new(Kind::ThreadLevel, format!("is called {what}, at {level}"))
+    };
+    let (turn, fault) = match grant_for(call).filter(|grant| grant.level != THREAD_MULTIPLE) {
+        None => (None, None),
+        Some(grant) if grant.level == THREAD_SERIALIZED => match occupy(&grant.occupant, call) {
+            Ok(turn) if !may_overlap() => return turn,
+            Ok(turn) => (turn, None),
+            Err((function, place)) => {
+                let other = format!("another thread is in {function}");
+                (None, Some(fault(grant, "by two threads at once").after(other, place)))
+            }
+        },
+        Some(grant) if grant.main_thread == this_thread() => (None, None),
+        Some(grant) => (None, Some(fault(grant, "outside the main thread"))),
+    };
+    if fault.is_some() || *first != this_thread() {
+        THREADED.call_once(|| {
+            allow_overlap();
+            log::add([Event::Threaded]);
+        });
+    }
     fault.into_iter().for_each(|fault| faults::note(&Deed::of(call), fault));
-    None
+    turn
 }
 
 /// For the time of a collective.
@@ -106,18 +142,4 @@ pub fn enter_collective<'a>(call: &Invocation, context: &'a Context) -> Option<T
         faults::object(call, fault.after(format!("another thread is in {function}"), place));
         None
     })
-}
-
-/// Two threads' messages need not reach the library in the order of the log.
-#[inline]
-pub fn enter_transfer(context: &Context) {
-    const SEVERAL: usize = usize::MAX;
-    let (own, messenger) = (this_thread(), &context.messenger);
-    if ![own, SEVERAL].contains(&messenger.load(Relaxed))
-        && messenger.compare_exchange(0, own, Relaxed, Relaxed).is_err()
-        && report::expects_threads()
-    {
-        log::add([Event::Disorder(context.id)]);
-        messenger.store(SEVERAL, Relaxed);
-    }
 }

@@ -4,36 +4,39 @@
 //! known to be, until it flushes them.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+use std::ops::Range;
 use std::rc::Rc;
 
 use misfire_protocol::check::Kind;
+use misfire_protocol::check::intervals::{Intervals, Key};
 use misfire_protocol::check::log::{ANY, Access, Effect, Origin};
-use rustc_hash::FxHashMap;
+use misfire_protocol::check::typemap::{Copies, TypeMap};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::remark::{Deed, Remark};
 
-/// Any more in one epoch are compared with these, but not with each other.
-const MOST_KEPT: usize = 1 << 16;
 const EFFECTS: [Effect; 4] =
     [Effect::Read, Effect::Write, Effect::AtomicRead, Effect::AtomicUpdate];
 
-#[derive(Clone)]
 struct Touch {
     rank: usize,
-    access: Access,
-    origin: Rc<Origin>,
+    map: Rc<TypeMap>,
+    copies: Copies,
+    origin: (u32, Rc<Origin>),
 }
 
 #[derive(Default)]
 struct Epoch {
-    /// By target, effect and start.
-    touches: BTreeMap<(i32, usize, i64), Touch>,
+    /// By target, and then by effect.
+    touches: FxHashMap<i32, [Intervals<Touch>; EFFECTS.len()]>,
     /// How many members have ended it.
     ended: u32,
 }
 
 #[derive(Default)]
 pub struct Accesses {
+    pub count: u64,
     /// By window and fence.
     fenced: FxHashMap<(u64, u64), Epoch>,
     /// By window and origin.
@@ -46,49 +49,66 @@ fn conflict(first: Effect, second: Effect) -> bool {
     matches!((first, second), (Write, _) | (_, Write) | (Read, AtomicUpdate) | (AtomicUpdate, Read))
 }
 
-impl Touch {
-    fn deed(&self) -> Deed {
-        let (Origin { function, site, .. }, Access { start, end, target, .. }) =
-            (&*self.origin, self.access);
-        let did = format!("{function}, on bytes {start} to {end} of rank {target}");
-        Deed { rank: self.rank, did, site: site.clone() }
-    }
+/// An access that is made again takes the place of the first.
+fn number(rank: usize, access: &Access) -> u64 {
+    FxBuildHasher.hash_one((rank, access.origin, access.map, access.copies))
+}
+
+fn remark([first, second]: [&Touch; 2], target: i32, Range { start, end }: Range<i64>) -> Remark {
+    let deed = |Touch { rank, origin: (_, origin), .. }: &Touch, bytes: &str, end: &str| Deed {
+        rank: *rank,
+        did: format!("{}, on {bytes} of rank {target}{end}", origin.function),
+        site: origin.site.clone(),
+    };
+    let again = if first.rank == second.rank { " again" } else { "" };
+    let deeds = vec![
+        deed(first, &format!("bytes {start} to {end}"), ""),
+        deed(second, "the same bytes", again),
+    ];
+    let [a, b] = [first, second].map(|touch| &touch.origin.1.function);
+    let summary = format!("{a} and {b} access the same bytes of a window in one epoch");
+    let remark = Remark::new(Kind::ConflictingAccess, summary, deeds);
+    Remark { communicator: Some(first.origin.1.context.clone()), is_example: true, ..remark }
 }
 
 impl Accesses {
-    pub fn add(&mut self, rank: usize, access: Access, origin: &Rc<Origin>) {
-        let Access { window, fence, target, effect, start, end, .. } = access;
+    pub fn add(&mut self, rank: usize, access: Access, origin: &Rc<Origin>, map: &Rc<TypeMap>) {
+        let Access { window, fence, target, effect, copies, .. } = access;
+        self.count += 1;
+        let Some(own) = map.footprint(copies) else { return };
         let Epoch { touches, .. } = match fence {
             0 => self.own.entry((window, rank)).or_default(),
             _ => self.fenced.entry((window, fence)).or_default(),
         };
-        let touch = Touch { rank, access, origin: origin.clone() };
-        let nearest = |other: &Effect| {
-            let key = |start: i64| (target, *other as usize, start);
-            Some(touches.range(key(i64::MIN)..key(end)).next_back()?.1)
-        };
-        let rivals = EFFECTS.iter().filter(|other| conflict(effect, **other));
-        if let Some(other) = rivals.filter_map(nearest).find(|other| other.access.end > start) {
+        let touches = touches.entry(target).or_default();
+        let touch =
+            Touch { rank, map: map.clone(), copies, origin: (access.origin, origin.clone()) };
+        let rivals = EFFECTS.into_iter().filter(|other| conflict(effect, *other));
+        let mut near = rivals.flat_map(|other| touches[other as usize].meeting(own.bounds()));
+        let shared = |other: &Touch| other.map.footprint(other.copies)?.shared(own);
+        if let Some((other, bytes)) = near.find_map(|other| Some((other, shared(other)?))) {
             let mut pair = [other, &touch];
             pair.sort_by_key(|touch| touch.rank);
-            self.remarks.entry(pair.map(|it| (it.rank, it.access.origin))).or_insert_with(|| {
-                let [first, second] = pair.map(|touch| &touch.origin.function);
-                let summary =
-                    format!("{first} and {second} access the same bytes of a window in one epoch");
-                let remark =
-                    Remark::new(Kind::ConflictingAccess, summary, pair.map(Touch::deed).into());
-                Remark { communicator: Some(origin.context.clone()), ..remark }
-            });
+            let known = self.remarks.entry(pair.map(|it| (it.rank, it.origin.0)));
+            known.or_insert_with(|| remark(pair, target, bytes));
         }
-        if touches.len() < MOST_KEPT {
-            touches.insert((target, effect as usize, start), touch);
+        drop(near);
+        touches[effect as usize].insert(own.bounds(), number(rank, &access), touch);
+    }
+
+    pub fn complete(&mut self, rank: usize, access: Access, map: &TypeMap) {
+        let epoch = self.own.get_mut(&(access.window, rank));
+        if let Some(touches) = epoch.and_then(|epoch| epoch.touches.get_mut(&access.target))
+            && let Some(own) = map.footprint(access.copies)
+        {
+            touches[access.effect as usize].remove(Key::of(&own.bounds(), number(rank, &access)));
         }
     }
 
     pub fn flush(&mut self, rank: usize, window: u64, target: i32) {
         if let Some(Epoch { touches, .. }) = self.own.get_mut(&(window, rank)) {
-            touches.retain(|key, _| target != ANY && key.0 != target);
-            if touches.is_empty() {
+            touches.remove(&target);
+            if target == ANY || touches.is_empty() {
                 self.own.remove(&(window, rank));
             }
         }

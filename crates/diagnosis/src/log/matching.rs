@@ -1,86 +1,92 @@
 //! Pairs sends with receives. Messages with one envelope do not overtake each other, so the *n*th
 //! receive to take that envelope has the *n*th send.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use misfire_protocol::check::log::{ANY, Direction, Origin, Post};
-use misfire_protocol::check::{Elements, Kind, Site};
+use misfire_protocol::check::Kind;
+use misfire_protocol::check::ledger::Gap;
+use misfire_protocol::check::log::{ANY, Direction, Post};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::operation::{Fate, Operation};
-use crate::remark::{Deed, Remark};
+use super::operation::{Address, Envelope, Fate, Operation};
+use super::verdicts::{Batch, Verdicts};
+use crate::remark::Remark;
 
 const EMPTY_CHANNELS_KEPT: usize = 4096;
-/// With more receives behind one that is not decided, the communicator is given up.
-const MOST_HELD_BACK: usize = 1 << 18;
-const NEAR_MISSES_SHOWN: usize = 3;
 
-/// A context, a receiver, and whether transfers are partitioned.
-type Address = (u64, usize, bool);
-type Queue = VecDeque<Rc<Operation>>;
-
-/// An operation that a rank waits for.
-pub struct Awaited {
-    pub function: String,
-    pub what: String,
-    pub site: Option<Site>,
-    pub context: String,
-    pub direction: Direction,
-    pub bytes: u64,
-    /// One of these has to begin the other end. There are none if that may have been done.
-    pub peers: Vec<usize>,
-    /// Messages that wait for the same rank, and do not fit.
-    pub near_misses: Vec<Deed>,
-}
+pub(super) type Queue = VecDeque<Rc<Operation>>;
 
 #[derive(Default)]
-struct Mailbox {
-    /// By source and tag: the sends that lack a receive, or else the receives that lack a send.
-    channels: FxHashMap<(i32, i32), Queue>,
+pub(super) struct Mailbox {
+    /// The sends that lack a receive, or else the receives that lack a send.
+    channels: FxHashMap<Envelope, Queue>,
     /// Receives that are undecided, or come after one that might take their message.
     held_back: Queue,
 }
 
 #[derive(Default)]
 pub struct Matching {
-    mailboxes: FxHashMap<Address, Mailbox>,
+    pub(super) mailboxes: FxHashMap<Address, Mailbox>,
     /// Those with a receive that has been decided since they were last gone through.
     stirred: FxHashSet<Address>,
+    /// The contexts whose messages can no longer be paired.
     pub disordered: FxHashSet<u64>,
-    pub messages: u64,
-    /// Each also with whether the message is too long.
-    misfits: BTreeMap<[(usize, u32); 2], (Remark, bool)>,
+    pub sent: u64,
+    pub paired: u64,
+    pub verdicts: Verdicts,
     channels_made: usize,
     purge_at: usize,
 }
 
-fn address(operation: &Operation) -> Address {
-    let Post { direction, context, peer, is_partitioned, .. } = operation.post;
-    (context, if direction.sends() { peer as usize } else { operation.rank }, is_partitioned)
-}
-
-fn envelope(operation: &Operation) -> (i32, i32) {
-    let (peer, tag) = operation.envelope.get();
-    (if operation.post.direction.sends() { operation.rank as i32 } else { peer }, tag)
-}
-
 impl Mailbox {
-    fn sends(&self) -> impl Iterator<Item = &Queue> {
+    pub fn sends(&self) -> impl Iterator<Item = &Queue> {
         let has_sends = |queue: &&Queue| queue.front().is_some_and(|it| it.post.direction.sends());
         self.channels.values().filter(has_sends)
     }
 
-    fn may_take(&self, send: &Operation) -> bool {
-        self.held_back.iter().any(|it| it.fate.get() != Fate::Void && it.covers(envelope(send)))
+    pub fn may_take(&self, send: &Operation) -> bool {
+        self.held_back.iter().any(|it| it.fate.get() != Fate::Void && it.covers(send.postmark()))
+    }
+
+    /// Once every send is known: decides each receive that can have had only one kind of message.
+    fn decide_by_what_is_left(&self) {
+        let lengths = self.sends().map(|queue| (queue[0].postmark(), queue.len()));
+        let mut left = FxHashMap::from_iter(lengths);
+        let take = |left: &mut FxHashMap<Envelope, usize>, envelope| {
+            if let Entry::Occupied(mut count) = left.entry(envelope) {
+                *count.get_mut() -= 1;
+                (*count.get() == 0).then(|| count.remove());
+            }
+        };
+        let having = |fate| self.held_back.iter().filter(move |it| it.fate.get() == fate);
+        having(Fate::Unmatched).for_each(|receive| take(&mut left, receive.postmark()));
+        let mut has_decided = true;
+        while std::mem::take(&mut has_decided) {
+            for receive in having(Fate::Undecided) {
+                let fitting = left.keys().copied().filter(|envelope| receive.covers(*envelope));
+                match Vec::from_iter(fitting.take(2))[..] {
+                    [] => receive.fate.set(Fate::Void),
+                    [only] => {
+                        receive.envelope.set(only);
+                        receive.fate.set(Fate::Unmatched);
+                        take(&mut left, only);
+                        has_decided = true;
+                    }
+                    _ => {}
+                }
+            }
+        }
     }
 }
 
 impl Matching {
     pub fn post(&mut self, operation: &Rc<Operation>, blocks: bool) {
         let Post { direction, context, .. } = operation.post;
+        self.sent += u64::from(direction.sends());
         if !self.disordered.is_empty() && self.disordered.contains(&context) {
-            return operation.fate.set(Fate::Void);
+            return self.skip(operation);
         } else if direction == Direction::Probe {
             return;
         } else if direction.sends() {
@@ -90,40 +96,47 @@ impl Matching {
         if is_decided {
             operation.fate.set(Fate::Unmatched);
         }
-        let held_back = &mut self.mailboxes.entry(address(operation)).or_default().held_back;
+        let held_back = &mut self.mailboxes.entry(operation.address()).or_default().held_back;
         if is_decided && held_back.is_empty() {
             return self.admit(operation);
         }
         held_back.push_back(operation.clone());
-        match held_back.len() {
-            MOST_HELD_BACK.. => self.give_up(context),
-            _ if is_decided => drop(self.stirred.insert(address(operation))),
-            _ => {}
+        if is_decided {
+            self.stirred.insert(operation.address());
         }
     }
 
     /// It does nothing while there is a wildcard left.
     pub fn decide(&mut self, receive: &Operation, peer: i32, tag: i32) {
-        if receive.fate.get() == Fate::Undecided && peer != ANY && tag != ANY {
+        let is_open = receive.fate.get() == Fate::Undecided && !receive.is_lost.get();
+        if is_open && peer != ANY && tag != ANY {
             receive.envelope.set((peer, tag));
             receive.fate.set(Fate::Unmatched);
-            self.stirred.insert(address(receive));
+            self.stirred.insert(receive.address());
         }
     }
 
-    pub fn withdraw(&mut self, receive: &Operation) {
-        match receive.fate.replace(Fate::Void) {
-            Fate::Undecided => drop(self.stirred.insert(address(receive))),
-            _ => self.give_up(receive.post.context),
+    pub fn withdraw(&mut self, operation: &Rc<Operation>) {
+        let (address, fate) = (operation.address(), operation.fate.replace(Fate::Void));
+        self.sent -= u64::from(operation.post.direction.sends() && fate != Fate::Void);
+        let mailbox = self.mailboxes.get_mut(&address);
+        if let Some(queue) = mailbox.and_then(|it| it.channels.get_mut(&operation.postmark())) {
+            queue.retain(|other| !Rc::ptr_eq(other, operation));
         }
-    }
-
-    pub fn give_up(&mut self, context: u64) {
-        if self.disordered.insert(context) {
-            for (_, mailbox) in self.mailboxes.extract_if(|address, _| address.0 == context) {
-                let all = mailbox.channels.into_values().flatten().chain(mailbox.held_back);
-                all.for_each(|operation| operation.fate.set(Fate::Void));
+        self.stirred.insert(address);
+        if matches!(fate, Fate::Met(..)) && self.disordered.insert(address.0) {
+            self.verdicts.retract(operation);
+            let mailboxes = Vec::from_iter(self.mailboxes.extract_if(|own, _| own.0 == address.0));
+            for (_, Mailbox { channels, held_back }) in mailboxes {
+                channels.into_values().flatten().chain(held_back).for_each(|it| self.skip(&it));
             }
+        }
+    }
+
+    fn skip(&mut self, operation: &Operation) {
+        operation.fate.set(Fate::Void);
+        if operation.post.direction.sends() {
+            self.verdicts.give_up(Gap::Withdrawn, operation, 1);
         }
     }
 
@@ -145,10 +158,17 @@ impl Matching {
             });
             ready.iter().for_each(|receive| self.admit(receive));
         }
+        self.verdicts.advance(false);
         if self.channels_made > self.purge_at {
             self.mailboxes.retain(|_, Mailbox { channels, held_back }| {
                 channels.retain(|_, queue| !queue.is_empty());
                 channels.len() + held_back.len() > 0
+            });
+            self.verdicts.close_batches(|(address, envelope)| {
+                self.mailboxes.get(&address).is_none_or(|Mailbox { channels, held_back }| {
+                    let may_join = |it: &Rc<Operation>| it.covers(envelope);
+                    !channels.contains_key(&envelope) && !held_back.iter().any(may_join)
+                })
             });
             self.channels_made = self.mailboxes.values().map(|it| it.channels.len()).sum();
             self.purge_at = 2 * self.channels_made + EMPTY_CHANNELS_KEPT;
@@ -156,8 +176,8 @@ impl Matching {
     }
 
     fn admit(&mut self, operation: &Rc<Operation>) {
-        let channels = &mut self.mailboxes.entry(address(operation)).or_default().channels;
-        let queue = channels.entry(envelope(operation)).or_insert_with(|| {
+        let channels = &mut self.mailboxes.entry(operation.address()).or_default().channels;
+        let queue = channels.entry(operation.postmark()).or_insert_with(|| {
             self.channels_made += 1;
             Queue::new()
         });
@@ -169,56 +189,43 @@ impl Matching {
         let (send, receive) = if sends { (operation, &other) } else { (&other, operation) };
         send.fate.set(Fate::Met(receive.rank, receive.position));
         receive.fate.set(Fate::Met(send.rank, send.position));
-        self.messages += 1;
-        match (receive.post.direction, receive.other_half.get()) {
-            (Direction::MatchedProbe, None) => drop(receive.other_half.set(send.clone())),
-            (_, filled) => self.compare(send, filled.unwrap_or(receive)),
+        self.paired += 1;
+        self.verdicts.pair(send, receive);
+    }
+
+    /// Judges what had to wait for the end of the logs. They are `whole` if every rank is over.
+    pub fn finish(&mut self, are_whole: bool) {
+        if are_whole {
+            for (address, mailbox) in
+                self.mailboxes.iter().filter(|(_, it)| !it.held_back.is_empty())
+            {
+                mailbox.decide_by_what_is_left();
+                self.stirred.insert(*address);
+            }
+            self.admit_decided();
+            self.judge_undecided();
         }
+        self.verdicts.advance(true);
+        self.verdicts.close_batches(|_| true);
     }
 
-    pub fn fill(&mut self, probe: &Operation, origin: Rc<Origin>, room: u64) {
-        let (peer, tag) = probe.envelope.get();
-        let post = Post { direction: Direction::Receive, peer, tag, bytes: room, ..probe.post };
-        let receive = Operation::new(probe.rank, post, origin, probe.position);
-        match probe.other_half.get() {
-            Some(send) => self.compare(send, &receive),
-            None => drop(probe.other_half.set(receive)),
+    fn judge_undecided(&mut self) {
+        for Mailbox { channels, held_back } in self.mailboxes.values_mut() {
+            let (receives, mut batch) = (std::mem::take(held_back), Batch::default());
+            let is_wanted = |envelope: &Envelope, queue: &mut Queue| {
+                queue.front().is_some_and(|it| it.post.direction.sends())
+                    && receives.iter().any(|receive| receive.covers(*envelope))
+            };
+            let sends = Vec::from_iter(channels.extract_if(is_wanted).flat_map(|(_, queue)| queue));
+            if sends.len() > receives.len() {
+                self.verdicts.give_up(Gap::Undecided, &sends[0], sends.len() as u64);
+            } else {
+                let filled = receives.iter().map(|it| it.other_half.get().unwrap_or(it));
+                sends.iter().chain(filled).for_each(|operation| batch.add(operation));
+                self.paired += sends.len() as u64;
+                self.verdicts.judge(batch);
+            }
         }
-    }
-
-    fn compare(&mut self, send: &Operation, receive: &Operation) {
-        let (bytes, room) = (send.post.bytes, receive.post.bytes);
-        let misfit =
-            Elements::misfit((&send.origin.elements, bytes), (&receive.origin.elements, room));
-        // Only a partitioned transfer has to fill its receive.
-        let is_short = send.post.is_partitioned && bytes < room;
-        let Some(kind) = misfit.or(is_short.then_some(Kind::TypeSignature)) else { return };
-        let (_, is_too_long) =
-            self.misfits.entry([send.key(), receive.key()]).or_insert_with(|| {
-                let (sent, expected) = (send.amount(), receive.amount());
-                let summary = match kind {
-                    Kind::Truncation => {
-                        format!("a message of {sent} is too long for its receive of {expected}")
-                    }
-                    _ => format!(
-                        "the type signatures do not match: {sent} is received as {expected}"
-                    ),
-                };
-                let remark = Remark::new(kind, summary, vec![send.deed(), receive.deed()]);
-                (Remark { communicator: Some(send.origin.context.clone()), ..remark }, false)
-            });
-        *is_too_long |= bytes > room;
-    }
-
-    pub fn misfits(&self) -> impl Iterator<Item = &Remark> {
-        self.misfits.values().map(|(remark, _)| remark)
-    }
-
-    pub fn too_long_for(&self, receiver: usize) -> Option<&Remark> {
-        let is_it = |(remark, is_too_long): &&(Remark, bool)| {
-            *is_too_long && remark.deeds[1].rank == receiver
-        };
-        self.misfits.values().find(is_it).map(|(remark, _)| remark)
     }
 
     /// The messages to ranks that are over, which no receive of theirs could have taken.
@@ -243,79 +250,5 @@ impl Matching {
             Remark { communicator: Some(send.origin.context.clone()), count: Some(count), ..remark }
         };
         by_line.into_values().map(remark).collect()
-    }
-
-    /// `operations` are those of one call.
-    pub fn awaited(&self, operations: &[&Rc<Operation>], one_is_enough: bool) -> Vec<Awaited> {
-        let is_open = |operation: &Operation| {
-            matches!(operation.fate.get(), Fate::Undecided | Fate::Unmatched)
-                && !self.disordered.contains(&operation.post.context)
-        };
-        let awaited = |operation: &&Rc<Operation>| {
-            let Post { direction, peer, bytes, .. } = operation.post;
-            let mailbox = self.mailboxes.get(&address(operation));
-            let waiting = || mailbox.into_iter().flat_map(Mailbox::sends);
-            let lacks_other_end = is_open(operation)
-                && match direction {
-                    Direction::BufferedSend => false,
-                    _ if direction.sends() => !mailbox.is_some_and(|it| it.may_take(operation)),
-                    _ => {
-                        let fitting =
-                            waiting().filter(|queue| operation.covers(envelope(&queue[0])));
-                        let is_rival = |other: &&&Rc<Operation>| {
-                            is_open(other)
-                                && !other.post.direction.sends()
-                                && address(other) == address(operation)
-                                && operation.covers(envelope(other))
-                        };
-                        match fitting.map(Queue::len).sum() {
-                            0 => true,
-                            messages => {
-                                !one_is_enough
-                                    && operations.iter().filter(is_rival).count() > messages
-                            }
-                        }
-                    }
-                };
-            let Origin { function, site, context, members, .. } = &*operation.origin;
-            let peers = match peer {
-                _ if !lacks_other_end => Vec::new(),
-                ANY => members.iter().cloned().flatten().collect(),
-                peer => vec![peer as usize],
-            };
-            let near_misses = match lacks_other_end && !direction.sends() {
-                true => self.near_misses(operation),
-                false => Vec::new(),
-            };
-            let (function, site, context) = (function.clone(), site.clone(), context.clone());
-            Awaited {
-                function,
-                what: operation.what(),
-                site,
-                context,
-                direction,
-                bytes,
-                peers,
-                near_misses,
-            }
-        };
-        operations.iter().map(awaited).collect()
-    }
-
-    fn near_misses(&self, receive: &Operation) -> Vec<Deed> {
-        let own = self.mailboxes.iter().filter(|(address, _)| address.1 == receive.rank);
-        let mut sends =
-            Vec::from_iter(own.flat_map(|(_, mailbox)| mailbox.sends()).map(|queue| &queue[0]));
-        sends.retain(|send| address(send) != address(receive) || !receive.covers(envelope(send)));
-        sends.sort_by_key(|send| (send.rank as i32 != receive.post.peer, send.rank, send.position));
-        let deed = |send: &&Rc<Operation>| {
-            let elsewhere = (send.post.context != receive.post.context)
-                .then(|| format!(" on {}", send.origin.context));
-            Deed {
-                did: format!("not received: {}{}", send.deed().did, elsewhere.unwrap_or_default()),
-                ..send.deed()
-            }
-        };
-        sends.iter().take(NEAR_MISSES_SHOWN).map(deed).collect()
     }
 }

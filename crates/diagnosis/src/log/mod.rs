@@ -1,37 +1,43 @@
 //! Reads the ranks' logs as they come, and keeps only what is still open.
 
 mod accesses;
+mod awaited;
 mod matching;
 mod operation;
 mod replay;
 #[cfg(test)]
 mod tests;
+mod verdicts;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
+use misfire_protocol::check::ledger::{Gap, Ledger, Tally};
 use misfire_protocol::check::log::{
     BufferUse, Event, MOST_UNREAD_SEGMENTS, Origin, Post, Segment, Slot, segment_name,
 };
-use misfire_protocol::check::{Stage, Status};
+use misfire_protocol::check::typemap::TypeMap;
+use misfire_protocol::check::{CollectiveId, Kind, Stage, Status};
 
 use self::accesses::Accesses;
-pub use self::matching::Awaited;
+pub use self::awaited::Awaited;
 use self::matching::Matching;
 use self::operation::Operation;
 use self::replay::Replay;
-use crate::remark::Remark;
+use crate::remark::{Deed, Remark};
+use crate::variables::{Mistakes, Variables};
 
 #[derive(Default)]
 struct Rank {
     segments: u64,
     origins: Vec<Rc<Origin>>,
     slots: Vec<Option<Rc<Operation>>>,
-    buffers: Vec<BufferUse>,
+    maps: Vec<Rc<TypeMap>>,
+    buffers: Vec<(BufferUse, Mistakes)>,
 }
 
 #[derive(Default)]
@@ -41,6 +47,8 @@ pub struct Log {
     replay: Replay,
     accesses: Accesses,
     pardoned: Vec<Remark>,
+    /// The ranks' disagreements that the user has been found to allow.
+    pub waived: BTreeSet<(CollectiveId, Kind)>,
 }
 
 impl Rank {
@@ -51,7 +59,7 @@ impl Rank {
 
 impl Log {
     /// Takes a segment from each rank in turn, since each one's waits on the others'.
-    pub fn read(&mut self, dir: &Path, ranks: &[Status]) -> Result<()> {
+    pub fn read(&mut self, dir: &Path, ranks: &[Status], variables: &Variables) -> Result<()> {
         self.make_room(ranks.iter().map(|status| status.size).max().unwrap_or_default());
         // A rank is never further ahead, so this is all that was there at the start.
         for _ in 0..=MOST_UNREAD_SEGMENTS {
@@ -64,10 +72,8 @@ impl Log {
                     bytes => bytes?,
                 };
                 fs::remove_file(&path)?;
-                self.take(
-                    status.rank,
-                    postcard::from_bytes(&bytes).context("a rank's log is damaged")?,
-                );
+                let segment = postcard::from_bytes(&bytes).context("a rank's log is damaged")?;
+                self.take(status.rank, segment, variables);
                 has_read = true;
             }
             if !has_read {
@@ -88,15 +94,17 @@ impl Log {
         self.replay.advance();
     }
 
-    fn take(&mut self, rank: usize, Segment { origins, buffers, events }: Segment) {
+    fn take(&mut self, rank: usize, segment: Segment, variables: &Variables) {
+        let Segment { origins, maps, buffers, events } = segment;
         let own = &mut self.ranks[rank];
         own.segments += 1;
         own.origins.extend(origins.into_iter().map(Rc::new));
-        own.buffers.extend(buffers);
-        events.into_iter().for_each(|event| self.apply(rank, event));
+        own.maps.extend(maps.into_iter().map(Rc::new));
+        own.buffers.extend(buffers.into_iter().map(|buffer| (buffer, Mistakes::default())));
+        events.into_iter().for_each(|event| self.apply(rank, event, variables));
     }
 
-    fn apply(&mut self, rank: usize, event: Event) {
+    fn apply(&mut self, rank: usize, event: Event, variables: &Variables) {
         let own = &self.ranks[rank];
         match event {
             Event::Post(slot, post) => self.post(rank, slot, post, false),
@@ -111,7 +119,7 @@ impl Log {
                     .for_each(|receive| self.matching.decide(receive, peer, tag));
             }
             Event::Fill(slot, origin, room) => own.at(slot).into_iter().for_each(|probe| {
-                self.matching.fill(probe, own.origins[origin as usize].clone(), room);
+                self.matching.verdicts.fill(probe, own.origins[origin as usize].clone(), room);
             }),
             Event::Withdraw(slot) => {
                 own.at(slot).into_iter().for_each(|it| self.matching.withdraw(it))
@@ -119,10 +127,23 @@ impl Log {
             Event::Collective { context, number, members } => {
                 self.replay.meet(rank, context, number, members)
             }
-            Event::Disorder(context) => self.matching.give_up(context),
+            Event::Lost(slot) => own.at(slot).into_iter().for_each(|it| it.is_lost.set(true)),
+            Event::Refused(origin) => drop(self.matching.verdicts.refused.insert((rank, origin))),
+            Event::Returned(slot, time) => {
+                own.at(slot).into_iter().for_each(|operation| operation.time.set(Some(time)));
+            }
+            Event::Buffer { used, offset, count } => {
+                let Rank { maps, buffers, .. } = &mut self.ranks[rank];
+                let (buffer, found) = &mut buffers[used as usize];
+                variables.judge((rank, buffer), &maps[buffer.map as usize], [offset, count], found);
+            }
             Event::Threaded => self.replay.excuse(rank),
             Event::Access(access) => {
-                self.accesses.add(rank, access, &own.origins[access.origin as usize])
+                let (origin, map) = (access.origin as usize, access.map as usize);
+                self.accesses.add(rank, access, &own.origins[origin], &own.maps[map]);
+            }
+            Event::Fetched(access) => {
+                self.accesses.complete(rank, access, &own.maps[access.map as usize]);
             }
             Event::Flush { window, target } => self.accesses.flush(rank, window, target),
             Event::EndFence { window, fence, members } => {
@@ -163,35 +184,60 @@ impl Log {
 
     /// The mismatch that explains why this rank's library has found a message too long.
     pub fn truncation_on(&self, receiver: usize) -> Option<&Remark> {
-        self.matching.too_long_for(receiver)
+        self.matching.verdicts.too_long_for(receiver)
     }
 
     pub fn pardon(&mut self, remark: Option<Remark>) {
         self.pardoned.extend(remark);
     }
 
-    pub fn remarks(&self, ranks: &[Status]) -> Vec<Remark> {
-        let is_over = |rank: usize| {
-            let status = ranks.iter().find(|status| status.rank == rank);
-            status.is_some_and(|it| {
-                it.logged.is_some_and(|segments| segments <= self.ranks[rank].segments)
-                    && matches!(it.stage, Stage::Finalizing | Stage::Finalized)
-            })
-        };
-        let over = Vec::from_iter((0..self.ranks.len()).map(is_over));
-        let unreceived = self.matching.never_received(|rank| over[rank]);
-        let others =
-            self.matching.misfits().chain(self.replay.remarks()).chain(self.accesses.remarks());
-        others.chain(&self.pardoned).cloned().chain(unreceived).collect()
+    /// Whether its log has every message that it has sent or received, or ever will.
+    fn is_over(&self, status: &Status) -> bool {
+        // No followed rank has the other end of a message on a communicator that is not followed.
+        let hides_messages = |gap: Gap| gap.loses_the_call() && gap != Gap::Unfollowed;
+        let read = self.ranks.get(status.rank).map(|own| own.segments);
+        status.logged.is_some_and(|segments| Some(segments) <= read)
+            && matches!(status.stage, Stage::Finalizing | Stage::Finalized)
+            && !status.given_up.iter().any(|it| hides_messages(it.gap))
     }
 
-    pub fn buffers(&self) -> impl Iterator<Item = (usize, &BufferUse)> {
-        let ranks = self.ranks.iter().enumerate();
-        ranks.flat_map(|(rank, own)| own.buffers.iter().map(move |buffer| (rank, buffer)))
+    /// For when no more is going to be read. It adds to `ledger`.
+    pub fn conclude(&mut self, ranks: &[Status], ledger: &mut Ledger) -> Vec<Remark> {
+        let over = ranks.iter().filter(|status| self.is_over(status));
+        let over = BTreeSet::from_iter(over.map(|status| status.rank));
+        self.matching.finish(over.len() == self.ranks.len());
+        self.replay.advance();
+        let mut remarks = self.matching.never_received(|rank| over.contains(&rank));
+        let unreceived: u64 = remarks.iter().filter_map(|remark| remark.count).sum();
+        let collectives = ranks.iter().map(|status| status.checked).sum();
+        let add = |tally: &mut Tally, seen: u64, judged: u64| {
+            *tally = Tally { seen: tally.seen + seen, judged: tally.judged + judged };
+        };
+        add(&mut ledger.collectives, collectives, collectives);
+        add(&mut ledger.messages, self.matching.sent, self.matching.verdicts.judged + unreceived);
+        add(&mut ledger.accesses, self.accesses.count, self.accesses.count);
+        for (rank, it) in ranks.iter().flat_map(|own| own.given_up.iter().map(|it| (own.rank, it)))
+        {
+            ledger.of(it.subject).into_iter().for_each(|tally| add(tally, it.count, 0));
+            let deed = Deed { rank, did: it.function.clone(), site: it.site.clone() };
+            remarks.push(Remark::of_gap(it.gap, deed, it.count));
+        }
+        let buffers = self.ranks.iter().enumerate().flat_map(|(rank, own)| {
+            let longest = &self.matching.verdicts.longest;
+            own.buffers.iter().flat_map(move |(buffer, found)| {
+                let here =
+                    own.origins.iter().zip(0..).filter(move |(it, _)| it.site == buffer.site);
+                let lengths = here.filter_map(move |(_, origin)| longest.get(&(rank, origin)));
+                found.remarks(|| lengths.max().copied().unwrap_or_default())
+            })
+        });
+        remarks.extend(self.matching.verdicts.remarks().chain(self.replay.remarks()));
+        remarks.extend(self.accesses.remarks().chain(buffers).chain(&self.pardoned).cloned());
+        remarks
     }
 
     pub fn messages(&self) -> u64 {
-        self.matching.messages
+        self.matching.paired
     }
 
     pub fn disordered(&self) -> usize {

@@ -7,6 +7,11 @@ use misfire_protocol::check::log::{ANY, Direction, Origin, Post};
 
 use crate::remark::Deed;
 
+/// A context, a receiver, and whether transfers are partitioned.
+pub type Address = (u64, usize, bool);
+/// A source and a tag.
+pub type Envelope = (i32, i32);
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fate {
     /// A receive that has a wildcard, or may yet be cancelled.
@@ -30,6 +35,10 @@ pub struct Operation {
     pub envelope: Cell<(i32, i32)>,
     /// Of a matched probe, whichever is known first: its message, or its receive.
     pub other_half: OnceCell<Rc<Operation>>,
+    /// Whether the log is not going to decide it.
+    pub is_lost: Cell<bool>,
+    /// Of a concurrent one, once its call has returned: when that began and ended.
+    pub time: Cell<Option<[u64; 2]>>,
 }
 
 impl Operation {
@@ -37,7 +46,29 @@ impl Operation {
         let fate =
             Cell::new(if post.direction.sends() { Fate::Unmatched } else { Fate::Undecided });
         let (envelope, other_half) = (Cell::new((post.peer, post.tag)), OnceCell::new());
-        Rc::new(Operation { rank, post, origin, position, fate, envelope, other_half })
+        let (is_lost, time) = Default::default();
+        Rc::new(Operation {
+            rank,
+            post,
+            origin,
+            position,
+            fate,
+            envelope,
+            other_half,
+            is_lost,
+            time,
+        })
+    }
+
+    pub fn address(&self) -> Address {
+        let Post { direction, context, peer, is_partitioned, .. } = self.post;
+        (context, if direction.sends() { peer as usize } else { self.rank }, is_partitioned)
+    }
+
+    /// As the receiver sees it.
+    pub fn postmark(&self) -> Envelope {
+        let (peer, tag) = self.envelope.get();
+        (if self.post.direction.sends() { self.rank as i32 } else { peer }, tag)
     }
 
     /// Whether this receive could take a message from `source` with `tag`.
@@ -49,6 +80,7 @@ impl Operation {
     pub fn amount(&self) -> String {
         match self.post.bytes {
             0 => "nothing".to_owned(),
+            Post::ANY_LENGTH => "something".to_owned(),
             bytes => self.origin.elements.spelt(bytes),
         }
     }

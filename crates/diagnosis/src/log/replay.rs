@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use misfire_protocol::check::Kind;
-use misfire_protocol::check::log::Direction;
+use misfire_protocol::check::log::{Direction, Origin};
 use rustc_hash::FxHashMap;
 
 use super::operation::{Fate, Operation};
@@ -40,11 +40,41 @@ struct Meeting {
     steps: usize,
 }
 
+/// A send that was let past before its receive was known, and what could not have begun without that.
+struct LetPast {
+    send: Rc<Operation>,
+    /// By rank, from this position on.
+    operations: FxHashMap<usize, u64>,
+    /// By context, from this number on.
+    collectives: FxHashMap<u64, u64>,
+}
+
+impl LetPast {
+    fn leads_to(&self, fate: Fate) -> bool {
+        matches!(fate, Fate::Met(rank, at) if self.operations.get(&rank).is_some_and(|from| *from <= at))
+    }
+
+    /// `rank` has passed `step`, and is now at `position`.
+    fn follow(&mut self, rank: usize, step: &Step, position: u64) {
+        let has_waited = match step {
+            Step::Complete(it) => !it.post.has_wildcard() && self.leads_to(it.fate.get()),
+            Step::Collective { context, number } => {
+                self.collectives.get(context).is_some_and(|from| from <= number)
+            }
+        };
+        if has_waited {
+            self.operations.entry(rank).or_insert(position);
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Replay {
     ranks: Vec<Rank>,
     meetings: FxHashMap<u64, Meeting>,
     remarks: BTreeMap<Vec<(usize, u32)>, Remark>,
+    /// The first from each line.
+    let_past: BTreeMap<(usize, u32), LetPast>,
 }
 
 impl Meeting {
@@ -84,8 +114,9 @@ impl Replay {
         self.ranks[rank].is_excused = true;
     }
 
-    pub fn remarks(&self) -> impl Iterator<Item = &Remark> {
-        self.remarks.values()
+    pub fn remarks(&self) -> impl Iterator<Item = Remark> {
+        let late = self.let_past.values().filter(|it| it.leads_to(it.send.fate.get()));
+        self.remarks.values().cloned().chain(late.map(|it| needs_buffering(&[&it.send], &[])))
     }
 
     pub fn advance(&mut self) {
@@ -98,7 +129,7 @@ impl Replay {
                     has_moved = true;
                 }
             }
-            if !has_moved && !self.break_circle() {
+            if !has_moved && !self.break_circle() && !self.shorten_backlog() {
                 return;
             }
         }
@@ -109,6 +140,9 @@ impl Replay {
         if let Some(Step::Collective { context, number }) = own.steps.front() {
             self.meetings.entry(*context).and_modify(|meeting| meeting.arrive(rank, *number));
             own.has_arrived = true;
+            for it in self.let_past.values_mut().filter(|it| it.operations.contains_key(&rank)) {
+                it.collectives.entry(*context).or_insert(*number);
+            }
         }
         own.has_arrived
     }
@@ -117,7 +151,7 @@ impl Replay {
         let own = &self.ranks[rank];
         match own.steps.front() {
             None => false,
-            Some(_) if own.is_excused || own.steps.len() > LONGEST_BACKLOG => true,
+            Some(_) if own.is_excused => true,
             Some(Step::Collective { context, number }) => {
                 self.meetings[context].passable >= *number
             }
@@ -131,7 +165,11 @@ impl Replay {
     fn pass(&mut self, rank: usize) {
         let own = &mut self.ranks[rank];
         (own.done, own.has_arrived) = (own.done + 1, false);
-        if let Some(Step::Collective { context, .. }) = own.steps.pop_front()
+        let step = own.steps.pop_front();
+        if let Some(step) = step.as_ref().filter(|_| !own.is_excused) {
+            self.let_past.values_mut().for_each(|it| it.follow(rank, step, own.done));
+        }
+        if let Some(Step::Collective { context, .. }) = step
             && let Some(meeting) = self.meetings.get_mut(&context)
         {
             meeting.steps -= 1;
@@ -158,6 +196,24 @@ impl Replay {
             }
             None => Vec::new(),
         }
+    }
+
+    fn shorten_backlog(&mut self) -> bool {
+        let Some(rank) = self.ranks.iter().position(|it| it.steps.len() > LONGEST_BACKLOG) else {
+            return false;
+        };
+        let own = &self.ranks[rank];
+        if let Some(Step::Complete(send)) = own.steps.front()
+            && send.post.direction == Direction::Send
+        {
+            self.let_past.entry(send.key()).or_insert_with(|| LetPast {
+                send: send.clone(),
+                operations: FxHashMap::from_iter([(rank, own.done + 1)]),
+                collectives: FxHashMap::default(),
+            });
+        }
+        self.pass(rank);
+        true
     }
 
     fn circle(&self) -> Option<Vec<usize>> {
@@ -194,22 +250,9 @@ impl Replay {
             ));
         let sends = Vec::from_iter(heads.iter().filter(|it| it.post.direction == Direction::Send));
         // Without buffering, a wildcard may well have matched another message.
-        if let Some(first) =
-            sends.first().filter(|_| !heads.iter().any(|it| it.post.has_wildcard()))
-        {
-            let remark = self.remarks.entry(sends.iter().map(|send| send.key()).collect()).or_insert_with(|| {
-                let summary = format!(
-                    "{} completes only because the library buffers it; a longer message or another library would deadlock",
-                    first.origin.function
-                );
-                let receives = heads.iter().filter(|it| it.post.direction != Direction::Send);
-                let deeds = sends.iter().copied().chain(receives).map(|operation| operation.deed());
-                Remark {
-                    communicator: Some(first.origin.context.clone()),
-                    blamed: sends.len(),
-                    ..Remark::new(Kind::NeedsBuffering, summary, deeds.collect())
-                }
-            });
+        if !sends.is_empty() && !heads.iter().any(|it| it.post.has_wildcard()) {
+            let remark = self.remarks.entry(sends.iter().map(|send| send.key()).collect());
+            let remark = remark.or_insert_with(|| needs_buffering(&sends, &heads));
             // A real collective need not hold its ranks.
             let shortest = sends.iter().map(|send| send.post.bytes).min();
             remark.buffered = remark.buffered.max(shortest.filter(|_| heads.len() == circle.len()));
@@ -218,5 +261,20 @@ impl Replay {
         let freed = if freed.is_empty() { circle } else { freed };
         freed.into_iter().for_each(|rank| self.pass(rank));
         true
+    }
+}
+
+/// `heads` are all the operations that wait for each other.
+fn needs_buffering(sends: &[&Rc<Operation>], heads: &[Rc<Operation>]) -> Remark {
+    let Origin { function, context, .. } = &*sends[0].origin;
+    let summary = format!(
+        "{function} completes only because the library buffers it; a longer message or another library would deadlock"
+    );
+    let receives = heads.iter().filter(|it| it.post.direction != Direction::Send);
+    let deeds = sends.iter().copied().chain(receives).map(|operation| operation.deed());
+    Remark {
+        communicator: Some(context.clone()),
+        blamed: sends.len(),
+        ..Remark::new(Kind::NeedsBuffering, summary, deeds.collect())
     }
 }

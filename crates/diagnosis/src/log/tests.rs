@@ -1,15 +1,21 @@
 //! The logs' findings, against a model of MPI's matching.
 
 use misfire_protocol::check::log::{ANY, Access, Direction, Effect};
+use misfire_protocol::check::typemap::Copies;
 use misfire_protocol::check::{Elements, Kind, Run};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::Locator;
 
 const RANKS: usize = 3;
 const TYPES: u32 = 64;
+
+fn take(log: &mut Log, rank: usize, segment: Segment) {
+    log.take(rank, segment, &Variables::new(Locator::new(Default::default())));
+}
 
 /// Each origin has a datatype of its own.
 fn started() -> Log {
@@ -24,13 +30,23 @@ fn started() -> Log {
     let mut log = Log::default();
     log.make_room(RANKS);
     for rank in 0..RANKS {
-        log.take(rank, Segment { origins: (0..TYPES).map(origin).collect(), ..Segment::default() });
+        let (origins, maps) = ((0..TYPES).map(origin).collect(), vec![TypeMap::element("", 1)]);
+        take(&mut log, rank, Segment { origins, maps, ..Segment::default() });
     }
     log
 }
 
 fn post(direction: Direction, peer: i32, tag: i32, origin: u32) -> Post {
-    Post { direction, context: 1, peer, tag, origin, bytes: 4, is_partitioned: false }
+    Post {
+        direction,
+        context: 1,
+        peer,
+        tag,
+        origin,
+        bytes: 4,
+        is_partitioned: false,
+        is_concurrent: false,
+    }
 }
 
 fn send(peer: i32, tag: i32) -> Event {
@@ -48,13 +64,18 @@ fn read(ranks: &[Vec<Event>], turns: &[usize]) -> Log {
     let turns = turns.iter().map(|rank| (*rank, 1));
     for (rank, count) in turns.chain((0..ranks.len()).map(|rank| (rank, usize::MAX))) {
         let events = left[rank].by_ref().take(count).collect();
-        log.take(rank, Segment { events, ..Segment::default() });
+        take(&mut log, rank, Segment { events, ..Segment::default() });
         log.settle();
     }
     log
 }
 
-fn kinds(log: &Log) -> Vec<Kind> {
+fn kinds(log: Log) -> Vec<Kind> {
+    verdict(log).0
+}
+
+/// Also how many messages were judged.
+fn verdict(mut log: Log) -> (Vec<Kind>, u64) {
     let finalized = |(rank, own): (usize, &Rank)| Status {
         rank,
         stage: Stage::Finalized,
@@ -62,7 +83,9 @@ fn kinds(log: &Log) -> Vec<Kind> {
         ..Status::default()
     };
     let statuses = Vec::from_iter(log.ranks.iter().enumerate().map(finalized));
-    log.remarks(&statuses).iter().map(|remark| remark.kind).collect()
+    let mut ledger = Ledger::default();
+    let remarks = log.conclude(&statuses, &mut ledger);
+    (remarks.iter().map(|remark| remark.kind).collect(), ledger.messages.judged)
 }
 
 /// Ranks 1 and 2 send rank 0 a message for each `(source, tag)`, each of another type. Rank 0 posts
@@ -99,14 +122,14 @@ proptest! {
     ) {
         let mut ranks = traffic(&messages, &receives);
         let log = read(&ranks, &turns);
-        prop_assert_eq!((kinds(&log), log.messages()), (vec![], messages.len() as u64));
+        prop_assert_eq!(verdict(log), (vec![], messages.len() as u64));
 
         let one_short = traffic(&messages, &receives[..messages.len() - 1]);
-        prop_assert_eq!(kinds(&read(&one_short, &turns)), [Kind::NeverReceived]);
+        prop_assert_eq!(kinds(read(&one_short, &turns)), [Kind::NeverReceived]);
 
         let Event::Post(_, post) = &mut ranks[0][spoilt % messages.len()] else { unreachable!() };
         post.origin = TYPES - 1;
-        prop_assert_eq!(kinds(&read(&ranks, &turns)), [Kind::TypeSignature]);
+        prop_assert_eq!(kinds(read(&ranks, &turns)), [Kind::TypeSignature]);
     }
 
     #[test]
@@ -125,19 +148,52 @@ proptest! {
                 ranks[to].push(receive(from as i32, tag));
             }
         }
-        prop_assert_eq!(kinds(&read(&ranks, &turns)), []);
+        prop_assert_eq!(kinds(read(&ranks, &turns)), []);
 
         for (rank, events) in (0..).zip(&mut ranks) {
             events.extend([send((rank + 1) % 3, 9), receive((rank + 2) % 3, 9)]);
         }
-        prop_assert_eq!(kinds(&read(&ranks, &turns)), [Kind::NeedsBuffering]);
+        prop_assert_eq!(kinds(read(&ranks, &turns)), [Kind::NeedsBuffering]);
     }
 }
 
 #[test]
-fn nothing_is_said_of_a_communicator_whose_order_is_lost() {
-    let log = read(&[vec![send(1, 0), send(1, 1)], vec![Event::Disorder(1), receive(0, 1)]], &[0]);
-    assert_eq!((kinds(&log), log.disordered()), (vec![], 1));
+fn a_send_that_is_withdrawn_is_no_message_unless_it_has_seemed_matched() {
+    let cancelled = Event::Post(2, post(Direction::Send, 1, 0, 5));
+    let ranks = [vec![cancelled, Event::Withdraw(2), send(1, 0)], vec![receive(0, 0)]];
+    assert_eq!(verdict(read(&ranks, &[])), (vec![], 1));
+    assert_eq!(kinds(read(&ranks, &[0, 1])), [Kind::Incomplete; 2]);
+}
+
+/// Two threads of rank 0 send at these times, and rank 1 receives in turn. The numbers are types.
+fn from_threads(sends: [(u32, [u64; 2]); 2], receives: [u32; 2]) -> Vec<Kind> {
+    let send = |(origin, time)| {
+        let post = Post { is_concurrent: true, ..post(Direction::Send, 1, 0, origin) };
+        [Event::Post(2, post), Event::Returned(2, time)]
+    };
+    let receives = receives.map(|origin| Event::Block(0, post(Direction::Receive, 0, 0, origin)));
+    kinds(read(&[sends.map(send).concat(), receives.into()], &[]))
+}
+
+#[test]
+fn sends_that_race_are_judged_where_every_order_gives_one_verdict() {
+    assert_eq!(from_threads([(1, [0, 1]), (2, [2, 3])], [1, 2]), []);
+    assert_eq!(from_threads([(1, [0, 1]), (2, [2, 3])], [2, 1]), [Kind::TypeSignature; 2]);
+    assert_eq!(from_threads([(1, [0, 2]), (1, [1, 3])], [1, 1]), []);
+    assert_eq!(from_threads([(1, [0, 2]), (2, [1, 3])], [1, 1]), [Kind::TypeSignature]);
+    assert_eq!(from_threads([(1, [0, 2]), (2, [1, 3])], [2, 1]), [Kind::Incomplete]);
+}
+
+#[test]
+fn a_receive_whose_source_is_never_told_has_the_message_that_is_left() {
+    let with_types = |first: u32, second: u32| {
+        let lost = [Event::Post(2, post(Direction::Receive, ANY, 0, 0)), Event::Lost(2)];
+        let later = Event::Block(0, post(Direction::Receive, 1, 0, 7));
+        let sends = [first, second].map(|it| Event::Post(2, post(Direction::Send, 0, 0, it)));
+        verdict(read(&[[&lost[..], &[later]].concat(), sends.into()], &[]))
+    };
+    assert_eq!(with_types(0, 7), (vec![], 2));
+    assert_eq!(with_types(0, 0), (vec![Kind::TypeSignature], 2));
 }
 
 #[test]
@@ -145,7 +201,8 @@ fn accesses_conflict_where_they_share_a_byte_and_an_epoch() {
     use Effect::*;
     let access = |fence, effect, start| {
         let (window, target, origin) = (7, 2, 0);
-        Event::Access(Access { window, fence, target, origin, effect, start, end: start + 8 })
+        let copies = Copies { offset: start, count: 8, stride: 1 };
+        Event::Access(Access { window, fence, target, origin, effect, map: 0, copies })
     };
     let flush = |target| Event::Flush { window: 7, target };
     for (first, second, conflicts) in [
@@ -159,7 +216,7 @@ fn accesses_conflict_where_they_share_a_byte_and_an_epoch() {
         (vec![access(0, Write, 0), flush(1), access(0, Read, 0)], vec![], true),
         (vec![access(0, Write, 0), flush(2), access(0, Read, 0)], vec![], false),
     ] {
-        let found = kinds(&read(&[first.clone(), second.clone()], &[]));
+        let found = kinds(read(&[first.clone(), second.clone()], &[]));
         assert_eq!(found == [Kind::ConflictingAccess], conflicts, "{first:?} and {second:?}");
     }
 }

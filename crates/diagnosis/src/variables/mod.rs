@@ -1,65 +1,150 @@
 //! Checks a buffer against the variable that it is in, by the program's symbols and its DWARF.
 
-mod dwarf;
+mod binary;
+mod entry;
+mod frames;
 mod scalar;
+mod types;
 
+use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::rc::Rc;
 
-use misfire_protocol::check::log::{Address, BufferUse};
+use misfire_protocol::check::log::{Base, BufferUse, Reach};
+use misfire_protocol::check::typemap::{Copies, Element, TypeMap};
 use misfire_protocol::check::{Kind, Site};
 
-use self::dwarf::{Binary, Variable};
+use self::binary::Binary;
+use self::types::Type;
 use crate::Locator;
 use crate::remark::{Deed, Remark};
 
-pub struct Variables<'a> {
-    locator: &'a Locator,
-    binaries: HashMap<String, Option<Binary>>,
+#[derive(Clone)]
+struct Variable {
+    name: Rc<str>,
+    start: i64,
+    size: i64,
+    /// In C and C++.
+    contents: Option<Rc<Type>>,
 }
 
-impl<'a> Variables<'a> {
-    pub fn new(locator: &'a Locator) -> Self {
-        Variables { locator, binaries: HashMap::new() }
+pub struct Variables {
+    pub locator: Locator,
+    binaries: RefCell<HashMap<String, Option<Binary>>>,
+}
+
+impl Variables {
+    pub fn new(locator: Locator) -> Self {
+        Variables { locator, binaries: RefCell::default() }
     }
 
-    fn find(&mut self, address: &Address) -> Option<Vec<Variable>> {
-        let (Address::Static { file, address: at }
-        | Address::Stack { frame: Site::Code { file, address: at }, .. }) = address
-        else {
+    /// Those that the byte so far from `base` may be in, with their starts from there too.
+    fn around(&self, base: &Base, offset: i64) -> Option<Vec<Variable>> {
+        let (Base::File(file) | Base::Frame { at: Site::Code { file, .. }, .. }) = base else {
             return None;
         };
-        let binary =
-            self.binaries.entry(file.clone()).or_insert_with(|| Binary::open(file)).as_ref()?;
-        match address {
-            Address::Static { .. } => binary.static_at(*at).map(|only| vec![only]),
-            Address::Stack { frame, from_cfa, from_sp, from_fp } => binary.local_at(
-                *at,
-                [*from_cfa, *from_sp, *from_fp],
-                &self.locator.code_at(frame).lines,
-            ),
+        let mut binaries = self.binaries.borrow_mut();
+        if !binaries.contains_key(file) {
+            binaries.insert(file.clone(), Binary::open(file));
+        }
+        let binary = binaries[file].as_ref()?;
+        match base {
+            Base::Frame { at: at @ Site::Code { address, .. }, above_sp, above_fp } => {
+                let lines = || self.locator.code_at(at).lines;
+                binary.frame_at(*address, lines)?.around(offset, [0, *above_sp, *above_fp])
+            }
+            _ => binary.static_at(offset).map(|only| vec![only]),
         }
     }
 
-    /// Where several variables share the place, the call has to be wrong for each.
-    pub fn judge(&mut self, rank: usize, buffer: &BufferUse) -> Option<Remark> {
-        let faults = self.find(&buffer.address)?.into_iter().map(|it| fault(buffer, it));
-        let (kind, summary) = faults.collect::<Option<Vec<_>>>()?.into_iter().next()?;
-        let deed = Deed { rank, did: buffer.did.clone(), site: buffer.site.clone() };
-        Some(Remark::new(kind, summary, vec![deed]))
+    /// Adds to `found`. Where several variables share the place, the call has to be wrong for each.
+    pub fn judge(
+        &self,
+        (rank, buffer): (usize, &BufferUse),
+        map: &TypeMap,
+        [offset, count]: [i64; 2],
+        found: &mut Mistakes,
+    ) -> Option<()> {
+        let copies = Copies { offset, count, stride: buffer.extent };
+        let reach = Reach::of(map, copies, buffer.may_roam)?;
+        let type_within =
+            |count, it: &Variable| wrong_type(buffer, map, Copies { count, ..copies }, it);
+        let is_wrong =
+            |it| type_within(count, it).or_else(|| overrun(buffer, &reach, it)).is_some();
+        let variables = self.around(&buffer.base, reach.anchor)?;
+        let variable = variables.first().filter(|_| variables.iter().all(is_wrong))?;
+        let bytes = |count: i64| map.size().saturating_mul(count) as u64;
+        let remark = |(kind, summary)| {
+            let amount = buffer.elements.spelt(bytes(count));
+            let did = format!("{}, with {amount} at {}", buffer.function, buffer.parameter);
+            Remark::new(kind, summary, vec![Deed { rank, did, site: buffer.site.clone() }])
+        };
+        found.overrun =
+            found.overrun.take().or_else(|| overrun(buffer, &reach, variable).map(remark));
+        let mistake = type_within(count, variable)?;
+        let (mut right, mut wrong) = (0, count);
+        while buffer.is_room && right + 1 < wrong {
+            let middle = right + (wrong - right) / 2;
+            *if type_within(middle, variable).is_some() { &mut wrong } else { &mut right } = middle;
+        }
+        let is_certain = !buffer.is_room || wrong == 1 && buffer.elements.only().is_some();
+        let from = if is_certain { 0 } else { bytes(wrong) };
+        if found.wrong_type.as_ref().is_none_or(|(known, _)| from < *known) {
+            found.wrong_type = Some((from, remark(mistake)));
+        }
+        Some(())
     }
 }
 
-fn fault(buffer: &BufferUse, variable: Variable) -> Option<(Kind, String)> {
-    let BufferUse { function, parameter, reach, elements, .. } = buffer;
-    let Variable { name, offset, size, scalar } = variable;
-    let datatype = elements.period.first().filter(|_| !elements.is_untyped);
-    if let Some((scalar, run)) = scalar.zip(datatype).filter(|(scalar, run)| !scalar.suits(run)) {
-        let (wanted, found) = (&run.name, scalar.name);
-        let summary =
-            format!("{function} takes {parameter} for {wanted}, but `{name}` has {found} there");
-        return Some((Kind::BufferType, summary));
+/// The first of each kind, in the buffers of one argument.
+#[derive(Default)]
+pub struct Mistakes {
+    overrun: Option<Remark>,
+    /// With the length from which a message reaches the element.
+    wrong_type: Option<(u64, Remark)>,
+}
+
+impl Mistakes {
+    /// `longest` gives the length of the longest message that the call has received.
+    pub fn remarks(&self, longest: impl FnOnce() -> u64) -> impl Iterator<Item = &Remark> {
+        let wrong_type =
+            self.wrong_type.as_ref().filter(|(from, _)| *from == 0 || *from <= longest());
+        wrong_type.map(|(_, remark)| remark).into_iter().chain(&self.overrun)
     }
-    let complaint = reach.complaint(offset, size, &format!("the variable `{name}`"));
-    let summary = format!("{function} overruns {parameter}: it is {complaint}");
-    reach.overruns(offset, size).then_some((Kind::BufferOverrun, summary))
+}
+
+fn wrong_type(
+    BufferUse { function, parameter, .. }: &BufferUse,
+    map: &TypeMap,
+    copies: Copies,
+    Variable { name, start, size, contents }: &Variable,
+) -> Option<(Kind, String)> {
+    let contents = contents.as_ref()?;
+    let mut compare = |at: i64, element: &Element| {
+        let Some(scalar) = contents.scalar_at(at - start).filter(|it| !it.suits(element)) else {
+            return ControlFlow::Continue(());
+        };
+        let (wanted, found) = (&element.name, &scalar.name);
+        ControlFlow::Break(match at - copies.offset {
+            0 => {
+                format!("{function} takes {parameter} for {wanted}, but `{name}` has {found} there")
+            }
+            _ => format!(
+                "{function} takes byte {} of `{name}` for the start of {wanted}, but it has {found} there",
+                at - start
+            ),
+        })
+    };
+    let window = (&(*start..start + size), contents.period().unwrap_or(*size));
+    Some((Kind::BufferType, map.footprint(copies)?.elements(window, &mut compare).break_value()?))
+}
+
+fn overrun(buffer: &BufferUse, reach: &Reach, variable: &Variable) -> Option<(Kind, String)> {
+    let (BufferUse { function, parameter, .. }, offset) = (buffer, reach.anchor - variable.start);
+    reach.overruns(offset, variable.size).then(|| {
+        let object = format!("the variable `{}`", variable.name);
+        let complaint = reach.complaint(offset, variable.size, &object);
+        (Kind::BufferOverrun, format!("{function} overruns {parameter}: it is {complaint}"))
+    })
 }

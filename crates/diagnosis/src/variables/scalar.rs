@@ -1,6 +1,6 @@
 //! Which predefined datatypes describe a C type.
 
-use misfire_protocol::check::Run;
+use misfire_protocol::check::typemap::Element;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
@@ -34,7 +34,7 @@ fn class_of(datatype: &str) -> Option<Class> {
 
 impl Scalar {
     /// Programs use chars for raw storage, and `MPI_CHAR` for raw data.
-    pub fn suits(&self, datatype: &Run) -> bool {
+    pub fn suits(&self, datatype: &Element) -> bool {
         use Class::*;
         let is_raw = datatype.size == 1 || self.size == 1 && self.name.contains("char");
         let Some(class) = class_of(&datatype.name).filter(|_| !is_raw) else { return true };
@@ -79,7 +79,7 @@ mod tests {
                 ("CHAR", 1),
             ];
             let suits = |(name, size): &(&str, u64)| {
-                scalar.suits(&Run { name: format!("MPI_{name}"), size: *size, bytes: *size })
+                scalar.suits(&Element { name: format!("MPI_{name}"), size: *size })
             };
             let found = Vec::from_iter(datatypes.into_iter().filter(suits).map(|(name, _)| name));
             assert_eq!(found.join(" "), suited, "{name}");

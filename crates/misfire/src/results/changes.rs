@@ -1,10 +1,13 @@
 //! How a run departs from its platform's baseline.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use anyhow::Result;
+use misfire_protocol::INCOMPLETE;
 
 use crate::inputs::baseline::Baseline;
+use crate::machine::exit::Exit;
 use crate::machine::sources;
 use crate::model::manifest::{RunManifest, UNMEASURED};
 use crate::results::diff::{Difference, differences};
@@ -21,6 +24,8 @@ pub struct Changes {
     outcomes: Vec<Difference>,
     versions: Vec<Difference>,
     as_predicted: usize,
+    /// By id, for the checks that are incomplete and have not been accepted as such: why.
+    incomplete: BTreeMap<String, String>,
 }
 
 impl Changes {
@@ -41,13 +46,26 @@ impl Changes {
             }
         }
         outcomes.sort_by_key(|difference| difference.both().is_none());
+        let incomplete = manifest.results.iter().filter(|(id, result)| {
+            result.outcome == INCOMPLETE && outcomes.iter().any(|change| change.name == **id)
+        });
+        let why = incomplete.map(|(id, it)| (id.clone(), it.diagnosis.clone().unwrap_or_default()));
         Ok(Changes {
+            incomplete: why.collect(),
             platform: manifest.platform.clone(),
             arch: manifest.arch.clone(),
             outcomes,
             as_predicted: as_predicted.count(),
             versions: differences(&baseline.versions, &now.versions, String::clone),
         })
+    }
+
+    pub fn exit(&self) -> Exit {
+        match () {
+            () if !self.incomplete.is_empty() => Exit::Failed,
+            () if self.is_empty() => Exit::Clean,
+            () => Exit::Differs,
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -90,6 +108,9 @@ impl fmt::Display for Changes {
         ]));
         for (id, was, now) in self.each().take(MOST_SHOWN) {
             writeln!(f, "  {}\n    was    {}\n    now    {}", plain(id), plain(was), plain(now))?;
+            if let Some(why) = self.incomplete.get(id).and_then(|why| why.lines().next()) {
+                writeln!(f, "    why    {}", plain(why))?;
+            }
             if now != GONE {
                 writeln!(f, "    rerun  {} --filter {}", plain(&ci), filter_for(id))?;
             }

@@ -86,8 +86,7 @@ fn judge(summary: &Summary, arch: Arch, assert: Assert) -> Result<Exit> {
     let (mut worst, mut ran) = (Exit::Clean, Vec::new());
     for standing in summary.standings.iter().filter(|standing| !standing.advisory) {
         worst = worst.max(match &standing.result {
-            Ok((_, changes)) if changes.is_empty() => Exit::Clean,
-            Ok(_) => Exit::Differs,
+            Ok((_, changes)) => changes.exit(),
             Err(_) => Exit::Failed,
         });
         let has_run = standing.result.as_ref().is_ok_and(|(run, _)| run.has_run_anything());

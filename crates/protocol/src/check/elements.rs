@@ -25,7 +25,8 @@ pub struct Elements {
 }
 
 impl Elements {
-    pub const LONGEST_PERIOD: usize = 64;
+    pub const LONGEST_PERIOD: usize = 1 << 16;
+    const RUNS_SHOWN: usize = 64;
 
     /// The one datatype that it repeats, if there is only one.
     pub fn only(&self) -> Option<&Run> {
@@ -42,6 +43,7 @@ impl Elements {
     }
 
     /// What is wrong with receiving the one into the other. A shorter message is legal.
+    /// It is [`Kind::Incomplete`] if that cannot be told.
     pub fn misfit((sent, bytes): (&Self, u64), (expected, room): (&Self, u64)) -> Option<Kind> {
         let shared = bytes.min(room);
         let may_differ = shared > 0
@@ -50,7 +52,9 @@ impl Elements {
             && !expected.is_untyped;
         match may_differ && (bytes == room || sent.differs_within(shared, expected)) {
             true => Some(Kind::TypeSignature),
-            false => (bytes > room).then_some(Kind::Truncation),
+            false if bytes > room => Some(Kind::Truncation),
+            false => (may_differ && (sent.period.is_empty() || expected.period.is_empty()))
+                .then_some(Kind::Incomplete),
         }
     }
 
@@ -74,7 +78,9 @@ impl Elements {
             count => format!("{count} x {}", run.name),
         };
         let length: u64 = self.period.iter().map(|run| run.bytes).sum();
-        let parts = Vec::from_iter(self.period.iter().map(part)).join(", ");
+        let more = (self.period.len() > Self::RUNS_SHOWN).then(|| "...".to_owned());
+        let parts = self.period.iter().take(Self::RUNS_SHOWN).map(part).chain(more);
+        let parts = Vec::from_iter(parts).join(", ");
         match self.only() {
             Some(run) => format!("{} x {}", bytes / run.size, run.name),
             None if length == 0 => format!("{bytes} bytes"),

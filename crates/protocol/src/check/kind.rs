@@ -51,7 +51,7 @@ impl Kind {
     /// After any of the others the ranks are out of step, so there is no run left to save.
     pub fn can_be_allowed(self) -> bool {
         use Kind::*;
-        !matches!(self, DifferentCall | DifferentArgument | Skipped | Order | Hang | Deadlock)
+        !matches!(self, DifferentCall | Skipped | Order | Hang | Deadlock)
     }
 }
 

@@ -6,6 +6,7 @@ use std::ops::{Range, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 
+use super::typemap::{Copies, TypeMap};
 use super::{Elements, Site};
 
 /// A rank that is this many segments ahead of the supervisor waits for it.
@@ -17,6 +18,9 @@ pub const ANY: i32 = -1;
 pub type Slot = u32;
 /// An index into all the [`Origin`]s that the rank has logged.
 pub type OriginId = u32;
+/// Likewise, into its [`TypeMap`]s and its [`BufferUse`]s.
+pub type MapId = u32;
+pub type UseId = u32;
 
 pub fn segment_name(identity: u64, number: u64) -> String {
     format!("{identity:x}-{number}.log")
@@ -25,6 +29,7 @@ pub fn segment_name(identity: u64, number: u64) -> String {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Segment {
     pub origins: Vec<Origin>,
+    pub maps: Vec<TypeMap>,
     pub buffers: Vec<BufferUse>,
     pub events: Vec<Event>,
 }
@@ -52,19 +57,31 @@ pub enum Event {
     Matched(Slot, i32, i32),
     /// A message that was probed for is received, with room for this many bytes.
     Fill(Slot, OriginId, u64),
-    /// A receive has been cancelled.
+    /// The operation has been cancelled, or has failed.
     Withdraw(Slot),
+    /// Nothing is going to tell which message the receive has taken, if any.
+    Lost(Slot),
+    /// The library has returned an error for a receive from there.
+    Refused(OriginId),
+    /// Of a concurrent operation: when its call began and returned, by a clock of the rank's own.
+    Returned(Slot, [u64; 2]),
     /// The rank has come to a blocking collective, with this many members.
     Collective {
         context: u64,
         number: u64,
         members: u32,
     },
-    /// The log does not show how the messages on this context match.
-    Disorder(u64),
     /// Several threads communicate, so one that waits does not hold up the rank.
     Threaded,
+    /// So many copies of a datatype, this far from the base of their [`BufferUse`].
+    Buffer {
+        used: UseId,
+        offset: i64,
+        count: i64,
+    },
     Access(Access),
+    /// The request of an access that only reads is complete, and so is the access.
+    Fetched(Access),
     /// The rank's accesses to this target, or to any, are complete.
     Flush {
         window: u64,
@@ -89,6 +106,8 @@ pub struct Post {
     pub bytes: u64,
     /// Partitioned transfers match only each other, and need equal sizes.
     pub is_partitioned: bool,
+    /// Whether another thread's operations may reach the library in another order than the log.
+    pub is_concurrent: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,12 +130,15 @@ impl Direction {
 }
 
 impl Post {
+    /// The room of a receive whose count cannot be read.
+    pub const ANY_LENGTH: u64 = u64::MAX;
+
     pub fn has_wildcard(&self) -> bool {
         self.peer == ANY || self.tag == ANY
     }
 }
 
-/// Bytes of a target's window that a one-sided call certainly touches.
+/// The bytes of a target's window that a one-sided call touches.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Access {
     pub window: u64,
@@ -125,11 +147,11 @@ pub struct Access {
     pub target: i32,
     pub origin: OriginId,
     pub effect: Effect,
-    pub start: i64,
-    pub end: i64,
+    pub map: MapId,
+    pub copies: Copies,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Effect {
     Read,
     Write,
@@ -137,38 +159,57 @@ pub enum Effect {
     AtomicUpdate,
 }
 
-/// A buffer in a variable, whose size and type only the program's files can tell.
+/// What the buffers of one argument have in common, that are in one file's or one frame's variables.
+/// Only the program's files can tell the sizes and types of those.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BufferUse {
     pub function: String,
-    /// The call, with its arguments.
-    pub did: String,
     pub site: Option<Site>,
     pub parameter: String,
-    /// Of the first byte that the call certainly touches.
-    pub address: Address,
-    pub reach: Reach,
+    pub base: Base,
+    pub map: MapId,
+    pub extent: i64,
+    pub may_roam: bool,
+    /// Whether it is a receive's, which a message need not fill.
+    pub is_room: bool,
     pub elements: Elements,
-    pub bytes: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Address {
-    /// In a file's own addresses.
-    Static { file: String, address: u64 },
-    /// In the frame that is at this instruction, by each register that may be its base.
-    Stack { frame: Site, from_cfa: i64, from_sp: i64, from_fp: i64 },
+pub enum Base {
+    /// Where the file is loaded.
+    File(String),
+    /// The CFA of the frame that is at this instruction, which is so far above its two pointers.
+    Frame { at: Site, above_sp: i64, above_fp: i64 },
 }
 
-/// How far a buffer stretches, from a byte that it certainly touches.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// How far a buffer stretches.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reach {
+    /// A byte of the object that it is taken to be in. The others are measured from there.
+    pub anchor: i64,
     pub whole: Range<i64>,
     /// Its first element, if the datatype's displacements may lead to other variables.
     pub first: Option<Range<i64>>,
 }
 
 impl Reach {
+    /// Nothing, if it has no byte.
+    #[inline]
+    pub fn of(map: &TypeMap, copies: Copies, may_roam: bool) -> Option<Self> {
+        let whole = map.footprint(copies)?.bounds();
+        let first = map.footprint(Copies::one(copies.offset))?.bounds();
+        let is_own = !may_roam && first.contains(&copies.offset);
+        let anchor = if is_own { copies.offset } else { first.start };
+        let from_anchor =
+            |it: Range<i64>| it.start.saturating_sub(anchor)..it.end.saturating_sub(anchor);
+        Some(Reach {
+            anchor,
+            whole: from_anchor(whole),
+            first: may_roam.then(|| from_anchor(first)),
+        })
+    }
+
     /// Whether it certainly leaves the object of `size` bytes in which it starts, at `offset`.
     pub fn overruns(&self, offset: i64, size: i64) -> bool {
         let fits = |part: &Range<i64>| {
@@ -179,7 +220,7 @@ impl Reach {
 
     /// Completes "`buf` is ...".
     pub fn complaint(&self, offset: i64, size: i64, object: &str) -> String {
-        let (start, end) = (offset + self.whole.start, offset.saturating_add(self.whole.end));
+        let [start, end] = [self.whole.start, self.whole.end].map(|it| offset.saturating_add(it));
         match start {
             0 => format!("{object} of {size} bytes, and the call needs {end}"),
             _ => format!("in {object} of {size} bytes, and the call needs bytes {start} to {end}"),

@@ -1,10 +1,14 @@
 //! What each rank under the checker tells its supervisor, through a shared folder.
 
 mod elements;
+pub mod intervals;
 mod kind;
+pub mod ledger;
 pub mod log;
 pub mod trigger;
+pub mod typemap;
 
+use std::ffi::{CStr, OsString};
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -17,6 +21,8 @@ pub use self::kind::Kind;
 pub const CHECKER_FILE: &str = "checker.so";
 /// Names the folder. Each rank keeps one [`Status`] there, in a file with [`STATUS_EXTENSION`].
 pub const FOLDER_VARIABLE: &str = "MISFIRE_CHECK";
+/// Lets AddressSanitizer start although another library is loaded before it.
+pub const ASAN_OPTION: &CStr = c"verify_asan_link_order=0";
 pub const STATUS_EXTENSION: &str = "status";
 /// The supervisor's file: empty, [`REPORT`] or [`HALT`]. Ranks exit when it is gone.
 pub const ORDER_FILE: &str = "order";
@@ -24,6 +30,8 @@ pub const ORDER_FILE: &str = "order";
 pub const FAILURE_FILE: &str = "failure";
 /// If it exists, ranks check nothing but collectives.
 pub const COLLECTIVES_ONLY_FILE: &str = "collectives-only";
+/// It exists only if the user allows some finding.
+pub const WAIVERS_FOLDER: &str = "waivers";
 /// Keep the status current.
 pub const REPORT: &str = "report";
 /// Stop, and say where.
@@ -34,7 +42,16 @@ pub const QUIET_AFTER: Duration = Duration::from_millis(400);
 pub const STALLED_AFTER: Duration = Duration::from_secs(2);
 /// The name of the checker's thread in each rank.
 pub const WATCHDOG_THREAD: &str = "misfire-check";
+/// Ends the summary of a handled error.
+pub const RETURNED: &str = "the error is returned to the program";
 pub const FINALIZE: &str = "MPI_Finalize";
+
+/// The variable with [`ASAN_OPTION`] in it, for a program whose own defaults hide the checker's.
+pub fn asan_options() -> (&'static str, OsString) {
+    const NAME: &str = "ASAN_OPTIONS";
+    let own = OsString::from(&*ASAN_OPTION.to_string_lossy());
+    (NAME, Vec::from_iter([own].into_iter().chain(std::env::var_os(NAME))).join(":".as_ref()))
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Status {
@@ -42,7 +59,9 @@ pub struct Status {
     pub identity: u64,
     /// The same for all ranks of one `MPI_COMM_WORLD`, and zero until they have met.
     pub job: u64,
+    /// Spawned processes are numbered on from their parents, in the same job.
     pub rank: usize,
+    /// One more than the last rank of its `MPI_COMM_WORLD`.
     pub size: usize,
     /// The rank that the launcher gave the process, which MPI may not have heard of.
     pub launched_as: Option<usize>,
@@ -51,8 +70,7 @@ pub struct Status {
     pub stage: Stage,
     /// Each collective is counted by one of its ranks.
     pub checked: u64,
-    /// Calls on communicators that the checker does not follow.
-    pub unchecked: u64,
+    pub given_up: Vec<ledger::GivenUp>,
     /// How many MPI calls have returned with something done.
     pub progress: u64,
     pub quiet: bool,
@@ -62,8 +80,6 @@ pub struct Status {
     pub halted: bool,
     /// Whether another thread could still make the call that a peer is waiting for.
     pub threaded: bool,
-    /// Whether it has opened a file or reached another job, either of which can take any time.
-    pub waits_on_outside: bool,
     /// The MPI call that each thread is in.
     pub inside: Vec<Inside>,
     /// Where the main thread was halted.
@@ -78,6 +94,8 @@ pub struct Status {
     pub trouble: Option<Trouble>,
     /// The mistake of its own at which it has stopped.
     pub objection: Option<Note>,
+    /// Erroneous calls that the library has been given, and has yet to answer.
+    pub trials: Vec<Trial>,
     /// How often it has stopped.
     pub stops: u64,
     /// The mistakes that it went on after.
@@ -98,6 +116,19 @@ impl Status {
     }
 }
 
+/// While this file exists, the members do not wait for each other at that collective.
+pub fn waiver_file(job: u64, CollectiveId { context, number }: CollectiveId) -> String {
+    format!("{WAIVERS_FOLDER}/{job:x}-{context:x}-{number}")
+}
+
+/// A call under an error handler that returns. It is an error unless the library returns one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub note: Note,
+    /// The one that it would be, and that other ranks may be waiting at.
+    pub collective: Option<CollectiveId>,
+}
+
 /// A mistake that one rank can see by itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Note {
@@ -109,6 +140,8 @@ pub struct Note {
     pub count: Option<u64>,
     /// Whether it is a mistake only if the logs bear it out.
     pub needs_proof: bool,
+    /// Of a handled error: the kind that it would have had.
+    pub stands_for: Option<Kind>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -140,9 +173,6 @@ pub struct CollectiveId {
     pub number: u64,
 }
 
-#[doc(hidden)]
-pub type Turn = CollectiveId;
-
 impl CollectiveId {
     /// Ranks that meet for a single call, as in `MPI_Comm_create_group`, give it no number.
     pub fn is_ordered(self) -> bool {
@@ -155,8 +185,8 @@ pub struct Call {
     pub collective: CollectiveId,
     pub function: String,
     pub arguments: Vec<Argument>,
-    /// Of the function and the exact arguments.
-    pub hash: u64,
+    /// Of the function and the exact arguments, unless some were invalid.
+    pub hash: Option<u64>,
     /// By peer, where amounts are matched pair by pair.
     pub sends: Vec<(usize, String)>,
     pub receives: Vec<(usize, String)>,

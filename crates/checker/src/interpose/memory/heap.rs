@@ -1,232 +1,152 @@
-//! The sizes of heap blocks, from standing between the program and glibc's allocator.
+//! The start and the size of every heap block that lives.
 //!
-//! The tables have a fixed size and take no lock. They may forget a block, but never hold one
-//! that has been freed, so forgetting costs a finding and cannot cause one.
+//! Each level holds the blocks of a range of sizes. It cuts memory into cells as long as its
+//! shortest block, so only one can start in each, and a block is found from any of its bytes by
+//! looking back a few cells on each level.
 
-use std::alloc::{GlobalAlloc, Layout};
-use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 
-const INDEX_BITS: u32 = 16;
-/// glibc aligns blocks to 16 bytes.
-const ALIGNMENT_BITS: u32 = 4;
-const SIZE_BITS: u32 = 35;
-const SIZE: u64 = (1 << SIZE_BITS) - 1;
-/// Set once MPI has held the block, which is then never forgotten for another.
-const PINNED: u64 = 1 << SIZE_BITS;
-const TAG_SHIFT: u32 = SIZE_BITS + 1;
-const CELLS: usize = 1024;
-/// Blocks with one index. An MPI keeps thousands alive, so with one a buffer is often turned away.
-const WAYS: usize = 4;
+use super::shadow;
+use crate::base::{Brief, presence, this_thread};
 
-type Set = [AtomicU64; WAYS];
+const ADDRESS_BITS: u32 = shadow::INDEX_BITS + 2;
+/// The bits of a cell's length. Blocks start at multiples of the first.
+const LEVELS: [u32; 7] = [3, 7, 11, 15, 19, 23, 27];
+/// An entry has this bit, then the size, and then where in the cell the block starts.
+const PINNED: u64 = 1;
+const SIZE_BITS: u32 = 39;
 
-/// By a block's start: the bits of it that the index does not give, and its size.
-static BLOCKS: [Set; 1 << INDEX_BITS] = [const { [const { AtomicU64::new(0) }; _] }; _];
-/// Leads from an address within a block to its start, which `BLOCKS` then has to confirm. For
-/// each power of two in size, memory is cut into cells in which only one such block can start.
-static STARTS: [[AtomicUsize; CELLS]; SIZE_BITS as usize] =
-    [const { [const { AtomicUsize::new(0) }; _] }; _];
-/// Other allocators have further ways to free a block, which would go unseen.
-static IS_GLIBC: AtomicBool = AtomicBool::new(false);
+static LARGEST: AtomicUsize = AtomicUsize::new(0);
+/// Held while a pinned block is read, with the thread that reads it.
+static READING: Brief<()> = Brief::new(());
+static READER: AtomicUsize = AtomicUsize::new(0);
 
-/// The entries for a block that starts there, and its tag.
+/// A byte is enough on the first level, which most blocks are on.
+#[derive(Clone, Copy)]
+enum Cell {
+    Narrow(&'static AtomicU8),
+    Wide(&'static AtomicU64),
+}
+
+impl Cell {
+    #[inline]
+    fn of(bits: u32, address: usize, makes: bool) -> Option<Self> {
+        // Each level's table starts at its own length, so that they lie apart.
+        let number =
+            (address >> ADDRESS_BITS == 0).then_some((1 << ADDRESS_BITS | address) >> bits)?;
+        // SAFETY: the shadow lasts for ever, and each part of it is used at one width.
+        unsafe {
+            Some(match bits == LEVELS[0] {
+                true => Cell::Narrow(AtomicU8::from_ptr(shadow::at(number, makes)?)),
+                false => Cell::Wide(AtomicU64::from_ptr(shadow::at(8 * number, makes)?.cast())),
+            })
+        }
+    }
+
+    #[inline]
+    fn get(self) -> u64 {
+        match self {
+            Cell::Narrow(cell) => cell.load(Relaxed).into(),
+            Cell::Wide(cell) => cell.load(Relaxed),
+        }
+    }
+
+    #[inline]
+    fn set(self, entry: u64) {
+        match self {
+            Cell::Narrow(cell) => cell.store(entry as u8, Relaxed),
+            Cell::Wide(cell) => cell.store(entry, Relaxed),
+        }
+    }
+
+    /// It fails if another thread has freed the block.
+    fn pin(self, entry: u64) -> bool {
+        let pinned = entry | PINNED;
+        match self {
+            Cell::Narrow(it) => {
+                it.compare_exchange(entry as u8, pinned as u8, SeqCst, SeqCst).is_ok()
+            }
+            Cell::Wide(it) => it.compare_exchange(entry, pinned, SeqCst, SeqCst).is_ok(),
+        }
+    }
+}
+
+/// The block that starts in the same cell as `address`, with its entry.
 #[inline]
-fn entries(start: usize) -> Option<(&'static Set, u64)> {
-    let unit = start >> ALIGNMENT_BITS;
-    let tag = (unit >> INDEX_BITS) as u64;
-    let index = (unit ^ unit >> INDEX_BITS ^ unit >> (2 * INDEX_BITS)) % BLOCKS.len();
-    let fits = unit << ALIGNMENT_BITS == start && (1..1 << (u64::BITS - TAG_SHIFT)).contains(&tag);
-    fits.then_some((&BLOCKS[index], tag))
+fn in_cell(bits: u32, address: usize) -> Option<(Range<usize>, Cell, u64)> {
+    let cell = Cell::of(bits, address, false)?;
+    let entry = Some(cell.get()).filter(|entry| *entry != 0)?;
+    let start = (address >> bits << bits) + ((entry >> (SIZE_BITS + 1)) << LEVELS[0]) as usize;
+    Some((start..start + (entry >> 1) as usize % (1 << SIZE_BITS), cell, entry))
 }
 
 #[inline]
-fn lookup(start: usize) -> Option<(&'static AtomicU64, u64)> {
-    let (set, tag) = entries(start)?;
-    set.iter()
-        .map(|entry| (entry, entry.load(Relaxed)))
-        .find(|(_, value)| value >> TAG_SHIFT == tag)
+fn lookup(start: usize) -> Option<(Range<usize>, Cell, u64)> {
+    LEVELS.iter().find_map(|bits| in_cell(*bits, start).filter(|(block, ..)| block.start == start))
 }
 
 #[inline]
-fn remember(start: usize, size: usize) {
-    let Some((set, tag)) = entries(start).filter(|_| (1..=SIZE).contains(&(size as u64))) else {
+pub fn remember(start: usize, size: usize) {
+    if start == 0 || !start.is_multiple_of(1 << LEVELS[0]) || !(1..1 << SIZE_BITS).contains(&size) {
         return;
-    };
-    // Small blocks come and go in great numbers, and the large ones are the buffers.
-    let worth = |value: u64| (value >> TAG_SHIFT != tag, value & (PINNED | SIZE));
-    let values = set.iter().map(|entry| (entry, entry.load(Relaxed)));
-    let Some((entry, old)) = values.min_by_key(|(_, value)| worth(*value)) else { return };
-    let yields = old >> TAG_SHIFT == tag || old & PINNED == 0 && old & SIZE <= size as u64;
-    if yields
-        && entry.compare_exchange(old, tag << TAG_SHIFT | size as u64, Relaxed, Relaxed).is_ok()
-    {
-        let class = size.ilog2() as usize;
-        STARTS[class][(start >> class) % CELLS].store(start, Relaxed);
+    }
+    let bits = LEVELS[LEVELS[1..].iter().take_while(|bits| size >> **bits != 0).count()];
+    if size > LARGEST.load(Relaxed) {
+        LARGEST.fetch_max(size, Relaxed);
+    }
+    if let Some(cell) = Cell::of(bits, start, true) {
+        cell.set(((start % (1 << bits)) >> LEVELS[0] << SIZE_BITS | size) as u64 * 2);
     }
 }
 
+/// Comes before the block is freed. It gives the size, and whether MPI has held the block.
 #[inline]
-fn forget(start: usize) {
-    if let Some((entry, value)) = lookup(start) {
-        let _taken_by_another = entry.compare_exchange(value, 0, Relaxed, Relaxed);
+pub fn forget(start: usize) -> Option<(usize, bool)> {
+    let (block, cell, entry) = lookup(start)?;
+    cell.set(0);
+    let is_pinned = entry & PINNED != 0;
+    if is_pinned && !presence::is_forked() && READER.load(Relaxed) != this_thread() {
+        drop(READING.lock());
     }
+    Some((block.len(), is_pinned))
 }
 
 #[inline]
 pub fn size_at(start: usize) -> Option<usize> {
-    lookup(start).map(|(_, value)| (value & SIZE) as usize)
+    lookup(start).map(|(block, ..)| block.len())
 }
 
-/// The block that `address` is in, or is just past the end of.
+/// The block that `address` is in.
 pub fn block_around(address: usize) -> Option<Range<usize>> {
-    let hinted = STARTS.iter().enumerate().flat_map(|(class, cells)| {
-        (0..3).map(move |back| cells[(address >> class).wrapping_sub(back) % CELLS].load(Relaxed))
-    });
-    [address]
-        .into_iter()
-        .chain(hinted)
-        .filter(|start| *start <= address)
-        .find_map(|start| Some(start..start + size_at(start)?).filter(|block| address <= block.end))
+    let on_level = |(level, bits): (usize, &u32)| {
+        let longest = LEVELS.get(level + 1).map_or(LARGEST.load(Relaxed), |next| 1 << next);
+        let cells = (0..=(longest >> bits) + 1).map_while(|back| address.checked_sub(back << bits));
+        let mut blocks = cells.filter_map(|cell| Some(in_cell(*bits, cell)?.0));
+        blocks.find(|block| block.start <= address).filter(|block| address < block.end)
+    };
+    LEVELS.iter().enumerate().find_map(on_level)
 }
 
-/// If it succeeds, the block is known for exactly as long as it lives.
+/// If it succeeds, the block is pinned until it is freed.
 pub fn pin(start: usize) -> bool {
-    lookup(start).is_some_and(|(entry, value)| {
-        value & PINNED != 0
-            || entry.compare_exchange(value, value | PINNED, Relaxed, Relaxed).is_ok()
-    })
+    lookup(start).is_some_and(|(_, cell, entry)| entry & PINNED != 0 || cell.pin(entry))
 }
 
 pub fn is_pinned(start: usize) -> bool {
-    lookup(start).is_some_and(|(_, value)| value & PINNED != 0)
+    lookup(start).is_some_and(|(.., entry)| entry & PINNED != 0)
 }
 
-/// The allocator that the program would have had. Old loaders allocate while they look it up,
-/// and make do without.
-#[cold]
-fn resolve(cache: &AtomicUsize, name: &CStr) -> usize {
-    static RESOLVER: AtomicUsize = AtomicUsize::new(0);
-    // SAFETY: the names are C strings.
-    unsafe {
-        let own = libc::pthread_self() as usize;
-        if RESOLVER.swap(own, Relaxed) == own {
-            return 0;
-        }
-        let next = |name: &CStr| libc::dlsym(libc::RTLD_NEXT, name.as_ptr()).addr();
-        cache.store(next(name), Relaxed);
-        // Where the program has an allocator of its own, these see only a part of the calls.
-        let glibc = libc::dlopen(c"libc.so.6".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-        IS_GLIBC.store(next(c"free") == libc::dlsym(glibc, c"free".as_ptr()).addr(), Relaxed);
-    }
-    RESOLVER.store(0, Relaxed);
-    cache.load(Relaxed)
-}
-
-macro_rules! next {
-    ($name:literal($($argument:ident: $type:ty),*) -> $result:ty, or $failure:expr) => {{
-        static NEXT: AtomicUsize = AtomicUsize::new(0);
-        let known = NEXT.load(Relaxed);
-        match if known == 0 { resolve(&NEXT, $name) } else { known } {
-            0 => $failure,
-            // SAFETY: it is the function of that name, given what the program gave.
-            next => unsafe {
-                std::mem::transmute::<usize, unsafe extern "C" fn($($type),*) -> $result>(next)($($argument),*)
-            },
-        }
-    }};
-}
-
-type Block = *mut c_void;
-const NONE: Block = std::ptr::null_mut();
-
-#[inline]
-fn made(block: Block, size: usize) -> Block {
-    if IS_GLIBC.load(Relaxed) {
-        remember(block.addr(), size);
-    }
-    block
-}
-
-/// The checker's own blocks are never buffers, so they go past the tables.
-struct Unrecorded;
-
-#[global_allocator]
-static OWN: Unrecorded = Unrecorded;
-
-// SAFETY: both are the allocator's own functions.
-unsafe impl GlobalAlloc for Unrecorded {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let (alignment, size) = (layout.align(), layout.size());
-        match alignment <= size.min(1 << ALIGNMENT_BITS) {
-            true => next!(c"malloc"(size: usize) -> Block, or NONE).cast(),
-            false => next!(c"memalign"(alignment: usize, size: usize) -> Block, or NONE).cast(),
-        }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, _: Layout) {
-        next!(c"free"(block: *mut u8) -> (), or ());
-    }
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn malloc(size: usize) -> Block {
-    made(next!(c"malloc"(size: usize) -> Block, or NONE), size)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn calloc(count: usize, size: usize) -> Block {
-    made(next!(c"calloc"(count: usize, size: usize) -> Block, or NONE), count.wrapping_mul(size))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn aligned_alloc(alignment: usize, size: usize) -> Block {
-    made(next!(c"aligned_alloc"(alignment: usize, size: usize) -> Block, or NONE), size)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn memalign(alignment: usize, size: usize) -> Block {
-    made(next!(c"memalign"(alignment: usize, size: usize) -> Block, or NONE), size)
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn posix_memalign(out: *mut Block, alignment: usize, size: usize) -> c_int {
-    let code = next!(c"posix_memalign"(out: *mut Block, alignment: usize, size: usize) -> c_int, or libc::ENOMEM);
-    if code == 0 {
-        // SAFETY: the allocator has just written it.
-        made(unsafe { *out }, size);
-    }
-    code
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn realloc(old: Block, size: usize) -> Block {
-    let was_pinned = is_pinned(old.addr());
-    forget(old.addr());
-    let new = made(next!(c"realloc"(old: Block, size: usize) -> Block, or NONE), size);
-    if was_pinned && new == old {
-        pin(new.addr());
-    }
-    new
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn free(block: Block) {
-    forget(block.addr());
-    next!(c"free"(block: Block) -> (), or ());
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn free_sized(block: Block, _: usize) {
-    // SAFETY: the program is freeing it.
-    unsafe { libc::free(block) }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn free_aligned_sized(block: Block, _: usize, _: usize) {
-    // SAFETY: the program is freeing it.
-    unsafe { libc::free(block) }
+/// Runs `read` if the block is pinned and reaches that far. No thread can free it meanwhile.
+pub fn reading<T>(block: Range<usize>, read: impl FnOnce() -> T) -> Option<T> {
+    let _reading = READING.lock();
+    READER.store(this_thread(), Relaxed);
+    let lives =
+        lookup(block.start).is_some_and(|(now, _, it)| it & PINNED != 0 && now.end >= block.end);
+    let result = lives.then(read);
+    READER.store(0, Relaxed);
+    result
 }
 
 #[cfg(test)]
@@ -237,28 +157,35 @@ mod tests {
     const BASE: usize = 0x2345_0000_0000;
 
     #[test]
-    fn a_block_is_found_from_any_of_its_bytes_until_it_is_freed() {
-        let (start, size) = (BASE + 0xff0, 3 << 20);
-        remember(start, size);
-        for offset in [0, 1, 4097, size - 1, size] {
-            assert_eq!(block_around(start + offset), Some(start..start + size), "{offset}");
+    fn each_of_many_blocks_is_found_from_any_of_its_bytes_until_it_is_freed() {
+        let sizes = [1, 8, 24, 127, 128, 1024, 2047, 2048, 40_000, 3 << 20, 5 << 30];
+        let mut next = BASE + 0xff8;
+        let blocks = Vec::from_iter(sizes.iter().cycle().take(3000).map(|size: &usize| {
+            let start = next;
+            next += size.next_multiple_of(8) + 8;
+            start..start + size
+        }));
+        blocks.iter().for_each(|block| remember(block.start, block.len()));
+        for block in &blocks {
+            for address in [block.start, block.start + block.len() / 2, block.end - 1] {
+                assert_eq!(block_around(address).as_ref(), Some(block));
+            }
+            assert_eq!(block_around(block.end), None);
         }
-        assert_eq!([block_around(start - 1), block_around(start + size + 1)], [None, None]);
-        forget(start);
-        assert_eq!(block_around(start + 4097), None);
+        for block in &blocks {
+            assert_eq!(forget(block.start), Some((block.len(), false)));
+            assert_eq!(block_around(block.end - 1), None);
+        }
     }
 
     #[test]
-    fn blocks_share_an_index_and_then_the_smallest_that_is_not_pinned_makes_way() {
-        let rival = |n: usize| {
-            (BASE + (1 << 32)) ^ (n << ALIGNMENT_BITS) ^ (n << (ALIGNMENT_BITS + INDEX_BITS))
-        };
-        assert!(std::ptr::eq(entries(rival(0)).unwrap().0, entries(rival(WAYS)).unwrap().0));
-        (0..WAYS).rev().for_each(|n| remember(rival(n), 40 + n));
-        assert!((0..WAYS).all(|n| size_at(rival(n)) == Some(40 + n)));
-        assert!(pin(rival(0)));
-        remember(rival(WAYS), 1 << 31);
-        assert!(is_pinned(rival(0)) && size_at(rival(1)).is_none());
-        assert_eq!(size_at(rival(WAYS)), Some(1 << 31));
+    fn a_block_that_takes_the_place_of_a_pinned_one_is_not_read() {
+        let start = BASE - (1 << 30);
+        remember(start, 64);
+        assert!(pin(start));
+        assert_eq!(reading(start..start + 64, || ()), Some(()));
+        assert_eq!(forget(start), Some((64, true)));
+        remember(start, 64);
+        assert_eq!(reading(start..start + 64, || ()), None);
     }
 }

@@ -49,7 +49,8 @@ pub fn place(caller: Caller, stack: usize) -> Option<Place> {
 
 fn unwind(stack: usize, read: impl Fn(usize) -> usize) -> Option<Vec<usize>> {
     let mut offsets = Vec::new();
-    for frame in frames::all().iter().filter(|frame| frame.stack_pointer > stack) {
+    for frame in frames::up_to(stack + FURTHEST).iter().filter(|frame| frame.stack_pointer > stack)
+    {
         let top = Some(frame.stack_pointer - stack).filter(|top| *top <= FURTHEST)?;
         offsets.push((0..top).step_by(WORD).rfind(|at| read(*at) == frame.return_address)?);
         if Caller::at(frame.return_address).known_place().is_some() {

@@ -2,7 +2,6 @@
 
 use std::ffi::{c_int, c_void};
 
-const MOST_FRAMES: usize = 256;
 /// By DWARF's numbering.
 const FRAME_POINTER: c_int = if cfg!(target_arch = "x86_64") { 6 } else { 29 };
 
@@ -14,7 +13,9 @@ pub struct Frame {
     pub frame_pointer: usize,
 }
 
-type Visitor = unsafe extern "C" fn(*mut c_void, &mut Vec<Frame>) -> c_int;
+/// The frames so far, and the address to go past.
+type Walk = (Vec<Frame>, usize);
+type Visitor = unsafe extern "C" fn(*mut c_void, &mut Walk) -> c_int;
 
 unsafe extern "C" {
     fn _Unwind_Backtrace(visit: Visitor, frames: *mut c_void) -> c_int;
@@ -23,9 +24,9 @@ unsafe extern "C" {
     fn _Unwind_GetGR(context: *mut c_void, register: c_int) -> usize;
 }
 
-/// Innermost first.
-pub fn all() -> Vec<Frame> {
-    unsafe extern "C" fn add(context: *mut c_void, frames: &mut Vec<Frame>) -> c_int {
+/// From the innermost to the first that lies above `address`.
+pub fn up_to(address: usize) -> Vec<Frame> {
+    unsafe extern "C" fn add(context: *mut c_void, (frames, address): &mut Walk) -> c_int {
         // SAFETY: the unwinder passed the context. What it calls the CFA is that of the frame below.
         frames.push(unsafe {
             Frame {
@@ -34,10 +35,10 @@ pub fn all() -> Vec<Frame> {
                 frame_pointer: _Unwind_GetGR(context, FRAME_POINTER),
             }
         });
-        (frames.len() >= MOST_FRAMES).into()
+        frames.last().is_some_and(|last| last.stack_pointer > *address).into()
     }
-    let mut frames: Vec<Frame> = Vec::new();
+    let mut walk: Walk = (Vec::new(), address);
     // SAFETY: the list outlives the call.
-    unsafe { _Unwind_Backtrace(add, (&raw mut frames).cast()) };
-    frames
+    unsafe { _Unwind_Backtrace(add, (&raw mut walk).cast()) };
+    walk.0
 }

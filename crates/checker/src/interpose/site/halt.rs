@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 use std::thread;
 use std::time::Duration;
 
-use super::{Caller, MOST_FRAMES, Origin, Place, backtrace, file_name, module};
+use super::{Caller, MOST_FRAMES, Origin, Place, backtrace, modules};
 
 const SYSTEM: [&str; 6] =
-    ["libc.so", "libc-", "libpthread", "libgfortran", "libstdc++", "linux-vdso"];
+    ["/libc.so", "/libc-", "/libpthread", "/libgfortran", "/libstdc++", "linux-vdso"];
 /// The handler's own frame and the kernel's.
 const HANDLER_FRAMES: usize = 2;
 
@@ -40,9 +40,8 @@ pub fn thread(id: libc::pid_t) -> Option<Place> {
     let frames = frames.get(HANDLER_FRAMES..*count)?;
     let outside_mpi = frames.rsplit(|frame| Caller::at(*frame).origin != Origin::Program).next()?;
     let is_system = |frame: usize| {
-        module(frame).is_none_or(|module| {
-            SYSTEM.iter().any(|name| file_name(&module.file).starts_with(name))
-        })
+        let file = modules::around(frame).map(|module| module.file());
+        file.is_none_or(|file| SYSTEM.iter().any(|name| file.contains(name)))
     };
     let frame = *outside_mpi.iter().find(|frame| !is_system(**frame))?;
     // Every frame but the interrupted one is just past a call.

@@ -6,15 +6,12 @@ pub mod halt;
 mod python;
 
 use std::ffi::c_int;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use misfire_protocol::check::Site;
 
-use crate::interpose::library::{self, Module, module};
+use crate::interpose::loader::modules::{self, Part};
 
-const BINDINGS: [&str; 5] = ["libmpi_", "libmpifort", "libmpicxx", "libmpichf", "libmpichcxx"];
-const PLUGINS: [&str; 3] = ["mca_", "libmca_", "libopen-pal"];
 const MOST_FRAMES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +20,7 @@ enum Origin {
     /// Fortran's or C++'s layer over the C functions.
     Binding,
     Mpi4py,
-    /// The library, one of its plug-ins, or the checker.
+    /// The library, one of its plug-ins, a profiler's wrapper, or the checker.
     Library,
 }
 
@@ -41,7 +38,7 @@ pub enum Place {
     Unknown,
 }
 
-/// Return addresses, each shifted to make room for its origin. Asking the loader takes microseconds.
+/// Return addresses, each shifted to make room for its origin. Going through the files takes microseconds.
 static SEEN: [AtomicUsize; 4093] = [const { AtomicUsize::new(0) }; _];
 
 impl Caller {
@@ -59,11 +56,6 @@ impl Caller {
         }
     }
 
-    /// MPI-IO, for one, is built on calls to the public functions.
-    pub fn is_library(self) -> bool {
-        self.origin == Origin::Library
-    }
-
     pub fn is_binding(self) -> bool {
         self.origin == Origin::Binding
     }
@@ -79,7 +71,7 @@ impl Caller {
 
     /// As [`place`](Self::place), and quicker. `stack` is the caller's stack pointer.
     pub(super) fn place_above(self, stack: usize) -> Place {
-        let learnt = self.is_binding().then(|| bindings::place(self, stack));
+        let learnt = (self.origin != Origin::Mpi4py).then(|| bindings::place(self, stack));
         learnt.flatten().unwrap_or_else(|| self.place())
     }
 
@@ -101,38 +93,23 @@ impl Caller {
 impl Place {
     pub fn site(&self) -> Option<Site> {
         match self {
-            Place::Instruction(address) => module(*address)
-                .map(|Module { file, bias }| Site::Code { file, address: (address - bias) as u64 }),
+            Place::Instruction(address) => modules::around(*address).map(|module| Site::Code {
+                file: module.file(),
+                address: (address - module.image.bias) as u64,
+            }),
             Place::Source(line) => Some(Site::Source((*line).to_owned())),
             Place::Unknown => None,
         }
     }
 }
 
-/// Whether the program calls functions of the library that the checker does not know.
-pub static USES_EXTENSIONS: LazyLock<bool> = LazyLock::new(|| {
-    library::names_extensions(|file| matches!(origin_of(file), Origin::Program | Origin::Mpi4py))
-});
-
 fn origin(address: usize) -> Origin {
-    module(address).map_or(Origin::Program, |module| origin_of(&module.file))
-}
-
-fn origin_of(file: &str) -> Origin {
-    let begins = |starts: &[&str]| starts.iter().any(|start| file_name(file).starts_with(start));
-    let is_checker = module(origin as *const () as usize).is_some_and(|own| own.file == file);
-    match () {
-        () if file == library::file() || is_checker || begins(&PLUGINS) && file.contains(".so") => {
-            Origin::Library
-        }
-        () if begins(&BINDINGS) => Origin::Binding,
-        () if file.contains("/mpi4py/") => Origin::Mpi4py,
-        () => Origin::Program,
-    }
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or_default()
+    modules::around(address).map_or(Origin::Program, |module| match module.part {
+        Part::Program if !module.is_wrapper(address) => Origin::Program,
+        Part::Binding => Origin::Binding,
+        Part::Mpi4py => Origin::Mpi4py,
+        _ => Origin::Library,
+    })
 }
 
 fn backtrace(frames: &mut [usize]) -> usize {

@@ -1,10 +1,12 @@
 //! Constructors and packing (MPI 4.1, chapter 5).
 
 use super::topology::product;
-use super::{Ruling, require_at_least};
+use super::{Ruling, listed, require_at_least};
+use crate::interpose::abi::ABI;
 use crate::interpose::invocation::Invocation;
 use crate::interpose::pmpi;
 use crate::model::buffer::Amount;
+use crate::model::layout::{DISTRIBUTE_BLOCK, ORDER_C};
 use crate::model::validity::require;
 use crate::vet::arguments::numbers;
 
@@ -25,6 +27,12 @@ pub fn subarray(call: &Invocation) -> Ruling {
             "in dimension {index}, {subsize} elements from {start} on do not fit in {size}"
         );
     }
+    require_order(call)
+}
+
+fn require_order(call: &Invocation) -> Ruling {
+    let (order, first) = (call.named(["order"])[0].number(), ORDER_C[usize::from(ABI.is_mpich())]);
+    require!((first..first + 2).contains(&order), "order is {order}");
     Ok(())
 }
 
@@ -34,10 +42,23 @@ pub fn distributed_array(call: &Invocation) -> Ruling {
     let (size, rank) = (size.number(), rank.number());
     require!((0..size).contains(&rank), "rank is {rank}, and size is {size}");
     require!(ndims.number() > 0, "ndims is 0");
-    require_at_least(0, gsizes)?;
-    let places = product(require_at_least(1, psizes)?.into_iter());
+    let (sizes, grid) = (require_at_least(0, gsizes)?, require_at_least(1, psizes)?);
+    let places = product(grid.iter().copied());
     require!(places == size, "psizes make a grid of {places}, and size is {size}");
-    Ok(())
+    let [kinds, lengths] = call.named(["distribs", "dargs"]).map(listed);
+    let (block, default) = if ABI.is_mpich() { (DISTRIBUTE_BLOCK[1], -49767) } else { (0, -1) };
+    for (at, (kind, length)) in kinds?.into_iter().zip(lengths?).enumerate() {
+        require!((block..block + 3).contains(&kind), "distribs[{at}] is {kind}");
+        let is_given = length != default && kind != block + 2;
+        require!(!is_given || length > 0, "dargs[{at}] is {length}");
+        require!(
+            !is_given || kind != block || length * grid[at] >= sizes[at],
+            "in dimension {at}, {} blocks of {length} do not cover {}",
+            grid[at],
+            sizes[at]
+        );
+    }
+    require_order(call)
 }
 
 pub fn packing(call: &Invocation) -> Ruling {

@@ -20,6 +20,16 @@ use crate::vet::arguments::numbers;
 type Ruling = Result<(), String>;
 
 pub fn of(name: &str) -> Option<Rule> {
+    whole(name).or(match &name["MPI_".len()..] {
+        "Error_class" | "Error_string" => Some(error_code),
+        name if name.ends_with("_attr") || name.ends_with("_free_keyval") => Some(keys::used),
+        name if name.starts_with("File_") => Some(files::access),
+        _ => None,
+    })
+}
+
+/// One that leaves nothing for the library to find.
+pub fn whole(name: &str) -> Option<Rule> {
     Some(match &name["MPI_".len()..] {
         "Type_indexed"
         | "Type_hindexed"
@@ -36,10 +46,8 @@ pub fn of(name: &str) -> Option<Rule> {
         "Cart_coords" | "Graph_neighbors" | "Graph_neighbors_count" => topology::member,
         "Group_incl" | "Group_excl" | "Group_translate_ranks" => group_members,
         "Pready" | "Pready_range" | "Pready_list" | "Parrived" => partitions::chosen,
-        "Error_class" | "Error_string" => error_code,
-        "Info_get_string" => text_room,
-        name if name.ends_with("_attr") || name.ends_with("_free_keyval") => keys::used,
-        name if name.starts_with("File_") => files::access,
+        "Info_get" => info_key,
+        "Info_get_string" => |call| info_key(call).and(text_room(call)),
         _ => return None,
     })
 }
@@ -79,6 +87,16 @@ fn group_members(call: &Invocation) -> Ruling {
 fn error_code(call: &Invocation) -> Ruling {
     let code = call.argument(0).int();
     require!(code >= 0, "errorcode is {code}");
+    Ok(())
+}
+
+fn info_key(call: &Invocation) -> Ruling {
+    let (length, longest) =
+        (call.named(["key"])[0].text().unwrap_or_default().len(), ABI.longest_key);
+    require!(
+        (1..=longest).contains(&length),
+        "key has {length} characters, and not 1 to {longest}"
+    );
     Ok(())
 }
 

@@ -27,6 +27,10 @@ pub fn descendants() -> Vec<Descendant> {
 }
 
 impl Descendant {
+    pub fn is(&self, child: &std::process::Child) -> bool {
+        self.0.pid as u32 == child.id()
+    }
+
     pub fn has_thread(&self, name: &str) -> bool {
         let mut threads = self.0.tasks().into_iter().flatten().flatten();
         threads.any(|thread| thread.stat().is_ok_and(|stat| stat.comm == name))

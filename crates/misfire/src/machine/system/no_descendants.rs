@@ -9,6 +9,10 @@ pub fn descendants() -> Vec<Descendant> {
 }
 
 impl Descendant {
+    pub fn is(&self, _: &std::process::Child) -> bool {
+        false
+    }
+
     pub fn has_thread(&self, _: &str) -> bool {
         match *self {}
     }

@@ -1,19 +1,43 @@
 //! Gets the checker into every rank, on whichever host it starts.
 
-use std::ffi::OsString;
-use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Duration;
-use std::{env, fs, io};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Result, ensure};
-use misfire_protocol::check::FOLDER_VARIABLE;
-use wait_timeout::ChildExt;
+use misfire_protocol::check::{FOLDER_VARIABLE, asan_options};
 
-const VERSION_DEADLINE: Duration = Duration::from_secs(10);
+use crate::machine::process;
+
+/// Open MPI's own list of the variables to pass on. It refuses `-x` beside it.
+const LIST: &str = "mca_base_env_list";
+const PARAMETER_PREFIX: &str = "OMPI_MCA_";
+
+/// Hydra and `srun` pass on the whole environment, and Open MPI only what it is told to.
+pub fn command(words: &[OsString], checker: &Path, dir: &Path) -> Result<Command> {
+    let variables =
+        [("LD_PRELOAD", preload(checker, dir)?), (FOLDER_VARIABLE, dir.into()), asan_options()];
+    let (names, mut arguments) = (variables.each_ref().map(|(name, _)| *name), words[1..].to_vec());
+    let mut command = Command::new(&words[0]);
+    if let Some(launcher) = open_mpi(words[0].as_ref()) {
+        match own_list(&launcher, &arguments) {
+            None => arguments = with_exports(&arguments, &names),
+            Some([list, delimiter]) => {
+                let list = [&[&*list], &names[..]].concat().join(&delimiter);
+                match arguments.iter().position(|word| word == LIST) {
+                    Some(at) if at + 1 < arguments.len() => arguments[at + 1] = list.into(),
+                    _ => drop(command.env(format!("{PARAMETER_PREFIX}{LIST}"), list)),
+                }
+            }
+        }
+    }
+    command.args(arguments).envs(variables);
+    Ok(command)
+}
 
 /// The loader splits its list at spaces and colons, and knows no quoting.
-pub fn preload(checker: &Path, dir: &Path) -> Result<OsString> {
+fn preload(checker: &Path, dir: &Path) -> Result<OsString> {
     let is_plain = |path: &Path| !path.to_string_lossy().contains([' ', ':']);
     let mut list = checker.to_owned();
     if !is_plain(checker) {
@@ -30,42 +54,45 @@ pub fn preload(checker: &Path, dir: &Path) -> Result<OsString> {
     Ok(Vec::from_iter(earlier.into_iter().chain([list.into_os_string()])).join(":".as_ref()))
 }
 
-/// Hydra and `srun` pass on the whole environment, and Open MPI only what it is told to.
-pub fn arguments(command: &[OsString]) -> Vec<OsString> {
-    // Open MPI refuses `-x` beside its own list of variables.
-    let is_list = |word: &OsString| word.to_string_lossy().ends_with("mca_base_env_list");
-    let has_list = command.iter().any(is_list) || env::vars_os().any(|(name, _)| is_list(&name));
-    match !has_list && is_open_mpi(command[0].as_ref()) {
-        true => with_exports(&command[1..]),
-        false => command[1..].to_vec(),
-    }
-}
-
 /// For each of the programs that a `:` separates.
-fn with_exports(arguments: &[OsString]) -> Vec<OsString> {
-    let exports = ["-x", "LD_PRELOAD", "-x", FOLDER_VARIABLE].map(OsString::from);
+fn with_exports(arguments: &[OsString], names: &[&str]) -> Vec<OsString> {
+    let exports = Vec::from_iter(names.iter().flat_map(|name| ["-x", name]).map(OsString::from));
     arguments.split_inclusive(|word| word == ":").flat_map(|app| [&exports, app].concat()).collect()
 }
 
-fn is_open_mpi(launcher: &Path) -> bool {
-    let name = launcher.file_name().unwrap_or_default().to_string_lossy();
-    let version = || {
-        let mut asked = Command::new(launcher);
-        asked.arg("--version").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = asked.spawn().ok()?;
-        let status = child.wait_timeout(VERSION_DEADLINE);
-        child.kill().and_then(|()| child.wait()).ok()?;
-        status.ok()??;
-        io::read_to_string(child.stdout.take()?).ok()
-    };
+/// The launcher's own file, if it is Open MPI's.
+fn open_mpi(launcher: &Path) -> Option<PathBuf> {
+    let name = launcher.file_name()?.to_string_lossy();
+    ["mpirun", "mpiexec", "orterun"].iter().find(|known| name.starts_with(*known))?;
+    let file = which::which(launcher).ok()?.canonicalize().ok()?;
     // Only a real launcher is asked: a script of that name might run the job.
-    let is_binary = || {
-        which::which(launcher)
-            .is_ok_and(|path| fs::read(path).is_ok_and(|bytes| bytes.starts_with(b"\x7fELF")))
+    fs::read(&file).ok()?.starts_with(b"\x7fELF").then_some(())?;
+    let version = process::output(Command::new(launcher).arg("--version")).ok()?;
+    (version.contains("Open MPI") || version.contains("OpenRTE")).then_some(file)
+}
+
+/// [`LIST`] and its delimiter, if the command, the environment or a parameter file sets it.
+fn own_list(launcher: &Path, arguments: &[OsString]) -> Option<[String; 2]> {
+    let mut info = Command::new(launcher.with_file_name("ompi_info"));
+    info.args(["--param", "mca", "base", "--level", "9", "--parsable"]);
+    let mut set = |name: &OsStr, value: &OsStr| {
+        info.env([PARAMETER_PREFIX.as_ref(), name].join("".as_ref()), value);
     };
-    ["mpirun", "mpiexec", "orterun"].iter().any(|known| name.starts_with(known))
-        && is_binary()
-        && version().is_some_and(|text| text.contains("Open MPI") || text.contains("OpenRTE"))
+    for (at, option) in arguments.iter().enumerate() {
+        match (option.to_string_lossy().trim_start_matches('-'), &arguments[at + 1..]) {
+            ("mca" | "gmca", [name, value, ..]) => set(name, value),
+            ("am", [file, ..]) => set("mca_base_param_file_prefix".as_ref(), file),
+            ("tune", [file, ..]) => set("mca_base_envar_file_prefix".as_ref(), file),
+            _ => {}
+        }
+    }
+    let parameters = process::output(&mut info).ok()?;
+    let value = |name: &str| {
+        let key = format!(":param:{name}:value:");
+        let (_, value) = parameters.lines().find_map(|line| line.split_once(&key))?;
+        Some(value.trim_matches('"').to_owned()).filter(|value| !value.is_empty())
+    };
+    Some([value(LIST)?, value(&format!("{LIST}_delimiter")).unwrap_or(";".to_owned())])
 }
 
 #[cfg(test)]
@@ -77,7 +104,7 @@ mod tests {
         let words = |line: &str| Vec::from_iter(line.split(' ').map(OsString::from));
         let exports = "-x LD_PRELOAD -x MISFIRE_CHECK";
         assert_eq!(
-            with_exports(&words("-n 1 ./a : -n 2 ./b")),
+            with_exports(&words("-n 1 ./a : -n 2 ./b"), &["LD_PRELOAD", FOLDER_VARIABLE]),
             words(&format!("{exports} -n 1 ./a : {exports} -n 2 ./b"))
         );
     }

@@ -1,5 +1,6 @@
 //! Runs a user's MPI job under the checker.
 
+mod guardian;
 mod launcher;
 mod sarif;
 mod targets;
@@ -8,22 +9,23 @@ mod verdict;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 use misfire_diagnosis::{Allowances, Finding, Folder, Job, Locator};
-use misfire_protocol::check::{FOLDER_VARIABLE, QUIET_AFTER, WATCHDOG_THREAD};
+use misfire_protocol::check::{QUIET_AFTER, WATCHDOG_THREAD};
 use wait_timeout::ChildExt;
 
+use self::guardian::Guardian;
 pub use self::targets::Targets;
 pub use self::verdict::{Conclusion, tell};
 use crate::machine::interrupt;
 use crate::machine::system::{self, Descendant};
 
 const POLL: Duration = Duration::from_millis(50);
-/// Without `--timeout`, a standstill is described after this long, and ended if all are blocked.
+/// Without `--timeout`, a standstill is described after this long.
 const PATIENCE: Duration = Duration::from_secs(30);
 const LAUNCHER_GRACE: Duration = Duration::from_secs(5);
 
@@ -56,22 +58,23 @@ pub fn run_with(
 ) -> Result<Conclusion> {
     let dir = tempfile::Builder::new().prefix("misfire-check-").tempdir_in(scratch);
     let dir = dir.with_context(|| format!("could not make a folder in {}", scratch.display()))?;
-    let folder = Folder::prepare(dir.path())?.allowing(options.allowances.clone());
+    let folder = Folder::prepare(dir.path())?.allowing(options.allowances.clone())?;
     if options.collectives_only {
         folder.check_collectives_only()?;
     }
     options.targets.iter().try_for_each(|targets| folder.watch_for(&targets.watches()))?;
     interrupt::catch()?;
     system::adopt_orphans();
-    let mut launcher = Command::new(&command[0])
-        .args(launcher::arguments(command))
-        .env("LD_PRELOAD", launcher::preload(checker, dir.path())?)
-        .env(FOLDER_VARIABLE, dir.path())
+    let guardian = Guardian::of(dir.path()).context("could not run /bin/sh")?;
+    let mut launcher = launcher::command(command, checker, dir.path())?
         .spawn()
         .with_context(|| format!("could not run {}", command[0].display()))?;
+    guardian.take_on(&launcher)?;
 
+    let analysing = interrupt::enforce();
     let mut watch = Watch {
         folder: &folder,
+        guardian: &guardian,
         locator: Locator::new(env::current_dir()?),
         timeout: options.timeout,
         standstills: BTreeMap::new(),
@@ -83,7 +86,9 @@ pub fn run_with(
         holds_within(LAUNCHER_GRACE, is_settled);
     }
     let jobs = folder.jobs();
-    let status = end(&mut launcher, &folder)?;
+    drop(analysing);
+    let status = end(&mut launcher, &folder, &guardian)?;
+    let _analysing = interrupt::enforce();
     let outcome = |jobs: &[Job], last| {
         let mut outcome = folder.outcome(jobs, last, &|site| watch.locator.locate(site));
         options.targets.iter().for_each(|targets| targets.judge(&mut outcome));
@@ -96,23 +101,24 @@ pub fn run_with(
         outcome(jobs, None).errors.iter().for_each(|error| tell(&verdict::lines_of(error)));
     }
     let (last, jobs) = (watched?, jobs?);
-    Ok(Conclusion::new(&jobs, outcome(&jobs, last), status, options))
+    let conclusion = Conclusion::new(&jobs, outcome(&jobs, last), status, options);
+    interrupt::check().map(|()| conclusion)
 }
 
 /// The launcher's own status, if it had ended by itself.
-fn end(launcher: &mut Child, folder: &Folder) -> Result<Option<ExitStatus>> {
+fn end(launcher: &mut Child, folder: &Folder, guardian: &Guardian) -> Result<Option<ExitStatus>> {
     let status = launcher.try_wait()?;
-    let are_gone = || system::descendants().is_empty();
+    let are_gone = || guardian.job_processes().is_empty();
     // A launcher that outlives the shell that started it may still be tidying up.
     if status.is_none() || !holds_within(LAUNCHER_GRACE, are_gone) {
         // Asked first, because a launcher knows what its ranks leave behind.
-        let others = system::descendants().into_iter().filter(|process| !is_rank(process));
+        let others = guardian.job_processes().into_iter().filter(|process| !is_rank(process));
         others.for_each(|process| process.ask_to_end());
         holds_within(LAUNCHER_GRACE, are_gone);
     }
     folder.dismiss()?;
     if !holds_within(LAUNCHER_GRACE, are_gone) {
-        system::descendants().iter().for_each(Descendant::kill);
+        guardian.job_processes().iter().for_each(Descendant::kill);
         holds_within(LAUNCHER_GRACE, are_gone);
     }
     // It may have left the session.
@@ -137,8 +143,7 @@ fn holds_within(time: Duration, condition: impl Fn() -> bool) -> bool {
 }
 
 /// Whether a command that ended well, `since` ago, has left a job running in the background.
-fn goes_on_without(status: ExitStatus, since: Duration, jobs: &[Job]) -> bool {
-    let left = system::descendants();
+fn goes_on_without(status: ExitStatus, since: Duration, jobs: &[Job], left: &[Descendant]) -> bool {
     let may_be_elsewhere = jobs.iter().any(Job::is_running) || jobs.is_empty() && since < PATIENCE;
     status.success() && !left.is_empty() && (may_be_elsewhere || left.iter().any(is_rank))
 }
@@ -151,6 +156,7 @@ struct Standstill {
 
 struct Watch<'a> {
     folder: &'a Folder,
+    guardian: &'a Guardian,
     locator: Locator,
     timeout: Option<Duration>,
     /// By job.
@@ -169,7 +175,12 @@ impl Watch<'_> {
             let is_over = match status {
                 Some(status) => {
                     let since = ended_at.get_or_insert(start).elapsed();
-                    !goes_on_without(status, since, &self.folder.jobs()?)
+                    !goes_on_without(
+                        status,
+                        since,
+                        &self.folder.jobs()?,
+                        &self.guardian.job_processes(),
+                    )
                 }
                 None => false,
             };
@@ -225,7 +236,7 @@ impl Watch<'_> {
             *standstill = fresh();
         }
         let is_long = standstill.since.elapsed() + QUIET_AFTER >= self.timeout.unwrap_or(PATIENCE);
-        let is_hang = is_long && (self.timeout.is_some() || job.is_all_blocked());
+        let is_hang = is_long && self.timeout.is_some();
         if is_long && !is_hang && !std::mem::replace(&mut standstill.is_described, true) {
             let seconds = PATIENCE.as_secs();
             self.describe(

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::process::ExitStatus;
 
 use misfire_diagnosis::{Finding, Job, Outcome, worlds_of_one};
-use misfire_protocol::check::{Stage, Status};
+use misfire_protocol::check::Stage;
+use misfire_protocol::check::ledger::Ledger;
 use serde::Serialize;
 
 use super::targets::Coverage;
@@ -46,6 +47,8 @@ pub struct Conclusion {
     ranks: usize,
     collectives: u64,
     messages: u64,
+    ledger: Ledger,
+    /// Those that ranks could not check at all.
     unchecked_calls: u64,
     /// Those whose sends could not be paired with their receives.
     unpaired_communicators: usize,
@@ -80,12 +83,12 @@ impl Conclusion {
         options: &Options,
     ) -> Self {
         let all = || jobs.iter().flat_map(|job| &job.ranks);
-        let total = |field: fn(&Status) -> u64| all().map(field).sum();
         let has_failed = !status.is_some_and(|status| status.success());
         let ending = status
             .filter(|_| has_failed)
             .map_or("a rank ended before MPI_Finalize".to_owned(), |status| status.to_string());
-        let unchecked_calls = total(|status| status.unchecked);
+        let lost = all().flat_map(|status| &status.given_up).filter(|it| it.gap.loses_the_call());
+        let unchecked_calls = lost.map(|it| it.count).sum();
         let split = worlds_of_one(jobs);
         // What a rank that believes itself alone gets wrong is not the program's mistake.
         let outcome = if split.is_none() { outcome } else { Outcome::default() };
@@ -95,9 +98,7 @@ impl Conclusion {
                 Some(format!("the job failed ({ending}) before any MPI call was intercepted"))
             }
             () if has_failed || !jobs.is_empty() && jobs.iter().all(Job::is_whole) => None,
-            () if unchecked_calls > 0 => {
-                Some("the program uses sessions and never calls MPI_Init".to_owned())
-            }
+            () if unchecked_calls > 0 => None,
             () => Some(format!(
                 "MPI calls were intercepted on {}\n{PRELOAD_ADVICE}",
                 count(all().count(), "rank")
@@ -117,7 +118,8 @@ impl Conclusion {
                 () => Verdict::Clean,
             },
             ranks: all().count(),
-            collectives: total(|status| status.checked),
+            collectives: outcome.ledger.collectives.judged,
+            ledger: outcome.ledger,
             unchecked_calls,
             exit_status: status.and_then(|status| status.code()),
             messages: outcome.messages,
@@ -166,12 +168,13 @@ impl Conclusion {
     }
 
     fn summary(&self) -> Vec<String> {
-        let (ranks, unchecked) =
-            (count(self.ranks, "rank"), count(self.unchecked_calls as usize, "call"));
+        let ranks = count(self.ranks, "rank");
         let some = |number: usize, noun: &str| (number > 0).then(|| count(number, noun));
-        let messages = some(self.messages as usize, "message").map(|it| format!(" and {it}"));
-        let checked =
-            count(self.collectives as usize, "collective") + &messages.unwrap_or_default();
+        let mut parts = vec![count(self.collectives as usize, "collective")];
+        parts.extend(some(self.ledger.messages.judged as usize, "message"));
+        parts.extend(some(self.ledger.accesses.judged as usize, "one-sided call"));
+        let last = (parts.len() > 1).then(|| format!(" and {}", parts.remove(parts.len() - 1)));
+        let checked = parts.join(", ") + &last.unwrap_or_default();
         let found = [some(self.findings.len(), "error"), some(self.warnings.len(), "warning")];
         let found = found
             .into_iter()
@@ -180,16 +183,16 @@ impl Conclusion {
         let allowed =
             if self.allowed > 0 { format!(" ({} allowed)", self.allowed) } else { String::new() };
         let found = found.unwrap_or("no finding".to_owned()) + &allowed;
-        let mut lines = match self.result {
+        match self.result {
             Verdict::Finding if self.findings.is_empty() => {
-                return vec![format!("{found}, under --strict")];
+                vec![format!("{found}, under --strict")]
             }
             Verdict::Finding
                 if self.findings.len() + self.warnings.len() == 1 && self.targets.is_none() =>
             {
-                return Vec::new();
+                Vec::new()
             }
-            Verdict::Finding => return vec![found],
+            Verdict::Finding => vec![found],
             Verdict::Clean => vec![
                 format!("{checked} checked on {ranks}, with {found}"),
                 format!("  not checked: {}", self.not_checked.join("; ")),
@@ -205,16 +208,7 @@ impl Conclusion {
                 let cause = self.cause.as_deref().unwrap_or_default().replace('\n', "\n  ");
                 format!("nothing was checked: {cause}").lines().map(str::to_owned).collect()
             }
-        };
-        if self.unchecked_calls > 0 {
-            lines.push(format!(
-                "  not checked: {unchecked} on communicators from a session or to another job"
-            ));
         }
-        lines.extend(some(self.unpaired_communicators, "communicator").map(|communicators| {
-            format!("  not checked: whether messages match on {communicators}, where their order is not known")
-        }));
-        lines
     }
 }
 

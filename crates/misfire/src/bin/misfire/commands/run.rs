@@ -118,9 +118,10 @@ impl Run {
 
         let changes = Changes::new(&baseline, &manifest)?;
         if baseline.is_empty() || changes.is_empty() {
-            return Ok(Exit::Clean);
+            // With nothing to differ from, only an incomplete check fails the run.
+            return Ok(if changes.exit() == Exit::Failed { Exit::Failed } else { Exit::Clean });
         }
         text::print(&changes.to_string())?;
-        Ok(Exit::Differs)
+        Ok(changes.exit())
     }
 }
