@@ -67,6 +67,14 @@ fn hpcc_and_mpi4py_give_the_same_results() {
     compare("test-compilers", OPEN_MPI, "hpcc", &[token]);
 }
 
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn the_mpi4py_wheel_gives_the_same_results() {
+    for platform in MPIS {
+        compare("test-compilers", platform, "mpi4py-wheel", &[DROPPED]);
+    }
+}
+
 /// Debian builds only ScaLAPACK, NWChem and OpenCoarrays for MPICH too.
 mod full_tier {
     use super::{Explained, MPICH, MPIS, OPEN_MPI};
