@@ -1,6 +1,8 @@
 //! Reproducers, compiled and run with their own command lines, against the recorded outcomes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
 
 use misfire::inputs::baseline::Baseline;
 use misfire::inputs::known_bugs::KnownBugs;
@@ -8,6 +10,7 @@ use misfire::inputs::project::Project;
 use misfire::machine::sources::checkout;
 use misfire::model::filter::Filter;
 use misfire::results::repro::{self, Sighting};
+use misfire::util::files;
 use misfire_catalog::{Intent, Scenario, Verdict};
 use misfire_protocol::{Fatal, Outcome, RankOutcome, Returned};
 use rand::rngs::SmallRng;
@@ -18,11 +21,13 @@ use crate::sandbox::*;
 
 const CUDA_PATHS: &str = "/opt/stack/include:$(echo /opt/stack/targets/*/include)";
 const SEED: u64 = 5;
+/// How many run in one container, and so how many an interrupted test can lose.
+const BATCH: usize = 100;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Sample {
     Random(usize),
-    /// Each function of each area, and each outcome, at least once.
+    /// Each area, function and outcome at least once. A large-count form stands for its plain one.
     Covering,
     All,
 }
@@ -103,25 +108,37 @@ fn shows(recorded: &Outcome, printed: &str, scenario: &Scenario) -> bool {
     })
 }
 
+fn recorded(baseline: &Baseline, scenario: &Scenario) -> Vec<Outcome> {
+    Vec::from_iter(baseline.allowed(&scenario.id).iter().map(|line| Outcome::from_line(line)))
+}
+
+/// With the recorded outcomes in its first comment.
+fn source(baseline: &Baseline, scenario: &Scenario) -> String {
+    let seen = Sighting::new(baseline.versions.values().next(), &baseline.allowed(&scenario.id));
+    repro::source(scenario, seen.as_slice()).unwrap()
+}
+
 /// Of the platform's scenarios, `sample` are run, and also the first that shows each known bug.
+/// After a run that failed or was interrupted, the next leaves out those that agreed.
 fn check(platform: &str, sample: Sample) {
     let project = Project::at(checkout());
     let baseline = Baseline::load(&project, platform, ARCH.parse().unwrap()).unwrap();
-    let recorded = |scenario: &Scenario| {
-        Vec::from_iter(baseline.allowed(&scenario.id).iter().map(|line| Outcome::from_line(line)))
-    };
+    let recorded = |scenario: &Scenario| recorded(&baseline, scenario);
     let mut scenarios = Vec::from_iter(misfire_catalog::scenarios());
     scenarios.retain(|s| repro::exists_for(s) && matches!(recorded(s)[..], [Outcome::Ran(_), ..]));
     let random = &mut SmallRng::seed_from_u64(SEED);
     let mut chosen = match sample {
-        Sample::Random(count) => Vec::from_iter(scenarios.sample(random, count)),
-        Sample::Covering | Sample::All => Vec::from_iter(&scenarios),
+        Sample::Random(count) => Vec::from_iter(scenarios.sample(random, count).copied()),
+        Sample::Covering | Sample::All => scenarios.clone(),
     };
     if let Sample::Covering = sample {
-        let (mut functions, mut outcomes) = (BTreeSet::new(), BTreeSet::new());
+        let (mut areas, mut functions) = (BTreeSet::new(), BTreeSet::new());
+        let mut outcomes = BTreeSet::new();
         chosen.shuffle(random);
         chosen.retain(|it| {
-            functions.insert(Vec::from_iter(it.id.split('/').take(3)))
+            let part = |place| it.id.split('/').nth(place).unwrap();
+            areas.insert(part(1))
+                | functions.insert(part(2).trim_end_matches("_c"))
                 | outcomes.insert(baseline.allowed(&it.id))
         });
     }
@@ -131,44 +148,59 @@ fn check(platform: &str, sample: Sample) {
         let fails =
             |it: &Scenario| recorded(it).iter().all(|seen| Verdict::of(it.intent, seen).is_bug());
         let shows_it = |it: &&&Scenario| filter.matches(&it.id) && (bug.missed_check || fails(it));
-        chosen.push(scenarios.iter().find(shows_it).expect(&bug.title));
+        chosen.push(*scenarios.iter().find(shows_it).expect(&bug.title));
     }
 
+    let image = image(if has_mpi(&baseline) { "test-compilers" } else { platform });
+    let key = |scenario: &Scenario| files::key([&image, RUN_ONE, &source(&baseline, scenario)]);
+    let notes = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{platform}-{sample:?}.txt"));
+    let mut agreed = fs::read_to_string(&notes).unwrap_or_default();
+    println!("{platform}: {} reproducers of {}", chosen.len(), scenarios.len());
+    chosen.retain(|scenario| !agreed.contains(&key(scenario)));
+
+    let mut disagreements = String::new();
+    for batch in chosen.chunks(BATCH) {
+        for (scenario, printed) in batch.iter().zip(run(platform, &baseline, batch)) {
+            let id = &scenario.id;
+            if recorded(scenario).iter().any(|outcome| shows(outcome, &printed, scenario)) {
+                agreed += &format!("{} {id}\n", key(scenario));
+            } else {
+                disagreements +=
+                    &format!("\n{platform} {id} should be {:?}:\n{printed}", baseline.allowed(id));
+            }
+        }
+        files::write_whole(&notes, &agreed).unwrap();
+    }
+    assert!(disagreements.is_empty(), "{disagreements}");
+    fs::remove_file(notes).unwrap();
+}
+
+fn has_mpi(baseline: &Baseline) -> bool {
+    baseline.versions.contains_key("mpi")
+}
+
+/// What each scenario's reproducer prints.
+fn run(platform: &str, baseline: &Baseline, batch: &[&Scenario]) -> Vec<String> {
     let sandbox = Sandbox::with(&[]);
     sandbox.write("run-one.sh", RUN_ONE);
-    for (number, scenario) in chosen.iter().enumerate() {
-        let seen =
-            Sighting::new(baseline.versions.values().next(), &baseline.allowed(&scenario.id));
+    for (number, scenario) in batch.iter().enumerate() {
         let extension = if scenario.is_fortran { "f90" } else { "c" };
-        sandbox.write(
-            format!("{number}/repro.{extension}"),
-            &repro::source(scenario, seen.as_slice()).unwrap(),
-        );
-        let hangs = recorded(scenario).iter().all(Outcome::hangs);
+        sandbox.write(format!("{number}/repro.{extension}"), &source(baseline, scenario));
+        let hangs = recorded(baseline, scenario).iter().all(Outcome::hangs);
         sandbox.write(format!("{number}/deadline"), if hangs { "3" } else { "60" });
     }
     let script = format!(
         "seq 0 {} | xargs -P $(nproc) -n 1 sh /mounted/run-one.sh; cat /tmp/*.txt",
-        chosen.len() - 1
+        batch.len() - 1
     );
-    let run = if baseline.versions.contains_key("mpi") { with_compilers } else { in_image };
+    let run = if has_mpi(baseline) { with_compilers } else { in_image };
     let script = format!("export CPATH={CUDA_PATHS} LIBRARY_PATH=$LD_LIBRARY_PATH; {script}");
-    let mut printed: BTreeMap<usize, String> = BTreeMap::new();
+    let mut printed = vec![String::new(); batch.len()];
     for line in run(platform, &sandbox.path(""), &script).exits(0).lines() {
         let (number, text) = line.split_once(' ').expect(line);
-        printed.entry(number.parse().expect(line)).or_default().push_str(&format!("{text}\n"));
+        printed[number.parse::<usize>().expect(line)] += &format!("{text}\n");
     }
-
-    let mut disagreements = String::new();
-    for (number, scenario) in chosen.iter().enumerate() {
-        let (id, printed) = (&scenario.id, &printed[&number]);
-        if !recorded(scenario).iter().any(|outcome| shows(outcome, printed, scenario)) {
-            disagreements +=
-                &format!("\n{platform} {id} should be {:?}:\n{printed}", baseline.allowed(id));
-        }
-    }
-    assert!(disagreements.is_empty(), "{disagreements}");
-    println!("{platform}: ran {} reproducers of {}", chosen.len(), scenarios.len());
+    printed
 }
 
 #[test]
