@@ -68,7 +68,7 @@ fn a_program_is_built_for_the_mpi_under_test_and_one_that_fails_costs_no_other_i
         }"#,
     );
     let lost = "echo 'int f;' | cc -shared -xc - -o libf.so; mpicc size.c -Wl,--no-as-needed -L. -lf; rm libf.so";
-    let linked = "cc size.c $(pkg-config --cflags mpich) -l:libmpich.a $(pkg-config --libs mpich | sed 's/-lmpich//') -lm";
+    let linked = "cc size.c $(pkg-config --cflags mpich) -l:libmpich.a $(pkg-config --libs mpich | sed 's/-lmpich[a-z]*//g') -lm";
     let programs = [
         ("own", "build = 'mpicc size.c'\nrun = './a.out'", r#"success(output=\"2\")"#),
         ("static", &format!("build = \"{linked} -s\"\nrun = './a.out'"), "wrong-mpi"),

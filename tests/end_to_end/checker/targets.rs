@@ -10,6 +10,8 @@ use serde_json::json;
 use super::*;
 
 const BUILD: &str = "mpicc -g -w /programs/portable.c";
+/// How many reproducers are linked into one program.
+const SHARING: usize = 50;
 
 #[test]
 #[ignore = "needs `cargo xtask test`"]
@@ -110,7 +112,7 @@ fn a_call_that_a_named_target_has_not_measured_is_incomplete_unless_its_bug_is_k
         enclosed.says("known bug: Alltoallv with no data");
     }
     assert_eq!(open.exited(2).report["result"], "incomplete");
-    open.says("misfire run --platform 'mpich=4.0.2'").says("*/MPI_Comm_rank,");
+    open.says("misfire run --platform 'mpich=4.0.2'").says("calls of MPI_Comm_rank, ");
     let left = partly.exited(2).report["incomplete"][0]["summary"].as_str().unwrap();
     assert!(left.contains("MPI_Finalize") && !left.contains("MPI_Comm_"), "{left}");
     untested.exited(2).says("calls of MPI_Attr_get are unmeasured on mpich-4; no scenario");
@@ -181,7 +183,14 @@ fn chosen(
         .collect()
 }
 
-/// Runs the scenarios' reproducers as one program. Several have to be fit to share a launch.
+fn can_share(scenario: &Scenario) -> bool {
+    let source = repro::source(scenario, &[]).unwrap();
+    (scenario.intent, scenario.start, scenario.ranks) == (Intent::Legal, Start::Shared, 2)
+        && !source.contains("MPI_Abort(")
+        && !source.contains("exit(")
+}
+
+/// Runs the scenarios' reproducers as one program.
 fn job(scenarios: &[&Scenario], target: &str) -> String {
     let (mut job, mut calls) = (String::new(), String::new());
     for (number, scenario) in scenarios.iter().enumerate() {
@@ -238,13 +247,20 @@ fn missed_differences(pair: [&str; 2], step: usize) -> (usize, usize) {
             && !runs[1].results[&it.id].told().contains("wrong-value")
     });
     let sample = Vec::from_iter(all.into_iter().step_by(step));
-    let jobs = Vec::from_iter(sample.iter().map(|it| job(&[it], pair[1])));
-    let results = run_jobs(pair[0], "true", &jobs);
-    let missed = sample.iter().zip(&results).filter(|(it, run)| !predicts(run, &it.id, &runs[1]));
-    let tell = |(it, run): (&&Scenario, &Checked)| {
-        println!("missed {}: {}", it.id, run.report["findings"])
-    };
-    let missed = missed.map(tell).count();
+    // A call of a function that the target lacks does not end the job, and most differences are such.
+    let is_lacked = |it: &Scenario| runs[1].results[&it.id].lacked().is_some();
+    let (shared, alone): (Vec<_>, Vec<_>) =
+        sample.iter().copied().partition(|it| is_lacked(it) && can_share(it));
+    let groups = Vec::from_iter(shared.chunks(SHARING).chain(alone.chunks(1)));
+    let results =
+        run_jobs(pair[0], "true", &Vec::from_iter(groups.iter().map(|it| job(it, pair[1]))));
+    let mut missed = 0;
+    for (group, run) in groups.iter().zip(&results) {
+        for scenario in group.iter().filter(|it| !predicts(run, &it.id, &runs[1])) {
+            println!("missed {}: {}", scenario.id, run.report["findings"][0]["summary"]);
+            missed += 1;
+        }
+    }
     println!("{pair:?}: {} of {} differences predicted", sample.len() - missed, sample.len());
     (sample.len(), missed)
 }
@@ -252,16 +268,9 @@ fn missed_differences(pair: [&str; 2], step: usize) -> (usize, usize) {
 /// Every `step`th of those that can share a launch, and one in twenty as many of the others.
 fn assert_no_legal_scenario_is_flagged(pair: [&str; 2], step: usize) {
     let all = chosen(&runs_of(pair), |it, there| it.intent == Intent::Legal && there == Some(true));
-    let can_share = |it: &&Scenario| {
-        let source = repro::source(it, &[]).unwrap();
-        it.start == Start::Shared
-            && it.ranks == 2
-            && !source.contains("MPI_Abort(")
-            && !source.contains("exit(")
-    };
-    let (shared, alone): (Vec<_>, Vec<_>) = all.into_iter().partition(can_share);
+    let (shared, alone): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| can_share(it));
     let shared = Vec::from_iter(shared.into_iter().step_by(step));
-    let groups = Vec::from_iter(shared.chunks(50).chain(alone.chunks(1).step_by(20 * step)));
+    let groups = Vec::from_iter(shared.chunks(SHARING).chain(alone.chunks(1).step_by(20 * step)));
     let results =
         run_jobs(pair[0], "true", &Vec::from_iter(groups.iter().map(|it| job(it, pair[1]))));
     let failed = groups.iter().zip(&results).filter(|(_, run)| run.report["result"] != "clean");

@@ -1,6 +1,6 @@
 //! The calls of which a target that the user named says nothing.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use misfire_catalog::{Intent, function_of};
 use misfire_diagnosis::{Finding, Kind};
@@ -13,14 +13,19 @@ use crate::util::text::{count, shell_line};
 /// With more, the command measures the whole catalog.
 const MOST_LISTED: usize = 8;
 
+/// The functions of which any scenario has run.
+fn measured(target: &Target) -> BTreeSet<&str> {
+    let results = target.run.results.iter().filter(|(_, result)| !result.is_unmeasured());
+    results.filter_map(|(id, _)| function_of(id)).collect()
+}
+
 /// Any call of a function that is unmeasured, and those calls of the others that match an
 /// unmeasured legal scenario.
 pub fn triggers(target: &Target) -> Vec<Trigger> {
     let legal = on_one_host().filter(|it| !matches!(it.intent, Intent::Erroneous(_)));
     let open = legal.filter(|it| target.measured(&it.id).is_none());
     let mut triggers = Vec::from_iter(open.filter_map(|it| it.trigger.clone()));
-    let results = target.run.results.iter().filter(|(_, result)| !result.is_unmeasured());
-    let measured = HashSet::<&str>::from_iter(results.filter_map(|(id, _)| function_of(id)));
+    let measured = measured(target);
     let controls = triggers.iter().filter(|it| it.conditions.is_empty());
     let mut whole = BTreeSet::from_iter(controls.map(|it| it.function.clone()));
     let all = misfire_functions::names().map(|parts| parts.concat());
@@ -37,17 +42,19 @@ pub fn gaps(label: &str, target: &Target, calls: BTreeMap<&str, Finding>) -> Vec
     let (tested, others): (Vec<_>, Vec<_>) = calls.into_iter().partition(|it| is_tested(it.0));
     let gap = |(calls, how): (Vec<(&str, Finding)>, &str)| {
         let names = Vec::from_iter(calls.iter().map(|(function, _)| *function));
-        let (what, filter) = match names.len() {
+        let what = match names.len() {
             0 => return None,
-            1..=MOST_LISTED => {
-                (names.join(", "), format!("mpi/{{limit,*/{}}}/*", names.join(",*/")))
-            }
-            many => (count(many, "function"), "mpi/*".to_owned()),
+            1..=MOST_LISTED => names.join(", "),
+            many => count(many, "function"),
+        };
+        // The new file takes the target's place, so it has to measure all that the target does.
+        let wanted = Vec::from_iter(&measured(target) | &names.into_iter().collect());
+        let filter = match wanted.len() {
+            ..=MOST_LISTED => format!("mpi/{{limit,*/{}}}/*", wanted.join(",*/")),
+            _ => "mpi/*".to_owned(),
         };
         let selector = target.selector.iter().map(String::as_str);
-        // A run for the scripts alone would leave every other function unmeasured.
-        let rest =
-            ["--filter", if how.is_empty() { &filter } else { "mpi/*" }, "--out", "run.json"];
+        let rest = ["--filter", &filter, "--out", "run.json"];
         let command = shell_line(["misfire", "run"].into_iter().chain(selector).chain(rest));
         let place = if target.selector == ["--host"] { " on that machine" } else { "" };
         let summary = format!(
