@@ -7,7 +7,7 @@ use misfire_protocol::check::log::Event;
 use smallvec::SmallVec;
 
 use super::{requests, substitutes};
-use crate::agree::{agreement, waivers};
+use crate::agree::{agreement, post, waivers};
 use crate::base::supervisor::is_thorough;
 use crate::interpose::abi::{ABI, Handle};
 use crate::interpose::argument::{Argument, Array};
@@ -104,6 +104,8 @@ impl Open {
 pub fn unverified(open: &[Open]) -> SmallVec<[&Open; 4]> {
     if !open.iter().all(Open::is_verified) {
         agreement::poll();
+    } else if open.iter().any(|open| open.record.is_some()) {
+        post::reap_sends();
     }
     let is_waived = |open: &Open| open.record.as_deref().is_some_and(waivers::covers);
     open.iter().filter(|open| !open.is_verified() && !is_waived(open)).collect()

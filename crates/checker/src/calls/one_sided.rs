@@ -63,7 +63,11 @@ pub fn access(call: &Invocation, arguments @ [target, ..]: [Argument; 3]) -> c_i
     let Some(fence) = faults::insist(call, fence) else { return requests::unfollowed(call) };
     let access = transfer.access.map(|access| Access { fence, ..access });
     log::add(access.map(Event::Access));
-    let holds = SmallVec::from_iter(buffers::hold(&transfer.spans, &deed));
+    // An epoch may have millions of accesses from one buffer.
+    let is_held = |span| window.last_held(target.int()).is_some_and(|last| last.covers(span));
+    let is_repeat = call.new_request().is_none() && transfer.spans.iter().all(is_held);
+    let spans = if is_repeat { &[] } else { &transfer.spans[..] };
+    let holds = SmallVec::from_iter(buffers::hold(spans, &deed));
     window.hold(target.int(), &holds);
     let Some(output) = call.new_request() else { return call.forward() };
     // A request that fetches is complete only once its target has been reached.

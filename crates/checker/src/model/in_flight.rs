@@ -81,7 +81,13 @@ impl Hold {
     }
 
     pub fn is_held(self) -> bool {
-        TABLE.lock().held[usize::from(self.writes)].contains(self.key)
+        TABLE.lock().held[usize::from(self.writes)].get(self.key).is_some()
+    }
+
+    /// Whether it only reads these very bytes, and is still held.
+    pub fn covers(self, span: &Span) -> bool {
+        let is_same = |it: &Held| it.copies == span.copies && Arc::ptr_eq(&it.layout, &span.layout);
+        !self.writes && !span.writes && TABLE.lock().held[0].get(self.key).is_some_and(is_same)
     }
 
     fn take(self) -> Option<Held> {

@@ -40,6 +40,10 @@ impl Window {
         own.extend(holds);
     }
 
+    pub fn last_held(&self, target: c_int) -> Option<Hold> {
+        locked(&self.held).get(&target)?.last().copied()
+    }
+
     /// Those of the accesses to `target`, or to any.
     pub fn take_held(&self, target: Option<c_int>) -> Vec<Hold> {
         let mut held = locked(&self.held);

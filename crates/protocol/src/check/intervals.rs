@@ -35,8 +35,8 @@ impl<T> Intervals<T> {
         self.all.is_empty()
     }
 
-    pub fn contains(&self, key: Key) -> bool {
-        self.all.contains_key(&key)
+    pub fn get(&self, key: Key) -> Option<&T> {
+        self.all.get(&key).map(|(_, value)| value)
     }
 
     #[inline]
