@@ -24,6 +24,14 @@ const SEED: u64 = 5;
 /// How many run in one container, and so how many an interrupted test can lose.
 const BATCH: usize = 100;
 
+/// Their outcomes depend on the probe, so a program of its own may show another.
+const DEPEND_ON_THE_PROBE: [&str; 2] = [
+    // The probe holds one communicator itself.
+    "mpi/limit/MPI_Comm_dup/valid,most-communicators",
+    // The block is shorter than its length says, so the library reads whatever follows it.
+    "opencl/program/clCreateProgramWithBinary/binaries=garbage",
+];
+
 #[derive(Clone, Copy, Debug)]
 enum Sample {
     Random(usize),
@@ -142,6 +150,7 @@ fn check(platform: &str, sample: Sample) {
                 | outcomes.insert(baseline.allowed(&it.id))
         });
     }
+    chosen.retain(|it| !DEPEND_ON_THE_PROBE.contains(&it.id.as_str()));
     let bugs = KnownBugs::load(&project).unwrap().bugs;
     for bug in bugs.iter().filter(|bug| bug.platforms.iter().any(|name| name == platform)) {
         let filter: Filter = bug.scenarios.parse().unwrap();
@@ -155,7 +164,6 @@ fn check(platform: &str, sample: Sample) {
     let key = |scenario: &Scenario| files::key([&image, RUN_ONE, &source(&baseline, scenario)]);
     let notes = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{platform}-{sample:?}.txt"));
     let mut agreed = fs::read_to_string(&notes).unwrap_or_default();
-    println!("{platform}: {} reproducers of {}", chosen.len(), scenarios.len());
     chosen.retain(|scenario| !agreed.contains(&key(scenario)));
 
     let mut disagreements = String::new();
