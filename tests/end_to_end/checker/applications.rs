@@ -177,13 +177,17 @@ mod full_tier {
     #[test]
     #[ignore = "needs `cargo xtask test --tier full`"]
     fn opencoarrays_gives_the_same_results() {
-        let farewell = [Explained {
+        const FAREWELL: Explained = Explained {
             kind: "never-received",
             mentions: "finalize_internal",
             reason: "each image tells the others that it has stopped, and none listens",
-        }];
-        for platform in MPIS {
-            compare(platform, "opencoarrays", &farewell);
-        }
+        };
+        let refused = Explained {
+            kind: "leak",
+            mentions: "_gfortran_caf_init",
+            reason: "MPICH returns an error from MPI_Comm_free, over that message",
+        };
+        compare(OPEN_MPI, "opencoarrays", &[FAREWELL]);
+        compare(MPICH, "opencoarrays", &[FAREWELL, refused]);
     }
 }
