@@ -29,14 +29,14 @@ const CUDA: [Library; 5] = [
     library(["cublas", "cublas_v2.h", "-lcublas", "cublasGetStatusName(code)"]),
     library(["cu", "cuda.h", "-lcuda", "(cuGetErrorName(code, &name), name)"]),
     library(["nvrtc", "nvrtc.h", "-lnvrtc", "nvrtcGetErrorString(code)"]),
-    library(["nccl", "nccl.h", "-lnccl", "ncclGetErrorString(code)"]),
+    library(["nccl", "nccl.h", "-lnccl", "NULL"]),
 ];
 #[rustfmt::skip]
 const OTHERS: [Library; 5] = [
     library(["hipblas", "hipblas/hipblas.h", "-lhipblas", "hipblasStatusToString(code)"]),
     library(["hiprtc", "hip/hiprtc.h", "-lamdhip64", "hiprtcGetErrorString(code)"]),
     library(["hip", "hip/hip_runtime_api.h", "-lamdhip64", "hipGetErrorName(code)"]),
-    library(["nccl", "rccl/rccl.h", "-lrccl", "ncclGetErrorString(code)"]),
+    library(["nccl", "rccl/rccl.h", "-lrccl", "NULL"]),
     library(["cl", "CL/cl.h", "-lOpenCL", "NULL"]),
 ];
 
@@ -76,8 +76,14 @@ impl Program<'_> {
         self.names.contains(name)
     }
 
-    /// OpenCL has no function that names a code.
-    fn opencl_errors(&self) -> impl Iterator<Item = &&str> {
-        self.heading.words.iter().filter(|name| name.starts_with("CL_"))
+    /// OpenCL and NCCL have no function that names a code.
+    fn unnamed_errors(&self) -> impl Iterator<Item = &&str> {
+        // NCCL's functions have the same prefix, and a skipped scenario's outcome may name one.
+        let of_nccl = |name: &str| {
+            let starts =
+                ["ncclUnhandled", "ncclSystem", "ncclInternal", "ncclInvalid", "ncclRemote"];
+            starts.iter().any(|start| name.starts_with(start))
+        };
+        self.heading.words.iter().filter(move |name| name.starts_with("CL_") || of_nccl(name))
     }
 }
