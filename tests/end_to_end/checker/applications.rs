@@ -177,17 +177,13 @@ mod full_tier {
     #[test]
     #[ignore = "needs `cargo xtask test --tier full`"]
     fn opencoarrays_gives_the_same_results() {
-        const FAREWELL: Explained = Explained {
+        let farewell = [Explained {
             kind: "never-received",
             mentions: "finalize_internal",
             reason: "each image tells the others that it has stopped, and none listens",
-        };
-        let refused = Explained {
-            kind: "leak",
-            mentions: "_gfortran_caf_init",
-            reason: "MPICH returns an error from MPI_Comm_free, over that message",
-        };
-        compare(OPEN_MPI, "opencoarrays", &[FAREWELL]);
-        compare(MPICH, "opencoarrays", &[FAREWELL, refused]);
+        }];
+        for platform in MPIS {
+            compare(platform, "opencoarrays", &farewell);
+        }
     }
 }
