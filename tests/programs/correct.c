@@ -313,3 +313,13 @@ CASE(many_communicators) {
     /* Less than the smallest allocation a round. */
     EXPECT(mallinfo2().uordblks < early + 90000 * 8);
 }
+
+/* The long block lies where the short ones were. */
+CASE(legal_reused_memory) {
+    static char *short_ones[2000];
+    for (int i = 0; i < 2000; i++) short_ones[i] = malloc(200);
+    for (int i = 0; i < 2000; i++) free(short_ones[i]);
+    char *long_one = calloc(100, 1000), *other = malloc(1000);
+    for (int at = 0; at < 99000; at += 1000)
+        MPI_Sendrecv(long_one + at, 1000, MPI_CHAR, 0, 0, other, 1000, MPI_CHAR, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+}

@@ -63,7 +63,8 @@ CASE(type_between_groups, "type-signature", "from MPI_Intercomm_create") {
 }
 CASE(type_beside_a_cancelled_listener, "type-signature", "1 x MPI_INT is received as 1 x MPI_FLOAT") {
     MPI_Irecv(room, 1, MPI_INT, MPI_ANY_SOURCE, 99, WORLD, &request);
-    send(1, MPI_INT, 0), receive(1, MPI_FLOAT, 0);
+    send(1, MPI_INT, 0);
+    if (is_last) MPI_Recv(malloc(4), 1, MPI_FLOAT, 0, 0, WORLD, IGNORE);
     MPI_Cancel(&request), MPI_Request_free(&request);
 }
 CASE(type_after_a_cancelled_send, "type-signature", "1 x MPI_INT is received as 1 x MPI_FLOAT") {
@@ -73,7 +74,8 @@ CASE(type_after_a_cancelled_send, "type-signature", "1 x MPI_INT is received as 
     if (rank == 0) MPI_Wait(&request, &status), MPI_Test_cancelled(&status, &is_cancelled);
     MPI_Bcast(&is_cancelled, 1, MPI_INT, 0, WORLD);
     if (!is_cancelled) receive(1, MPI_INT, 7);
-    send(1, MPI_INT, 0), receive(1, MPI_FLOAT, 0);
+    send(1, MPI_INT, 0);
+    if (is_last) MPI_Recv(malloc(4), 1, MPI_FLOAT, 0, 0, WORLD, IGNORE);
 }
 CASE(type_among_threads, "type-signature", "1 x MPI_INT is received as 1 x MPI_FLOAT") {
     void *work(void *unused) {
@@ -97,7 +99,8 @@ CASE(type_after_many_others, "type-signature", "{5000 x MPI_INT, MPI_FLOAT}") {
 CASE(mpi4_type_behind_an_exchange, "type-signature", "1 x MPI_INT is received as 1 x MPI_FLOAT") {
     MPI_Isendrecv(data, 1, MPI_INT, (rank + 1) % size, 0, room, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &request);
     MPI_Wait(&request, IGNORE), MPI_Barrier(WORLD);
-    send(1, MPI_INT, 0), receive(1, MPI_FLOAT, 0);
+    send(1, MPI_INT, 0);
+    if (is_last) MPI_Recv(malloc(4), 1, MPI_FLOAT, 0, 0, WORLD, IGNORE);
 }
 CASE(mpi4_partitioned, "type-signature", "4 x MPI_INT is received as 4 x MPI_FLOAT") {
     if (rank == 0) MPI_Psend_init(data, 2, 2, MPI_INT, LAST, 0, WORLD, MPI_INFO_NULL, &request);

@@ -2,6 +2,10 @@
 #include <mpi.h>
 #include <stdio.h>
 
+/* It passes allocations on, and sees no block freed. */
+void *__libc_malloc(size_t bytes);
+void *malloc(size_t bytes) { return __libc_malloc(bytes); }
+
 int MPI_Barrier(MPI_Comm comm) {
     puts("profiled");
     return PMPI_Barrier(comm);

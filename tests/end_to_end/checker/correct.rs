@@ -62,7 +62,10 @@ fn another_profiling_tool_still_sees_its_calls() {
         "mpicc -shared -fPIC /programs/profiler.c -o libprofiler.so && {BUILD} /tmp/libprofiler.so"
     );
     let job = "check -- mpiexec -n 2 ../right legal_transfer";
-    for checked in MPIS.iter().flat_map(|mpi| run_jobs(mpi, &build, &[job])) {
+    let jobs = [job, "check -- mpiexec -n 1 ../right legal_reused_memory"];
+    for results in MPIS.map(|mpi| run_jobs(mpi, &build, &jobs)) {
+        results[1].exited(0);
+        let checked = &results[0];
         assert_eq!(checked.exited(0).printed.matches("profiled").count(), 2);
         checked.says("1 collective and 1 message checked on 2 ranks");
     }

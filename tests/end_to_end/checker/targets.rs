@@ -294,7 +294,7 @@ const PAIRS: [[&str; 2]; 2] = [MPIS, [MPIS[1], MPIS[0]]];
 #[test]
 #[ignore = "needs `cargo xtask test`"]
 fn a_sample_of_the_differences_is_predicted_and_of_the_legal_scenarios_none() {
-    for (pair, step) in PAIRS.into_iter().zip([7, 14]) {
+    for (pair, step) in PAIRS.into_iter().zip([7, 11]) {
         let (total, missed) = missed_differences(pair, step);
         assert!(total >= 20 && missed <= total.div_ceil(20));
         assert_no_legal_scenario_is_flagged(pair, 23);

@@ -106,10 +106,10 @@ pub fn release(kind: Kind, handle: Handle, by: Origin) -> bool {
     true
 }
 
-/// Undoes [`release`], for a call that has failed.
+/// Undoes [`release`], for a call that has failed. The program has tried, so it is no leak.
 pub fn restore(kind: Kind, handle: Handle) {
     if let Some(object) = locked(&TABLE).objects.get_mut(&(kind, handle)) {
-        (object.references, object.freed) = (object.references + 1, None);
+        (object.references, object.freed, object.is_owned) = (object.references + 1, None, false);
     }
 }
 

@@ -23,6 +23,9 @@ pub fn measure(call: &Invocation, place: Place, spans: &mut [Span]) -> bool {
             home = Home::of(call, address);
         }
         span.home = home.clone();
+        if span.overrun().is_some() {
+            span.home.widen(address);
+        }
         variables::log_use(call, place, span);
     }
     let mut all_fit = true;

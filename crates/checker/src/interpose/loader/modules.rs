@@ -12,6 +12,8 @@ const LANDMARK: &[u8] = b"PMPI_Wtick";
 /// How the names begin that only MPI's own layers for Fortran and C++ define.
 const BINDINGS: [&[u8]; 3] = [b"pmpi_", b"mpi_sizeof", b"_ZN3MPI4InitE"];
 
+const ALLOCATOR: [&[u8]; 4] = [b"malloc", b"calloc", b"realloc", b"free"];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
     Program,
@@ -27,6 +29,7 @@ pub enum Part {
 pub struct Module {
     pub image: Image,
     pub part: Part,
+    /// One that has only some of the functions passes its calls on, as OpenFOAM's `malloc` does.
     pub is_allocator: bool,
     /// Whether it came with the program, and so is never unloaded.
     pub is_permanent: bool,
@@ -41,7 +44,8 @@ static LIST: AtomicPtr<Vec<&'static Module>> = AtomicPtr::new(std::ptr::null_mut
 
 impl Module {
     fn new(image: Image, name: String, is_permanent: bool) -> Self {
-        let [mut is_library, mut is_binding, mut is_allocator] = [false; 3];
+        let ([mut is_library, mut is_binding], mut allocates) =
+            ([false; 2], ALLOCATOR.map(|_| false));
         let ([mut has_component, mut uses_internals], mut wrappers) = ([false; 2], Vec::new());
         for symbol in image.symbols() {
             let begins = |start: &[u8]| symbol.name.starts_with(start);
@@ -50,7 +54,7 @@ impl Module {
                 continue;
             };
             is_library |= symbol.name == LANDMARK;
-            is_allocator |= symbol.name == b"malloc";
+            allocates.iter_mut().zip(ALLOCATOR).for_each(|(has, name)| *has |= symbol.name == name);
             is_binding |= BINDINGS.into_iter().any(begins);
             has_component |= begins(b"mca_");
             if symbol.is_function && begins(b"MPI_") {
@@ -68,7 +72,14 @@ impl Module {
             () if name.contains("/mpi4py/") => Part::Mpi4py,
             () => Part::Program,
         };
-        Module { image, part, is_allocator, is_permanent, name, wrappers }
+        Module {
+            image,
+            part,
+            is_allocator: !allocates.contains(&false),
+            is_permanent,
+            name,
+            wrappers,
+        }
     }
 
     pub fn is_executable(&self) -> bool {

@@ -99,15 +99,15 @@ pub unsafe fn follow() -> io::Result<()> {
     extern "C" fn on_free(block: usize) {
         forget(block);
     }
-    let Some(owner) = modules::all().iter().find(|module| module.is_allocator) else {
-        return Ok(());
-    };
-    if let Some(install) = owner.image.definition(SANITIZERS_HOOKS) {
+    let mut allocators = modules::all().iter().filter(|module| module.is_allocator);
+    if let Some(install) =
+        allocators.clone().next().and_then(|it| it.image.definition(SANITIZERS_HOOKS))
+    {
         let mut hooks = misfire_trampoline::Arguments::default();
         (hooks[0], hooks[1]) = (on_malloc as *const () as usize, on_free as *const () as usize);
         // SAFETY: it takes two such functions.
         unsafe { misfire_trampoline::call(install as _, &hooks) };
-    } else if !owner.is_executable() {
+    } else if let Some(owner) = allocators.find(|module| !module.is_executable()) {
         // An allocator inside the program is left alone, since the loader has no part in its calls.
         // SAFETY: each route makes the call as it came.
         unsafe { Diversions::of(owner, |name, real| Spare::lead_to(real, route_of(name)?)) }?;

@@ -120,13 +120,18 @@ pub fn size_at(start: usize) -> Option<usize> {
 
 /// The block that `address` is in.
 pub fn block_around(address: usize) -> Option<Range<usize>> {
-    let on_level = |(level, bits): (usize, &u32)| {
+    blocks_around(address).next()
+}
+
+/// The shortest first. There are several only if one has been freed behind the checker's back.
+pub fn blocks_around(address: usize) -> impl Iterator<Item = Range<usize>> {
+    let on_level = move |(level, bits): (usize, &u32)| {
         let longest = LEVELS.get(level + 1).map_or(LARGEST.load(Relaxed), |next| 1 << next);
         let cells = (0..=(longest >> bits) + 1).map_while(|back| address.checked_sub(back << bits));
         let mut blocks = cells.filter_map(|cell| Some(in_cell(*bits, cell)?.0));
         blocks.find(|block| block.start <= address).filter(|block| address < block.end)
     };
-    LEVELS.iter().enumerate().find_map(on_level)
+    LEVELS.iter().enumerate().filter_map(on_level)
 }
 
 /// If it succeeds, the block is pinned until it is freed.

@@ -42,6 +42,15 @@ impl Home {
             .unwrap_or(Home::Unknown)
     }
 
+    /// A second look, before a buffer is blamed for leaving it.
+    pub fn widen(&mut self, address: usize) {
+        if let Home::Heap(block) = self
+            && let Some(widest) = heap::blocks_around(address).last()
+        {
+            *block = widest;
+        }
+    }
+
     /// No buffer that begins there can reach outside it.
     #[inline]
     pub fn bytes(&self) -> Option<&Range<usize>> {
