@@ -8,7 +8,7 @@ use regex_lite::Regex;
 
 const MOST_FOLDERS: usize = 8;
 /// What may lie beside the folders, and use any of them.
-const ON_TOP: [&str; 5] = ["lib.rs", "main.rs", "api.rs", "released.rs", "bin"];
+const ON_TOP: [&str; 4] = ["lib.rs", "main.rs", "api.rs", "bin"];
 
 /// The crate's rows in the table of folders, lowest first.
 fn folders_of(name: &str) -> Vec<String> {

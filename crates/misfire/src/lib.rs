@@ -42,14 +42,11 @@ pub mod util;
 pub mod workflow;
 
 mod api;
-mod released;
 
 pub use api::{Error, Run, diff, load};
 pub use misfire_catalog::{Catalog, Intent, Scenario, Verdict};
 pub use model::arch::Arch;
 pub use model::manifest::{RunManifest, ScenarioResult};
-#[doc(hidden)]
-pub use released::*;
 pub use results::diff::{Diff, Group, Kind};
 
 /// This version of misfire.

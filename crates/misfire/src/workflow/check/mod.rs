@@ -39,18 +39,8 @@ pub struct Options {
     pub targets: Option<Targets>,
 }
 
-/// [`run_with`] no option but the timeout.
-pub fn run(
-    checker: &Path,
-    scratch: &Path,
-    command: &[OsString],
-    timeout: Option<Duration>,
-) -> Result<Conclusion> {
-    run_with(checker, scratch, command, &Options { timeout, ..Options::default() })
-}
-
 /// `command` is the launcher and its arguments. `scratch` has to be in every rank's reach.
-pub fn run_with(
+pub fn run(
     checker: &Path,
     scratch: &Path,
     command: &[OsString],

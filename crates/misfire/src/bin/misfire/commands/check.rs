@@ -83,7 +83,7 @@ impl Check {
         let Check { timeout, collectives_only, strict, .. } = self;
         let options = check::Options { timeout, collectives_only, strict, allowances, targets };
         let conclusion =
-            check::run_with(&kit.dir.join(CHECKER_FILE), &scratch, &self.command, &options)?;
+            check::run(&kit.dir.join(CHECKER_FILE), &scratch, &self.command, &options)?;
         check::tell(&conclusion.lines());
         if let Some(report) = &self.report {
             files::write_whole(report, &text::json(&conclusion)?)?;
