@@ -58,7 +58,8 @@ CASE(truncation_in_a_wait, "handled-error", "too long for its receive of 1 x MPI
 CASE(no_room_to_buffer, "handled-error", "MPI_ERR_BUFFER") {
     MPI_Comm comm = returning();
     MPI_Buffer_attach(malloc(MPI_BSEND_OVERHEAD), MPI_BSEND_OVERHEAD);
-    FAILS(MPI_Bsend(calloc(1 << 20, 4), 1 << 20, MPI_FLOAT, 1 - rank, 0, comm));
+    static float many[1 << 20];
+    FAILS(MPI_Bsend(many, 1 << 20, MPI_FLOAT, 1 - rank, 0, comm));
     MPI_Comm_free(&comm), exchange(WORLD);
 }
 CASE(file, "handled-error", "opened with MPI_MODE_RDONLY") {

@@ -194,7 +194,8 @@ CASE(changed_in_a_column, "buffer-changed", "MPI_Isend has its buffer changed") 
 }
 CASE(changed_among_many_blocks, "buffer-changed", "MPI_Isend has its buffer changed") {
     int *first = calloc(256, 4);
-    for (int i = 0; i < 200000; i++) *(volatile char *)malloc(1024) = 0;
+    static void *others[200000];
+    for (int i = 0; i < 200000; i++) others[i] = malloc(1024);
     if (rank == 0) MPI_Isend(first + 64, 8, MPI_INT, LAST, 0, WORLD, &request), first[70]++, MPI_Wait(&request, IGNORE);
     receive(8, MPI_INT, 0);
 }

@@ -26,11 +26,11 @@ CASE(symbols) {
 
 /* Open MPI attaches only so many pages to a window. */
 CASE(heap_layout) {
-    char *blocks[250];
+    uintptr_t blocks[250];
     int pages = 1;
     for (int i = 0; i < 250; i++) {
         for (int j = 0; j < 4; j++) MPI_Send(data + j, 1, MPI_INT, MPI_PROC_NULL, 4 * i + j, WORLD);
-        blocks[i] = malloc(3000);
+        blocks[i] = (uintptr_t)malloc(3000);
         pages += i > 100 && blocks[i] - blocks[i - 1] != blocks[100] - blocks[99];
     }
     SAY("the blocks are %s\n", pages < 20 ? "side by side" : "scattered");
