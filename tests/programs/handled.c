@@ -55,6 +55,14 @@ CASE(truncation_in_a_wait, "handled-error", "too long for its receive of 1 x MPI
     if (is_last) FAILS(MPI_Waitall(1, &request, MPI_STATUSES_IGNORE));
     exchange(WORLD);
 }
+CASE(truncation_after_a_probe, "handled-error", "too long for its receive of 1 x MPI_INT") {
+    MPI_Message message;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    if (is_last) MPI_Mprobe(0, 0, WORLD, &message, IGNORE);
+    else MPI_Send(data, 2, MPI_INT, 1, 0, WORLD);
+    if (is_last) FAILS(MPI_Mrecv(room, 1, MPI_INT, &message, IGNORE));
+    exchange(WORLD);
+}
 CASE(no_room_to_buffer, "handled-error", "MPI_ERR_BUFFER") {
     MPI_Comm comm = returning();
     MPI_Buffer_attach(malloc(MPI_BSEND_OVERHEAD), MPI_BSEND_OVERHEAD);
@@ -92,9 +100,25 @@ CASE(mpich_handler_of_the_world, "handled-error", "dest is 2") {
 static jmp_buf caught;
 static void jump(MPI_Comm *comm, int *code, ...) { longjmp(caught, 1); }
 
-CASE(handler_that_jumps, "handled-error", "tag is -5") {
+static void set_jumping(void) {
     MPI_Errhandler handler;
     MPI_Comm_create_errhandler(jump, &handler), MPI_Comm_set_errhandler(WORLD, handler);
+}
+
+CASE(truncation_that_jumps, "handled-error", "too long for its receive of 1 x MPI_INT") {
+    set_jumping();
+    if (!is_last) MPI_Send(data, 2, MPI_INT, 1, 0, WORLD);
+    else if (!setjmp(caught)) MPI_Recv(room, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, IGNORE), abort();
+    exchange(WORLD);
+}
+CASE(truncation_that_jumps_from_a_wait, "handled-error", "too long for its receive of 1 x MPI_INT") {
+    set_jumping();
+    if (!is_last) MPI_Send(data, 2, MPI_INT, 1, 0, WORLD);
+    else if (!setjmp(caught)) MPI_Irecv(room, 1, MPI_INT, 0, 0, WORLD, &request), MPI_Wait(&request, IGNORE), abort();
+    exchange(WORLD);
+}
+CASE(handler_that_jumps, "handled-error", "tag is -5") {
+    set_jumping();
     if (!setjmp(caught)) MPI_Send(data, 1, MPI_INT, 0, -5, WORLD), abort();
     exchange(WORLD);
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use misfire_protocol::check::log::Event;
 use smallvec::SmallVec;
 
-use super::{requests, substitutes};
+use super::{own_handlers, requests, substitutes};
 use crate::agree::{agreement, post, waivers};
 use crate::base::supervisor::is_thorough;
 use crate::interpose::abi::{ABI, Handle};
@@ -136,6 +136,11 @@ impl<'a> Batch<'a> {
     /// The one to make.
     pub fn call(&self) -> &Invocation {
         self.statuses.as_ref().map_or(self.given, |statuses| &statuses.call)
+    }
+
+    pub fn forward(&self) -> c_int {
+        let receives = self.open.iter().filter_map(|it| Some((it.plan.receiver?, Some(it.handle))));
+        own_handlers::receiving(receives, || self.call().forward())
     }
 
     /// Runs `test` with the unverified requests null. Also says whether there were any.

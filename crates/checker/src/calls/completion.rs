@@ -32,7 +32,7 @@ pub fn wait(call: &Invocation, [requests]: [Argument; 1]) -> c_int {
         agreement::await_verification(record);
     }
     batch.enter(false);
-    let code = batch.call().forward();
+    let code = batch.forward();
     batch.settle(code, Some);
     activity::leave();
     code
@@ -41,7 +41,7 @@ pub fn wait(call: &Invocation, [requests]: [Argument; 1]) -> c_int {
 pub fn test(call: &Invocation, [requests, flag]: [Argument; 2]) -> c_int {
     let batch = Batch::of(call, requests);
     flag.set_output(0);
-    let code = if unverified(&batch.open).is_empty() { batch.call().forward() } else { SUCCESS };
+    let code = if unverified(&batch.open).is_empty() { batch.forward() } else { SUCCESS };
     batch.settle(code, |index| (flag.output() != 0).then_some(index));
     activity::tested(flag.output() != 0);
     code
@@ -61,7 +61,7 @@ fn listing([outcount, indices]: [Argument; 2], at: usize) -> Option<usize> {
 pub fn test_any(call: &Invocation, [requests, index, flag]: [Argument; 3]) -> c_int {
     let batch = Batch::of(call, requests);
     index.set_output(UNDEFINED);
-    let (code, hid_some) = batch.hiding_unverified(|| batch.call().forward());
+    let (code, hid_some) = batch.hiding_unverified(|| batch.forward());
     if hid_some && index.output() == UNDEFINED {
         flag.set_output(0);
     }
@@ -73,7 +73,7 @@ pub fn test_any(call: &Invocation, [requests, index, flag]: [Argument; 3]) -> c_
 pub fn test_some(call: &Invocation, [requests, outcount, indices]: [Argument; 3]) -> c_int {
     let batch = Batch::of(call, requests);
     outcount.set_output(0);
-    let (code, hid_some) = batch.hiding_unverified(|| batch.call().forward());
+    let (code, hid_some) = batch.hiding_unverified(|| batch.forward());
     if hid_some && outcount.output() == UNDEFINED {
         outcount.set_output(0);
     }
@@ -121,7 +121,7 @@ fn wait_hiding(
     batch.enter(true);
     let code = loop {
         if unverified(&batch.open).is_empty() {
-            break batch.call().forward();
+            break batch.forward();
         }
         match batch.hiding_unverified(|| test(batch.call())) {
             (SUCCESS, _) if !found() => std::thread::yield_now(),

@@ -14,7 +14,8 @@ use super::collectives::{self as coll, Flow::*};
 use super::dispatch::dispatch;
 use super::{
     communicators as comm, completion, datatypes, epochs, extensions, files, lifetime, one_sided,
-    point_to_point as p2p, reductions, requests, sessions, spawning, topologies, windows,
+    own_handlers, point_to_point as p2p, reductions, requests, sessions, spawning, topologies,
+    windows,
 };
 use crate::interpose::entry::{self, Exports, export, handler};
 use crate::interpose::invocation::{Handler, Invocation, Wrapping};
@@ -52,6 +53,12 @@ static ON_START: extern "C" fn() = {
 #[unsafe(no_mangle)]
 extern "C" fn __asan_default_options() -> *const c_char {
     ASAN_OPTION.as_ptr()
+}
+
+/// ThreadSanitizer sees the checker's calls to libc, but not the locks that order them.
+#[unsafe(no_mangle)]
+extern "C" fn __tsan_default_suppressions() -> *const c_char {
+    c"called_from_lib:/checker.so\n".as_ptr()
 }
 
 /// A function from a name to its handler. A large-count form has that of the usual one.
@@ -239,6 +246,7 @@ handlers! { others:
     "Comm_create_keyval", "Type_create_keyval", "Win_create_keyval" => keys::create(keyval);
     "Buffer_attach", "Comm_attach_buffer", "Session_attach_buffer" => p2p::attach();
     "Comm_get_attr", "Attr_get" => tag_bound::get(keyval, attribute_val, flag);
+    "Comm_create_errhandler" => own_handlers::create(errhandler_fn);
     "Cancel" => completion::cancel(request);
     "Request_get_status_any", "Request_get_status_all",
     "Request_get_status_some" => completion::get_statuses(requests);

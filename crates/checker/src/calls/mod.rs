@@ -14,6 +14,7 @@ mod files;
 mod lifetime;
 mod meeting;
 mod one_sided;
+mod own_handlers;
 mod point_to_point;
 mod reductions;
 mod requests;

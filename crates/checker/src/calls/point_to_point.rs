@@ -10,7 +10,7 @@ use misfire_protocol::check::ledger::Gap;
 use misfire_protocol::check::log::{ANY, Direction, Event, Post, Slot};
 use smallvec::SmallVec;
 
-use super::requests;
+use super::{own_handlers, requests};
 use crate::interpose::abi::{ABI, ANY_TAG, SUCCESS};
 use crate::interpose::argument::Argument;
 use crate::interpose::invocation::Invocation;
@@ -213,10 +213,11 @@ fn run<'a, const N: usize>(call: &Invocation, halves: impl Fn() -> [Half<'a>; N]
         more: !plan.is_logged || plan.may_fail,
     };
     activity::wait(call, place, None, awaits);
-    let (code, status) = match plan.receive().filter(|receive| receive.has_wildcard()) {
+    let forward = || match plan.receive().filter(|receive| receive.has_wildcard()) {
         Some(_) => forward_with_status(call),
         None => (call.forward(), None),
     };
+    let (code, status) = own_handlers::receiving(plan.receiver.map(|it| (it, None)), forward);
     match (library_errors::has_failed(code, plan.receiver), plan.may_fail) {
         (true, true) => {}
         (true, false) => {
@@ -298,16 +299,18 @@ pub fn receive_probed(call: &Invocation, [buf, count, datatype, message]: [Argum
         Ok(plan)
     };
     let plan = faults::insist(call, check()).unwrap_or_default();
+    let mut has_failed = true;
     let code = if call.function.mode == Mode::Blocking {
         buffers::check_free(call, deed.place, &plan.spans);
-        let code = activity::follow(call);
-        library_errors::has_failed(code, plan.receiver);
+        let code =
+            own_handlers::receiving(plan.receiver.map(|it| (it, None)), || activity::follow(call));
+        has_failed = library_errors::has_failed(code, plan.receiver);
         code
     } else {
         requests::begin(call, message.next(), deed, plan.into())
     };
     match probed {
-        Some(probed) if message.handle_at() == handle && code != SUCCESS => {
+        Some(probed) if message.handle_at() == handle && code != SUCCESS && has_failed => {
             table().messages.insert(handle, probed);
         }
         probed => probed.into_iter().for_each(|(ticket, ..)| table().give_back(ticket)),

@@ -42,6 +42,7 @@ fn operation(deed: &Deed, plan: &Plan, record: Option<Arc<Record>>) -> Box<Opera
         record,
         is_cancelled: false,
         is_known_complete: false,
+        may_have_failed: false,
         original: None,
     })
 }
@@ -222,7 +223,7 @@ pub fn require_all_complete() {
     let mut by_place: HashMap<_, (Deed, &str, u64)> = HashMap::new();
     {
         let table = table();
-        let requests = table.active().filter(|(_, operation)| operation.record.is_none());
+        let requests = table.active().filter(|(_, it)| it.record.is_none() && !it.may_have_failed);
         let requests = requests.map(|(request, _)| (request.deed, "its request is active"));
         let messages =
             table.messages.values().map(|(_, deed, _)| (*deed, "its message is not received"));

@@ -122,7 +122,7 @@ macro_rules! spares {
 
 impl Spare {
     /// Gives the entry point, unless all 512 are taken.
-    pub(super) fn lead_to(real: usize, route: Route) -> Option<usize> {
+    pub fn lead_to(real: usize, route: Route) -> Option<usize> {
         type Eight<T> = [[[T; 2]; 2]; 2];
         static ALL: Eight<Eight<Eight<&Spare>>> = spares!(2 4 8 16 32 64 128 256 512);
         let sixty_four = ALL.iter().flatten().flatten().flatten().flatten().flatten();

@@ -46,7 +46,18 @@ pub unsafe fn attach(exports: &'static Exports) -> io::Result<()> {
                 name.strip_prefix('P').map_or((name, false), |it| (it, true));
             match by_name.get(plain) {
                 Some(export) => Some(export.lead_to(is_profiling.then_some(real))),
-                None if plain.starts_with("MPIX_") => Spare::lead_to(real, exports.extension),
+                None if plain.starts_with("MPIX_") => {
+                    // Open MPI 4 has the persistent collectives of MPI 4 under these names.
+                    let standard = plain.replacen("MPIX_", "MPI_", 1);
+                    let is_lacked = || module.image.definition(&standard).is_none();
+                    match by_name
+                        .get(&*standard)
+                        .filter(|_| plain.ends_with("_init") && is_lacked())
+                    {
+                        Some(export) => Some(export.lead_to(Some(real))),
+                        None => Spare::lead_to(real, exports.extension),
+                    }
+                }
                 None => None,
             }
         };

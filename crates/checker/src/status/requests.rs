@@ -34,6 +34,8 @@ pub struct Operation {
     pub is_cancelled: bool,
     /// Whether the program has learnt that it is complete, without completing the request.
     pub is_known_complete: bool,
+    /// Whether a wait for it has raised an error, and so may have ended it unseen.
+    pub may_have_failed: bool,
     /// The library's own handle, if the program has been given a substitute.
     pub original: Option<Handle>,
 }

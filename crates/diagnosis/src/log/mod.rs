@@ -119,7 +119,11 @@ impl Log {
                     .for_each(|receive| self.matching.decide(receive, peer, tag));
             }
             Event::Fill(slot, origin, room) => own.at(slot).into_iter().for_each(|probe| {
-                self.matching.verdicts.fill(probe, own.origins[origin as usize].clone(), room);
+                self.matching.verdicts.fill(
+                    probe,
+                    (origin, own.origins[origin as usize].clone()),
+                    room,
+                );
             }),
             Event::Withdraw(slot) => {
                 own.at(slot).into_iter().for_each(|it| self.matching.withdraw(it))

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use misfire_protocol::check::ledger::Gap;
-use misfire_protocol::check::log::{Direction, Origin, Post};
+use misfire_protocol::check::log::{Direction, Origin, OriginId, Post};
 use misfire_protocol::check::{Elements, Kind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -83,9 +83,16 @@ impl Verdicts {
         }
     }
 
-    pub fn fill(&mut self, probe: &Operation, origin: Rc<Origin>, room: u64) {
+    pub fn fill(&mut self, probe: &Operation, (id, origin): (OriginId, Rc<Origin>), room: u64) {
         let (peer, tag) = probe.envelope.get();
-        let post = Post { direction: Direction::Receive, peer, tag, bytes: room, ..probe.post };
+        let post = Post {
+            direction: Direction::Receive,
+            peer,
+            tag,
+            origin: id,
+            bytes: room,
+            ..probe.post
+        };
         let receive = Operation::new(probe.rank, post, origin, probe.position);
         match probe.other_half.get() {
             Some(send) if send.post.direction.sends() => self.compare(send, &receive),
