@@ -196,7 +196,11 @@ impl<'a> Footprint<'a> {
                 (start.max(1 - b.count)..end.min(a.count))
                     .try_for_each(|lead| self.copy(lead.max(0)).meet(other.copy((-lead).max(0))))
             }
-            [false, is_solid] if is_solid || length(&own) >= length(&theirs) => {
+            // Parts come before copies, of which there may be very many, and as many on the other side.
+            [false, false] if a.count > 1 && b.count == 1 => other.meet(self),
+            [false, is_solid]
+                if is_solid || a.count == 1 && b.count > 1 || length(&own) >= length(&theirs) =>
+            {
                 self.pieces(&both, usize::MAX, |piece| piece.meet(other))
             }
             _ => other.pieces(&both, usize::MAX, |piece| self.meet(piece)),
