@@ -330,7 +330,10 @@ CASE(freed_datatype, "invalid-argument", "freed it in MPI_Type_free") {
 }
 CASE(freed_communicator, "invalid-argument", "has been freed") {
     MPI_Comm comm = copy_of_world(), copy = comm;
-    for (int i = 0; i < 2; i++) MPI_Barrier(copy), MPI_Comm_free(&comm);
+    for (int i = 0; i < 2; i++) {
+        MPI_Barrier(copy);
+        if (i == 0) MPI_Comm_free(&comm);
+    }
 }
 CASE(after_finalize, "invalid-argument", "after MPI_Finalize") { MPI_Finalize(), MPI_Comm_rank(WORLD, &rank); }
 CASE(initialised_twice, "invalid-argument", "initialised before") { MPI_Init(NULL, NULL); }
