@@ -51,6 +51,12 @@ impl fmt::Display for Partition {
 }
 
 impl Filter {
+    /// Matches exactly these ids, and nothing if there are none.
+    pub fn of_ids<'a>(ids: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+        let literal = |id| globset::escape(id).replace(',', "[,]");
+        Ok(format!("{{{}}}", Vec::from_iter(ids.into_iter().map(literal)).join(",")).parse()?)
+    }
+
     pub fn matches(&self, id: &str) -> bool {
         self.glob.is_match(id) && self.partition.is_none_or(|partition| partition.holds(id))
     }
@@ -101,6 +107,15 @@ impl<'de> Deserialize<'de> for Filter {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_list_of_ids_matches_those_and_no_other() {
+        let ids = Vec::from_iter(misfire_catalog::scenarios().iter().map(|it| it.id.as_str()));
+        for chosen in [Vec::from_iter(ids.iter().copied().step_by(7)), Vec::new()] {
+            let filter = Filter::of_ids(chosen.iter().copied()).unwrap();
+            assert_eq!(Vec::from_iter(ids.iter().copied().filter(|id| filter.matches(id))), chosen);
+        }
+    }
 
     #[test]
     fn shards_are_about_even_and_hold_each_scenario_once() {

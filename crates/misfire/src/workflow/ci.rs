@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::num::NonZeroU16;
 
 use anyhow::{Result, ensure};
 
@@ -35,6 +36,9 @@ pub struct Ci {
     /// Only shard K of N of each platform's scenarios
     #[arg(long, value_name = "K/N")]
     pub partition: Option<Partition>,
+    /// Only the next COUNT scenarios that each platform has never run; bless them, and repeat
+    #[arg(long, value_name = "COUNT", conflicts_with = "partition")]
+    pub unmeasured: Option<NonZeroU16>,
     /// One launch for each scenario: slower, and beyond doubt
     #[arg(long)]
     pub isolate: bool,
@@ -51,13 +55,22 @@ impl Ci {
         filter.partition = self.partition;
         let catalog = project.catalog()?;
         let plan = |leg: Leg| {
-            let target = Target::Platform(Box::new(leg.platform.clone()));
-            (leg, Plan::from_catalog(&catalog, target, filter.clone(), &config.scenarios))
+            let plan = |filter| {
+                let target = Target::Platform(Box::new(leg.platform.clone()));
+                Plan::from_catalog(&catalog, target, filter, &config.scenarios)
+            };
+            let mut chosen = plan(filter.clone());
+            if let Some(count) = self.unmeasured {
+                chosen = plan(next_unmeasured(project, &leg, &chosen, count)?);
+            }
+            Ok((leg, chosen))
         };
-        let mut plans = Vec::from_iter(self.selection.legs(project)?.into_iter().map(plan));
+        let legs = self.selection.legs(project)?;
+        let mut plans: Vec<_> = legs.into_iter().map(plan).collect::<Result<_>>()?;
         plans.retain(|(_, plan)| !plan.is_empty());
         if plans.is_empty() {
             filter.scenarios()?;
+            ensure!(self.unmeasured.is_none(), "every scenario has run on these platforms");
         }
         ensure!(!plans.is_empty(), "`{}` matches no scenario of these platforms", filter.as_str());
 
@@ -106,7 +119,7 @@ impl Ci {
         let marker = project.all_results().join(UNFINISHED);
         let names =
             Vec::from_iter(legs.iter().map(|leg| (&leg.platform.name, leg.arch.to_string())));
-        let ways = (self.isolate, self.freshness, &self.means);
+        let ways = (self.unmeasured, self.isolate, self.freshness, &self.means);
         let options = (names, filter.as_str(), filter.is_chosen, filter.partition, ways);
         let options = format!("{options:?}");
         let is_resumed = files::read_text(&marker).is_ok_and(|earlier| earlier == options);
@@ -126,4 +139,12 @@ impl Ci {
         }
         Ok(is_resumed)
     }
+}
+
+fn next_unmeasured(project: &Project, leg: &Leg, all: &Plan, count: NonZeroU16) -> Result<Filter> {
+    let baseline = Baseline::expected(project, &leg.platform, leg.arch)?;
+    let left = Vec::from_iter(all.ids().filter(|id| baseline.measured(id).is_none()));
+    let scenarios = text::count(left.len(), "scenario");
+    text::note(&format!("{} ({}): {scenarios} left to measure", leg.platform.name, leg.arch));
+    Filter::of_ids(left.iter().take(count.get().into()).map(String::as_str))
 }

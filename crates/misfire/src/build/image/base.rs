@@ -29,8 +29,12 @@ pub fn tag(base: &str, arch: Arch) -> String {
     format!("{REPOSITORY}base:{arch}-{}", files::key([base, SCRIPT, DOCKERFILE]))
 }
 
-pub fn debian_suite(base: &str) -> Option<&str> {
-    Some(base.strip_prefix("debian:")?.trim_end_matches("-slim"))
+/// The suites that a Debian image installs from. The first is a whole system.
+pub fn debian_suites(base: &str) -> Option<Vec<&str>> {
+    Some(match base.strip_prefix("debian:")?.trim_end_matches("-slim") {
+        "experimental" => vec!["sid", "experimental"],
+        suite => vec![suite],
+    })
 }
 
 /// Remembers the bases that could not be had, so that each costs a run one attempt.
@@ -118,7 +122,7 @@ struct Bootstrap {
 
 impl Bootstrap {
     fn plan(base: &str) -> Result<Self> {
-        let suite = debian_suite(base).context("it is not a debian:<suite> image")?.to_owned();
+        let suite = debian_suites(base).context("it is not a debian:<suite> image")?[0].to_owned();
         ensure!(which::which("apt-get").is_ok(), "this host has no apt");
         let mirror = network::chosen_mirror().or_else(network::host_mirror);
         let mirror = mirror.with_context(|| format!("set {MIRROR_VARIABLE} to a Debian mirror"))?;

@@ -70,7 +70,7 @@ impl Images<'_> {
         let is_only_apt =
             packages.pypi.is_empty() && packages.conda.is_empty() && packages.dnf.is_empty();
         let mut builder = self.arch;
-        if !self.arch.is_native() && is_only_apt && base::debian_suite(base).is_some() {
+        if !self.arch.is_native() && is_only_apt && base::debian_suites(base).is_some() {
             let native = Images { arch: Arch::native(), ..*self };
             builder = native.arch;
             fs::write(context.path().join("Dockerfile"), FOREIGN_RECIPE)?;
@@ -164,8 +164,10 @@ fn package_lists(Packages { apt, dnf, pypi, conda }: &Packages) -> [(&'static st
 
 /// Fills the folder that `install.sh` reads.
 fn write_inputs(dir: &Path, base: &str, packages: &Packages) -> Result<()> {
-    let source_line = |mirror: Option<String>| match (mirror, base::debian_suite(base)) {
-        (Some(mirror), Some(suite)) => format!("deb {mirror} {suite} main contrib non-free\n"),
+    let source_line = |mirror: Option<String>| match (mirror, base::debian_suites(base)) {
+        (Some(mirror), Some(suites)) => String::from_iter(
+            suites.iter().map(|suite| format!("deb {mirror} {suite} main contrib non-free\n")),
+        ),
         _ => String::new(),
     };
     let chosen = network::chosen_mirror();
