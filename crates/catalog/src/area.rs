@@ -73,6 +73,7 @@ impl Area {
         script: &str,
         start: Start,
     ) -> &mut Scenario {
+        let needs_gpu = self.gpu_prologue.is_some();
         let prologue = self.gpu_prologue.map(|line| format!("{line}\n")).unwrap_or_default();
         self.scenarios.push(Scenario {
             id: format!("{}/{}/{name}", self.api, self.name),
@@ -80,8 +81,8 @@ impl Area {
             ranks: if self.api == Api::Mpi { MPI_RANKS } else { 1 },
             description: description.to_owned(),
             intent,
-            // Device runtimes remember earlier errors, so nothing shares a process with them.
-            start: if self.api == Api::Mpi { start } else { Start::Alone },
+            // Until a device runtime has a context, its answers depend on the calls before.
+            start: if self.api == Api::Mpi || needs_gpu { start } else { Start::Alone },
             effort: Effort::Slight,
             is_fortran: false,
             is_whole: false,
@@ -90,7 +91,7 @@ impl Area {
             is_mismatch: false,
             host_fault: None,
             trigger: None,
-            needs_gpu: self.gpu_prologue.is_some(),
+            needs_gpu,
             script: prologue + &with_fixtures(script, self.fixtures),
         });
         self.scenarios.last_mut().expect("just pushed")

@@ -64,6 +64,27 @@ pub fn rejudge(variants: &mut [Variant], label: &str, intent: Intent) {
     named.unwrap_or_else(|| panic!("there is no value called {label}")).intent = intent;
 }
 
+/// Every argument in C order: the listed one of each parameter's name, or else its default.
+pub fn completed<'a>(
+    function: &str,
+    defaults: impl Iterator<Item = (&'a str, Option<Argument>)>,
+    mut listed: Vec<Argument>,
+) -> Vec<Argument> {
+    let arguments = defaults.map(|(name, default)| {
+        let Some(index) = listed.iter().position(|argument| argument.name == name) else {
+            return default.unwrap_or_else(|| panic!("{function} needs a valid value for {name}"));
+        };
+        let argument = listed.remove(index);
+        assert!(default.as_ref() != Some(&argument), "{function} restates the default {name}");
+        argument
+    });
+    let arguments = arguments.collect();
+    if let Some(extra) = listed.first() {
+        panic!("{function} has no {}, or lists it twice", extra.name);
+    }
+    arguments
+}
+
 pub fn argument(name: &str, value: &str) -> Argument {
     Argument {
         name: name.to_owned(),
@@ -142,11 +163,11 @@ impl Argument {
         self
     }
 
-    /// Casts every value, for an array that stands for a struct of the same layout.
-    pub fn untyped(mut self) -> Self {
+    /// Casts every value. An array that stands for a struct of the same layout becomes a `void *`.
+    pub fn cast_to(mut self, c_type: &str) -> Self {
         let changes = self.variants.iter_mut().flat_map(|variant| &mut variant.changes);
         for value in changes.map(|(_, value)| value).chain([&mut self.value]) {
-            value.insert_str(0, "(void *)");
+            value.insert_str(0, &format!("({c_type})"));
         }
         self
     }

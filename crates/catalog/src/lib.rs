@@ -10,17 +10,16 @@ mod device;
 mod mpi;
 mod sign;
 mod trigger;
-mod twin;
 mod verdict;
 mod written;
 
 pub use area::names_in;
 use catalog::BUILTIN;
 pub use catalog::{Catalog, DuplicateId};
+pub use misfire_functions::device::hipify;
 use misfire_protocol::check::trigger::Trigger;
 use misfire_protocol::{Api, Effort, HostFault, Start};
 pub use sign::Sign;
-pub use twin::hipify;
 pub use verdict::{Intent, Verdict};
 pub use written::user_scenarios;
 

@@ -1,8 +1,9 @@
 //! Properties of the catalog as a whole.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use misfire_catalog::{Intent, scenarios};
+use misfire_functions::device;
 use misfire_protocol::Api;
 use misfire_script as script;
 
@@ -63,4 +64,23 @@ fn no_two_scenarios_do_the_same_thing() {
         );
         assert_eq!(seen.insert(key, &scenario.id), None, "{}", scenario.id);
     }
+}
+
+/// The scripts are compiled against the real headers, so this holds the table to those too.
+#[test]
+fn device_scripts_call_exactly_the_functions_of_the_table() {
+    let mut unused = BTreeSet::from_iter(device::all().map(|function| function.name));
+    let is_in_table = |api| [Api::Cuda, Api::Hip, Api::Opencl].contains(&api);
+    for scenario in scenarios().iter().filter(|scenario| is_in_table(scenario.api)) {
+        let statements = script::parse(&scenario.script).unwrap();
+        for script::Call { function, arguments, .. } in script::calls(&statements) {
+            let is_of_c = script::C_FUNCTIONS.iter().any(|(name, _)| name == function);
+            if !is_of_c && function != "load_library" && !function.contains("_safe_") {
+                let entry = device::find(function).expect(function);
+                assert_eq!(entry.parameters.len(), arguments.len(), "{function}");
+                unused.remove(entry.name);
+            }
+        }
+    }
+    assert_eq!(unused, BTreeSet::new());
 }

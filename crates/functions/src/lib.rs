@@ -1,4 +1,5 @@
-//! MPI's functions as data: the name and the role of each parameter, in C order.
+//! MPI's functions as data: the name and the role of each parameter, in C order. Those of CUDA, HIP
+//! and OpenCL are in [`device`].
 //!
 //! The table has the functions that misfire tests or checks, and can be read at compile time.
 //!
@@ -13,6 +14,9 @@
 
 #![no_std]
 
+extern crate alloc;
+
+pub mod device;
 mod entry;
 mod function;
 mod lookup;

@@ -7,6 +7,7 @@ mod cuda;
 mod hip;
 mod opencl;
 mod runtime;
+mod simulation;
 
 #[unsafe(no_mangle)]
 pub extern "C" fn misfire_probe_main() -> ! {

@@ -4,11 +4,12 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::panic::{self, UnwindSafe};
 
 use anyhow::{Context, Result};
+use misfire_functions::device::{self, Returns};
 use misfire_probe::{Function, Lookup, Runtime, Status, mapped_file};
 use misfire_protocol::{Api, Library};
 
 use crate::component::{Component, Stack, first_gpu, symbol};
-use crate::{cuda, hip, opencl};
+use crate::{cuda, hip, opencl, simulation};
 
 /// Codes of the probe's own functions, far from any that a runtime uses.
 const LIBRARY_NOT_FOUND: c_int = c_int::MIN;
@@ -16,19 +17,6 @@ const PANIC: c_int = c_int::MIN + 1;
 
 const STACKS: [(Api, &Stack); 3] =
     [(Api::Cuda, &cuda::STACK), (Api::Hip, &hip::STACK), (Api::Opencl, &opencl::STACK)];
-
-/// The functions that return a string where the others return a status.
-const RETURN_TEXT: [&str; 9] = [
-    "cudaGetErrorName",
-    "cudaGetErrorString",
-    "nvrtcGetErrorString",
-    "cublasGetStatusName",
-    "ncclGetErrorString",
-    "hipGetErrorName",
-    "hipGetErrorString",
-    "hiprtcGetErrorString",
-    "hipblasStatusToString",
-];
 
 pub struct Devices(&'static Stack);
 
@@ -45,7 +33,7 @@ impl Devices {
 
 impl Runtime for Devices {
     fn identify(&self) -> Result<Vec<(String, Library)>> {
-        let mut found = Vec::new();
+        let mut found = Vec::from_iter(simulation::identify()?);
         for component in self.0.components {
             let Some(library) = (component.load)() else { continue };
             let landmark = address_of(library, component.landmark);
@@ -64,8 +52,12 @@ impl Runtime for Devices {
         first_gpu((self.component_of(prefix)?.load)()?, prefix)
     }
 
+    fn settle(&self) {
+        simulation::settle();
+    }
+
     fn function(&self, name: &str) -> Lookup<Function> {
-        let returns_status = !RETURN_TEXT.contains(&name);
+        let returns_status = device::find(name).is_none_or(|it| it.returns != Returns::Text);
         let found =
             |address| Lookup::Found(Function { address, returns_status, returns_int: false });
         if name == "load_library" {
@@ -83,6 +75,9 @@ impl Runtime for Devices {
     }
 
     fn constant(&self, name: &str) -> Lookup<i64> {
+        if name == "do_nothing" {
+            return Lookup::Found(do_nothing as *const c_void as i64);
+        }
         let value = |line: &str| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok();
         self.0.constants.lines().find_map(value).map_or(Lookup::Unknown, Lookup::Found)
     }
@@ -111,6 +106,9 @@ fn address_of(library: &libloading::Library, name: &str) -> Option<*const c_void
     // SAFETY: any symbol can be taken as an address.
     unsafe { symbol(library, name) }
 }
+
+/// For any callback.
+extern "C" fn do_nothing() {}
 
 /// Asks the dynamic loader for a component, as a program that treats the GPU as optional would.
 unsafe extern "C" fn load_library(name: *const c_char) -> c_int {

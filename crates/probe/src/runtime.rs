@@ -48,6 +48,9 @@ pub trait Runtime: Sync {
     /// Waits until every rank has finished the current script.
     fn meet(&self) {}
 
+    /// Follows each call. A simulated device finishes its work here, so that none is a race.
+    fn settle(&self) {}
+
     fn function(&self, name: &str) -> Lookup<Function>;
 
     fn constant(&self, name: &str) -> Lookup<i64>;

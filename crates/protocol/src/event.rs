@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Api, Case, Library, Start};
+use crate::{Api, Case, Library, Shortfall, Start};
 
 /// Names the launch's folder. It also marks every process that belongs to the launch.
 pub const LAUNCH_DIR_VARIABLE: &str = "MISFIRE_LAUNCH";
@@ -152,6 +152,8 @@ pub enum Event {
     Rewound,
     /// The copy has called on its launcher, or on a thread that it lacks.
     ReachedOut,
+    /// From the simulated driver.
+    Shortfall(Shortfall),
     /// misfire itself went wrong.
     Fault(String),
     /// From the rank's monitor: the rank is gone.

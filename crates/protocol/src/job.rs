@@ -92,9 +92,11 @@ pub struct Case {
 }
 
 impl Case {
-    /// Whether it can run in one launch with others.
+    /// Whether it can run in one launch with others. A device runtime remembers so much that such
+    /// a launch may only confirm a baseline.
     pub fn is_harmless(&self) -> bool {
         self.start == Start::Shared
+            && (self.api == Api::Mpi || !self.expected.is_empty())
             && !self.expected.iter().any(|line| Outcome::line_is_fatal(line))
     }
 

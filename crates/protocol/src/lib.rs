@@ -10,6 +10,7 @@ mod line;
 mod outcome;
 mod package;
 mod program;
+mod simulation;
 mod stack;
 
 pub use event::{
@@ -21,12 +22,15 @@ pub use job::{
     Report, Start, is_secret,
 };
 pub use outcome::{
-    Fatal, NO_FORTRAN, NO_GPU, Outcome, RankOutcome, Returned, SUCCESS, TOO_MANY_RANKS,
+    Fatal, NO_FORTRAN, NO_GPU, Outcome, RankOutcome, Returned, SET_UP, SUCCESS, TOO_MANY_RANKS,
 };
 pub use package::PackageSystem;
 pub use program::{
     BUILD_FAILED, FINDING, INCOMPLETE, MOST_OUTPUT, NOT_CHECKED, NOT_STARTED, Program, SourceFile,
     WRONG_MPI,
+};
+pub use simulation::{
+    BEYOND_SIMULATION, DRIVER_FILE, DRIVER_LIBRARY, KERNEL_NOT_RUN, SIMULATED_DRIVER, Shortfall,
 };
 pub use stack::{Abi, HOSTS, PEER_SOCKET, Stack};
 

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 pub const SUCCESS: &str = "success";
 /// Why a scenario that needs a GPU is skipped.
 pub const NO_GPU: &str = "no GPU";
+/// How the reason begins for a scenario that did not get as far as its call under test.
+pub const SET_UP: &str = "set-up:";
 /// Why a scenario with more ranks than two is skipped.
 pub const TOO_MANY_RANKS: &str = "so many ranks do not start";
 /// Why a Fortran scenario is skipped.

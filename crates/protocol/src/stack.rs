@@ -43,6 +43,8 @@ pub struct Stack {
     pub scratch: Option<PathBuf>,
     /// Whether the second rank goes into a container of its own.
     pub has_peer: bool,
+    /// Whether AMD's kernel driver is simulated in each rank.
+    pub simulates_driver: bool,
 }
 
 impl Stack {

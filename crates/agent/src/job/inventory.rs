@@ -41,6 +41,7 @@ pub fn take(launcher: &Launcher, job: &Job) -> Result<Inventory> {
     let variables = env::vars_os().map(|(name, value)| {
         (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned())
     });
+    let has_card = !gpus.is_empty() && !job.stack.simulates_driver;
     Ok(Inventory {
         arch: ARCH.to_owned(),
         hardware: hardware(&fs::read_to_string("/proc/cpuinfo").unwrap_or_default()),
@@ -49,7 +50,7 @@ pub fn take(launcher: &Launcher, job: &Job) -> Result<Inventory> {
         libraries,
         loaded: owners.into_iter().map(|(file, key)| (file.display().to_string(), key)).collect(),
         settings: variables.filter(|(name, _)| is_setting(name)).collect(),
-        gpu_present: !gpus.is_empty() || GPU_DEVICES.iter().any(|file| Path::new(file).exists()),
+        gpu_present: has_card || GPU_DEVICES.iter().any(|file| Path::new(file).exists()),
         gpus,
         notes: launcher.programs.notes.clone(),
     })

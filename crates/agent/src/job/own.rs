@@ -11,13 +11,13 @@ use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use misfire_diagnosis::{Kind, Locator};
 use misfire_protocol::{
-    Api, BUILD_FAILED, Death, FINDING, INCOMPLETE, Inventory, MOST_OUTPUT, NOT_CHECKED,
-    NOT_STARTED, Observation, Outcome, Program, RankDetail, RankOutcome, Returned, SourceFile,
-    WRONG_MPI,
+    Api, BUILD_FAILED, Death, FINDING, INCOMPLETE, Inventory, KERNEL_NOT_RUN, MOST_OUTPUT,
+    NOT_CHECKED, NOT_STARTED, Observation, Outcome, Program, RankDetail, RankOutcome, Returned,
+    SUCCESS, Shortfall, SourceFile, WRONG_MPI,
 };
 
 use crate::launch::checker::Checker;
-use crate::launch::classify::ending;
+use crate::launch::classify::{beyond_simulation, ending, explained};
 use crate::launch::launcher::Launcher;
 use crate::launch::running::{Launch, Rank, scratch, tail};
 use crate::launch::watch::SILENCE_DEADLINE;
@@ -121,7 +121,22 @@ pub fn run(launcher: &Launcher, program: &Program, found: &Inventory) -> Result<
             ..Observation::of(outcome)
         });
     }
-    Ok(ended.observed(outcome(&ended.traces)?))
+    let seen = ended.observed(outcome(&ended.traces)?);
+    Ok(as_far_as_simulated(seen, &ended.traces))
+}
+
+/// A program that succeeds without its kernels has had its host code tested. If it fails, or if the
+/// driver lacked anything else, a GPU might have done otherwise.
+fn as_far_as_simulated(seen: Observation, traces: &[Trace]) -> Observation {
+    let shortfalls = || traces.iter().flat_map(|trace| &trace.shortfalls);
+    let Some(why) = explained(shortfalls()) else { return seen };
+    if all_succeeded(traces) && shortfalls().all(|it| matches!(it, Shortfall::Kernel(_))) {
+        let outcome = named(SUCCESS, vec![KERNEL_NOT_RUN.to_owned()]);
+        // What it printed may come from the kernels.
+        return Observation { outcome, diagnosis: Some(why), printed: Vec::new(), ..seen };
+    }
+    let diagnosis = Some(format!("{why}\nwithout that, the outcome was {}", seen.outcome));
+    Observation { diagnosis, details: seen.details, ..beyond_simulation() }
 }
 
 fn unpack(file: &SourceFile, workplace: &Path) -> Result<()> {

@@ -5,7 +5,7 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use misfire_protocol::{
-    Api, Case, Effort, Inventory, Job, NO_GPU, Observation, Outcome, TOO_MANY_RANKS,
+    Api, Case, Effort, Inventory, Job, NO_GPU, Observation, Outcome, SET_UP, TOO_MANY_RANKS,
 };
 
 use crate::job::own;
@@ -185,7 +185,7 @@ fn needs_second_opinion(case: &Case, outcome: &Outcome, ran_first: bool) -> bool
     if case.expected.contains(&line) {
         return false;
     }
-    let set_up_failed = matches!(outcome, Outcome::Skipped(reason) if reason.starts_with("set-up"));
+    let set_up_failed = matches!(outcome, Outcome::Skipped(reason) if reason.starts_with(SET_UP));
     // A fault that goes unnoticed is where a library's state shows: Open MPI sends from a null
     // buffer without crashing once two ranks have exchanged enough messages.
     let against_intent = case.legal == outcome.errors().next().is_some();
@@ -230,6 +230,9 @@ mod tests {
     fn only_harmless_cases_share_a_launch_and_only_one_prediction_is_left_to_forks() {
         let ways = |case: Case| (case.is_harmless(), case.is_forkable());
         assert_eq!(ways(case("a", Start::Shared, &[])), (true, false));
+        let on_a_device = |expected| Case { api: Api::Hip, ..case("a", Start::Shared, expected) };
+        assert_eq!(ways(on_a_device(&[])), (false, false));
+        assert_eq!(ways(on_a_device(&["success"])), (true, false));
         assert_eq!(ways(case("b", Start::Alone, &[])), (false, false));
         assert_eq!(ways(case("c", Start::Shared, &["0:success 1:hang"])), (false, true));
         assert_eq!(ways(case("d", Start::Shared, &["abort", "hang"])), (false, false));

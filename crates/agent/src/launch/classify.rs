@@ -1,10 +1,17 @@
 //! Decides what happened in a script, from the ranks' traces alone.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, bail};
-use misfire_protocol::{Case, Death, Fatal, Observation, Outcome, RankDetail, RankOutcome};
+use misfire_protocol::{
+    BEYOND_SIMULATION, Case, Death, Fatal, Observation, Outcome, RankDetail, RankOutcome, SET_UP,
+    Shortfall,
+};
 
 use crate::launch::peer::AWAIT_FAULT;
 use crate::rank::trace::{ScriptTrace, Trace};
+
+const MOST_SHORTFALLS: usize = 10;
 
 /// What `case` did as script number `index`. `outputs` is the end of what each rank printed.
 pub fn observe(
@@ -21,7 +28,32 @@ pub fn observe(
     let outcome = classify(traces, index).with_context(|| case.id.clone())?;
     let outcome = if case.ranks_race { outcome.job_wide() } else { outcome };
     let details = traces.iter().zip(outputs).map(detail).collect();
-    Ok(Observation { details, ..Observation::of(outcome) })
+    let shortfalls = traces.iter().flat_map(|trace| {
+        trace
+            .shortfalls
+            .iter()
+            .chain(trace.scripts.get(index).into_iter().flat_map(|it| &it.shortfalls))
+    });
+    Ok(match explained(shortfalls) {
+        None => Observation { details, ..Observation::of(outcome) },
+        diagnosis => Observation { diagnosis, ..beyond_simulation() },
+    })
+}
+
+/// Whatever came of it, a GPU might have done otherwise.
+pub fn beyond_simulation() -> Observation {
+    Observation::of(Outcome::Skipped(BEYOND_SIMULATION.to_owned()))
+}
+
+/// A line for each, if there are any.
+pub fn explained<'a>(shortfalls: impl Iterator<Item = &'a Shortfall>) -> Option<String> {
+    let distinct = BTreeSet::from_iter(shortfalls);
+    let mut lines = Vec::from_iter(distinct.iter().take(MOST_SHORTFALLS).map(ToString::to_string));
+    lines.extend(
+        (distinct.len() > lines.len())
+            .then(|| format!("and {} more", distinct.len() - MOST_SHORTFALLS)),
+    );
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 /// The outcome of script number `index`, once no rank will get any further with it.
@@ -49,7 +81,7 @@ fn classify(traces: &[Trace], index: usize) -> Result<Outcome> {
     let lost_in_set_up = scripts.iter().zip(&ranks).find_map(|(script, rank)| {
         let (function, _) = script.last_call.as_ref().filter(|_| !script.reached_test)?;
         let fatal = rank.fatal.as_ref().filter(|_| function != AWAIT_FAULT)?;
-        Some(format!("set-up: {function} gave {fatal}"))
+        Some(format!("{SET_UP} {function} gave {fatal}"))
     });
     Ok(lost_in_set_up.filter(|_| !died_under_test).map_or(Outcome::Ran(ranks), Outcome::Skipped))
 }

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use misfire_protocol::{Api, Case, Effort, HostFault, MPI_RANKS, Observation, Outcome, Task};
+use misfire_protocol::{
+    Api, Case, Effort, HostFault, MPI_RANKS, Observation, Outcome, Stack, Task,
+};
 
 use crate::launch::checker::Checker;
 use crate::launch::classify::observe;
@@ -40,12 +42,12 @@ enum Company<'a> {
     Sabotage(HostFault),
 }
 
-fn slowness_of(case: &Case) -> u32 {
+fn slowness_of(case: &Case, stack: &Stack) -> u32 {
     // Ranks beyond the cores spin while the one that they wait for has none.
     let crowding = case.ranks.div_ceil(MPI_RANKS) as u32;
     crowding
         * match case.effort {
-            _ if case.needs_gpu => GPU_SLOWNESS,
+            _ if case.needs_gpu && !stack.simulates_driver => GPU_SLOWNESS,
             Effort::Slight => 1,
             Effort::Moderate => 5,
             Effort::Gigabytes => 25,
@@ -98,7 +100,8 @@ impl Launcher {
         let task = Task::of(cases);
         let start = Instant::now();
         let company = cases[0].host_fault.map_or(Company::None, Company::Sabotage);
-        let (factor, allowed) = (patience_factor * slowness_of(cases[0]), &cases[0].expected);
+        let (factor, allowed) =
+            (patience_factor * slowness_of(cases[0], &self.programs.stack), &cases[0].expected);
         let may_hang = allowed.iter().any(|line| Outcome::from_line(line).hangs());
         let tolerates_hang = task.api == Api::Mpi && may_hang && allowed.len() > 1;
         let (traces, outputs) = self.launch(&task, factor, tolerates_hang, company)?;

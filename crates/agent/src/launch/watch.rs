@@ -109,6 +109,13 @@ fn settled(ranks: &[Rank], script_count: usize) -> bool {
     ranks.iter().all(|Rank { trace, meter, .. }| {
         let finished = trace.ready && trace.scripts_met() == script_count;
         let waits_for_the_dead = died_in_script && trace.is_meeting();
-        finished || waits_for_the_dead || trace.death.is_some() || meter.stalled()
+        // Nothing that the last script goes on to do would be recorded.
+        let last = trace.scripts.last().filter(|_| trace.scripts.len() == script_count);
+        let is_unmeasurable = last.is_some_and(|script| !script.shortfalls.is_empty());
+        finished
+            || waits_for_the_dead
+            || is_unmeasurable
+            || trace.death.is_some()
+            || meter.stalled()
     })
 }

@@ -4,7 +4,7 @@ use std::mem::take;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use misfire_protocol::{Death, Event, Library, Returned, SUCCESS, Usage};
+use misfire_protocol::{Death, Event, Library, Returned, SUCCESS, Shortfall, Usage};
 
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
@@ -19,6 +19,8 @@ pub struct Trace {
     pub ready: bool,
     pub shared_memory: Vec<PathBuf>,
     pub scripts: Vec<ScriptTrace>,
+    /// Those of a program, or of a probe's start-up.
+    pub shortfalls: Vec<Shortfall>,
     pub death: Option<Death>,
     pub dismissed: bool,
     pub reached_out: bool,
@@ -32,6 +34,7 @@ pub struct ScriptTrace {
     pub last_call: Option<(String, bool)>,
     pub reached_test: bool,
     pub skip: Option<String>,
+    pub shortfalls: Vec<Shortfall>,
     pub ended: bool,
     pub met: bool,
 }
@@ -71,6 +74,10 @@ impl Trace {
                 let (ready, dismissed) = (self.ready, self.dismissed);
                 *self = Trace { unfinished, shared_memory, ready, dismissed, ..Trace::default() };
             }
+            Event::Shortfall(shortfall) => match self.scripts.last_mut() {
+                Some(script) => script.shortfalls.push(shortfall),
+                None => self.shortfalls.push(shortfall),
+            },
             Event::Progress => {}
             Event::ReachedOut => self.reached_out = true,
             Event::Fault(message) => bail!("the probe failed: {message}"),

@@ -3,6 +3,7 @@
 mod embedded;
 pub mod fortran;
 pub mod loaded;
+mod mounted_driver;
 pub mod mpi;
 pub mod packages;
 pub mod programs;

@@ -8,11 +8,12 @@ use std::sync::OnceLock;
 use std::{env, fs};
 
 use anyhow::Result;
-use misfire_protocol::{Api, Job, LAUNCH_DIR_VARIABLE, RANK_VARIABLE, Stack, Task};
+use misfire_protocol::check::asan_options;
+use misfire_protocol::{Api, DRIVER_FILE, Job, LAUNCH_DIR_VARIABLE, RANK_VARIABLE, Stack, Task};
 
 use crate::rank::chain::Duties;
 use crate::stack::search::{Findings, search};
-use crate::stack::{fortran, mpi, sycl};
+use crate::stack::{fortran, mounted_driver, mpi, sycl};
 
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
@@ -25,7 +26,7 @@ pub struct Programs {
     mpi: Option<mpi::Installation>,
     mpi_files: Vec<OsString>,
     sycl: Option<sycl::Probe>,
-    /// Puts what was found off the search paths onto them.
+    /// Puts what was found off the search paths onto them, and preloads a simulated driver.
     paths: Vec<(&'static str, OsString)>,
 }
 
@@ -56,6 +57,8 @@ impl Programs {
         };
         let added = mpi.as_ref().filter(off_path);
         let libraries = added.into_iter().flat_map(mpi::Installation::library_folders);
+        let hosts_driver = job.apis.contains(&Api::Cuda).then(mounted_driver::links).transpose()?;
+        let libraries = hosts_driver.flatten().into_iter().chain(libraries);
         let paths = [
             path_with("PATH", Vec::from_iter(added.map(|mpi| mpi.prefix.join("bin"))), Vec::new())?,
             path_with(LIBRARY_PATH, libraries.collect(), Vec::from_iter(found.device_folders))?,
@@ -64,7 +67,7 @@ impl Programs {
             fortran: OnceLock::new(),
             agent: env::current_exe()?,
             sycl: if job.apis.contains(&Api::Sycl) { sycl::Probe::build(job)? } else { None },
-            paths: paths.into_iter().flatten().collect(),
+            paths: paths.into_iter().flatten().chain(preloading(None, &stack)?).collect(),
             stack,
             notes,
             mpi,
@@ -160,6 +163,16 @@ impl Programs {
         command.arg("decoy").args(duties.words()).args(&ranks.command_line);
         command
     }
+}
+
+/// The variables with which ranks load the checker, and the simulated driver if the stack has one.
+pub fn preloading(
+    checker: Option<PathBuf>,
+    stack: &Stack,
+) -> Result<Vec<(&'static str, OsString)>> {
+    let driver = stack.simulates_driver.then_some(env::current_exe()?.with_file_name(DRIVER_FILE));
+    let preload = path_with("LD_PRELOAD", checker.into_iter().chain(driver).collect(), Vec::new())?;
+    Ok(preload.into_iter().flat_map(|preload| [preload, asan_options()]).collect())
 }
 
 fn no_launcher(found: &Findings) -> String {

@@ -4,6 +4,8 @@ mod gpu;
 mod opencl;
 mod sycl;
 
+use misfire_functions::device::{self, Function};
+
 use crate::Intent::Hopeful;
 use crate::Scenario;
 use crate::area::Area;
@@ -12,6 +14,10 @@ use crate::argument::{Argument, argument};
 pub fn scenarios() -> impl Iterator<Item = Scenario> {
     let others = opencl::areas().into_iter().chain(sycl::areas());
     others.flat_map(Area::into_scenarios).chain(gpu::scenarios())
+}
+
+fn look_up(function: &str) -> &'static Function {
+    device::find(function).unwrap_or_else(|| panic!("the table lacks {function}"))
 }
 
 /// The first thing that can go wrong, and the only one where the library is not installed.

@@ -51,7 +51,7 @@ pub fn add(area: &mut Area) {
             )
             .legal_element("stride=-1", "1, 0, -1", "a descending range")
             .legal_element("stride=past-last", "0, 1, 5", "a range whose stride skips its end")
-            .untyped();
+            .cast_to("void *");
         area.call(&format!("MPI_Group_range_{kind}"), [length("n", "1"), ranges]).takes_arrays();
     }
 }

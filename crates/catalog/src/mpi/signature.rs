@@ -3,30 +3,16 @@
 use misfire_functions::{Function, Parameter};
 
 use super::roles::default_argument;
-use crate::argument::Argument;
+use crate::argument::{Argument, completed};
 
 fn look_up(function: &str) -> Function {
     misfire_functions::find(function).unwrap_or_else(|| panic!("the table lacks {function}"))
 }
 
-/// Every argument in C order: the listed one of that name, or else what its role gives.
-pub fn complete(function: &str, mut listed: Vec<Argument>) -> Vec<Argument> {
+pub fn complete(function: &str, listed: Vec<Argument>) -> Vec<Argument> {
     let form = look_up(function);
-    let arguments = form.parameters().iter().map(|&parameter| {
-        let name = parameter.name;
-        let default = default_argument(parameter, form.mode);
-        let Some(index) = listed.iter().position(|argument| argument.name == name) else {
-            return default.unwrap_or_else(|| panic!("{function} needs a valid value for {name}"));
-        };
-        let argument = listed.remove(index);
-        assert!(default.as_ref() != Some(&argument), "{function} restates the default {name}");
-        argument
-    });
-    let arguments = arguments.collect();
-    if let Some(extra) = listed.first() {
-        panic!("{function} has no {}, or lists it twice", extra.name);
-    }
-    arguments
+    let defaults = form.parameters().iter().map(|it| (it.name, default_argument(*it, form.mode)));
+    completed(function, defaults, listed)
 }
 
 /// The arguments to list for one of a family of functions whose parameters differ.

@@ -1,10 +1,11 @@
-//! The kit: the agent, the probes and the checker, built once and mounted into every container.
+//! The kit: the agent, the probes, the checker and the simulated driver, built once and mounted into every container.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
+use misfire_protocol::DRIVER_FILE;
 use misfire_protocol::check::CHECKER_FILE;
 use walkdir::WalkDir;
 
@@ -20,11 +21,12 @@ pub const KEY_FILE: &str = "key";
 const CHECKER_PROFILE: &str = "checker";
 
 /// The catalog is not among them: scenarios reach the probes as text.
-const SOURCES: [&str; 15] = [
+const SOURCES: [&str; 16] = [
     "Cargo.toml",
     "Cargo.lock",
     "crates/protocol",
     "crates/agent",
+    "crates/amd-driver",
     "crates/check/Cargo.toml",
     "crates/check/include",
     "crates/check/src",
@@ -101,11 +103,13 @@ fn build(toolchain: &Toolchain, staging: &Path, log: &Log, bar: &ProgressBar) ->
         log.run(&mut toolchain.forget_mpi(), QUICK, bar)?;
         let mut cargo = toolchain.cargo("zigbuild", abi);
         cargo.args(["-p", AGENT, "-p", "misfire-probe-device", "-p", "misfire-probe-mpi"]);
+        cargo.args(["-p", "misfire-amd-driver"]);
         log.run(cargo.args(["--features", "misfire-probe-mpi/mpi"]), SLOW, bar)?;
         fs::copy(built.join("libmisfire_probe_mpi.so"), staging.join(format!("probe-{abi}.so")))?;
     }
     fs::copy(built.join(AGENT), staging.join(AGENT))?;
     fs::copy(built.join("libmisfire_probe_device.so"), staging.join("probe-device.so"))?;
+    fs::copy(built.join("libmisfire_amd_driver.so"), staging.join(DRIVER_FILE))?;
     let mut cargo = toolchain.cargo_with(CHECKER_PROFILE, "zigbuild", ABIS[0]);
     log.run(cargo.args(["-p", "misfire-checker"]), SLOW, bar)?;
     fs::copy(

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use misfire_catalog::{Catalog, HUGE, Intent, Scenario};
-use misfire_protocol::{Api, Case, Inventory, Job, Stack};
+use misfire_protocol::{Api, Case, Inventory, Job, SIMULATED_DRIVER, Stack};
 
 use crate::inputs::baseline::Baseline;
 use crate::inputs::config::OwnScenario;
@@ -53,7 +53,17 @@ impl Target {
         );
         let Some(platform) = self.platform() else { return Ok(()) };
         platform.check_libraries(&found.libraries)?;
+        ensure!(
+            !platform.simulated_driver || found.gpus.contains_key(&Api::Hip),
+            "this HIP finds no device on the {SIMULATED_DRIVER}"
+        );
         platform.release.iter().try_for_each(|release| release.check(found))
+    }
+
+    /// Fails if a finished run did not test what it was meant to.
+    pub fn approve_run(&self, run: &RunManifest) -> Result<()> {
+        run.ensure_one_mpi()?;
+        if self.gpu_vendors().is_empty() { Ok(()) } else { run.ensure_gpu_was_set_up() }
     }
 
     pub fn platform(&self) -> Option<&Platform> {
@@ -127,6 +137,7 @@ impl Plan {
         let stack = Stack {
             search: matches!(target, Target::Image { .. }),
             has_peer: target.platform().is_some_and(Platform::has_two_hosts),
+            simulates_driver: target.platform().is_some_and(|platform| platform.simulated_driver),
             mpi_library: target.platform().and_then(|platform| platform.mpi_library.clone()),
             ..Stack::default()
         };
@@ -224,7 +235,7 @@ impl Plan {
         for id in self.ids() {
             ensure!(manifest.results.contains_key(&id), "it has no result for {id}");
         }
-        manifest.ensure_one_mpi()?;
+        self.target.approve_run(manifest)?;
         ensure!(
             manifest.results.len() == self.ids().count(),
             "it has results that were not asked for"

@@ -270,6 +270,7 @@ impl Runner {
             settings.map(|(name, value)| (name, text::without_credentials(&value).into()));
         let hardware = [inventory.hardware].into_iter().chain(inventory.gpus.values().cloned());
         let hardware = Vec::from_iter(hardware).join(", ");
+        let gpus = inventory.gpus.into_iter().filter(|_| !plan.stack.simulates_driver);
         Ok(RunManifest {
             format: FORMAT,
             platform: plan.target.name().to_owned(),
@@ -283,7 +284,7 @@ impl Runner {
             packages: inventory.packages,
             results: observations.into_iter().map(result).collect(),
             libraries: inventory.libraries,
-            gpus: inventory.gpus.into_iter().map(|(api, model)| (api.to_string(), model)).collect(),
+            gpus: gpus.map(|(api, model)| (api.to_string(), model)).collect(),
             misfire: Some(crate::VERSION.to_owned()),
             image: None,
             image_digest: None,

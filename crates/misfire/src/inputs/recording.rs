@@ -60,6 +60,7 @@ pub fn keep(project: &Project, name: &str, mut run: RunManifest) -> Result<PathB
     ensure!(!project.platform_names()?.contains(name), "{name} is the name of a platform");
     run.results.retain(|id, _| misfire_catalog::find(id).is_some());
     ensure!(run.has_run_anything(), "none of the catalog's scenarios ran in it");
+    run.ensure_gpu_was_set_up()?;
     ensure!(
         run.hardware.is_some() && run.results.values().all(|result| result.script.is_some()),
         "it does not say which hardware and scripts it ran\nrun it again with this misfire"

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexSet;
 use misfire_catalog::{Intent, Scenario, Verdict, function_of, intent_of};
 use misfire_protocol::{
-    Api, Library, MPI_RANKS, NO_FORTRAN, NO_GPU, Outcome, RankDetail, Start, TOO_MANY_RANKS,
-    WRONG_MPI,
+    Api, BEYOND_SIMULATION, DRIVER_LIBRARY, Library, MPI_RANKS, NO_FORTRAN, NO_GPU, Outcome,
+    RankDetail, SET_UP, SIMULATED_DRIVER, Start, TOO_MANY_RANKS, WRONG_MPI,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -119,9 +119,8 @@ impl ScenarioResult {
 
     /// Whether it says nothing of the libraries. Other skips do: that a function is lacking, say.
     pub fn is_unmeasured(&self) -> bool {
-        let is_beyond =
-            [NO_GPU, NO_FORTRAN, TOO_MANY_RANKS].iter().any(|it| self.is_skipped_for(it));
-        self.is_left_out() || is_beyond
+        let reasons = [NO_GPU, BEYOND_SIMULATION, NO_FORTRAN, TOO_MANY_RANKS];
+        self.is_left_out() || reasons.iter().any(|reason| self.is_skipped_for(reason))
     }
 
     /// Whether the calls under test were made.
@@ -244,13 +243,43 @@ impl RunManifest {
         Ok(())
     }
 
+    /// Fails if a GPU was found, and a scenario for it did not get as far as its call under test.
+    pub(crate) fn ensure_gpu_was_set_up(&self) -> Result<()> {
+        let failures = self.results.iter().filter_map(|(id, result)| {
+            let scenario = misfire_catalog::find(id).filter(|scenario| scenario.needs_gpu)?;
+            let reason = result.outcome.strip_prefix("skipped(")?.strip_prefix(SET_UP)?;
+            self.gpus.contains_key(&scenario.api.to_string()).then_some((reason, id))
+        });
+        let mut by_reason: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
+        failures.for_each(|(reason, id)| by_reason.entry(reason).or_default().push(id));
+        let lines = Vec::from_iter(by_reason.iter().map(|(reason, ids)| {
+            let (reason, count) =
+                (reason.trim_end_matches(')').trim(), text::count(ids.len(), "scenario"));
+            format!("{reason}, in {count} such as {}", ids[0])
+        }));
+        ensure!(
+            lines.is_empty(),
+            "some scenarios could not be set up on the GPU\n{}\n\
+             mend the driver or the libraries, or leave those scenarios out with --filter",
+            lines.join("\n")
+        );
+        Ok(())
+    }
+
+    /// Whether HIP ran on the simulated driver, and not on a GPU.
+    pub fn is_simulated(&self) -> bool {
+        self.libraries.contains_key(DRIVER_LIBRARY)
+    }
+
     pub fn has_run_anything(&self) -> bool {
         self.results.values().any(ScenarioResult::has_run)
     }
 
-    /// The platform, or the name of a recorded run with a mark that says so.
+    /// The platform or the recorded run's name, with a mark if it is recorded or simulated.
     pub fn name(&self) -> String {
-        self.recorded.as_ref().map_or(self.platform.clone(), |name| format!("{name} (recorded)"))
+        let recorded = self.recorded.as_ref().map(|name| format!("{name} (recorded)"));
+        let name = recorded.unwrap_or_else(|| self.platform.clone());
+        if self.is_simulated() { format!("{name} ({SIMULATED_DRIVER})") } else { name }
     }
 
     /// "44 scenarios: 30 reported, 14 fatal".
@@ -269,7 +298,10 @@ impl RunManifest {
             0 => String::new(),
             count => format!(" ({count} reused)"),
         };
-        format!("{}{reused}: {}", text::count(self.results.len(), "scenario"), parts.join(", "))
+        let place =
+            if self.is_simulated() { format!(" on a {SIMULATED_DRIVER}") } else { String::new() };
+        let scenarios = text::count(self.results.len(), "scenario");
+        format!("{scenarios}{place}{reused}: {}", parts.join(", "))
     }
 }
 

@@ -103,7 +103,7 @@ impl Ci {
                     self.isolate,
                 )?;
                 run.manifest.write(&project.run_manifest(&platform.name, *arch))?;
-                run.manifest.ensure_one_mpi()
+                plan.target.approve_run(&run.manifest)
             };
             let failure = attempt().err();
             interrupt::check()?;

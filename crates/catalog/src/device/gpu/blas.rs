@@ -85,7 +85,6 @@ fn scalar(name: &str) -> Argument {
 pub fn on_gpu() -> Area {
     let mut area = gpu_area("cublas");
     let handle = || argument("handle", "handle");
-    let synchronise = "TEST(cudaDeviceSynchronize());";
     let null = |argument: Argument| argument.bad("null", "NULL", "", "null");
     let step = |name| argument(name, "1").bad("0", "0", INVALID, "zero");
 
@@ -107,8 +106,7 @@ pub fn on_gpu() -> Area {
             operand("C", "1, 1, 1, 1"),
             leading("ldc"),
         ],
-    )
-    .after(synchronise);
+    );
     area.call(
         "cublasSgemv_v2",
         [
@@ -125,8 +123,7 @@ pub fn on_gpu() -> Area {
             operand("y", "1, 1, 1, 1"),
             step("incy"),
         ],
-    )
-    .after(synchronise);
+    );
     area.call(
         "cublasSaxpy_v2",
         [
@@ -138,8 +135,7 @@ pub fn on_gpu() -> Area {
             operand("y", "1, 1, 1, 1"),
             argument("incy", "1"),
         ],
-    )
-    .after(synchronise);
+    );
     let mode =
         argument("mode", "CUBLAS_POINTER_MODE_HOST").bad("unknown", "42", INVALID, "no mode");
     area.call("cublasSetPointerMode_v2", [handle(), mode]);

@@ -1,6 +1,7 @@
 //! NVRTC and hiprtc, the run-time compilers. They need no GPU.
 
 use super::area;
+use super::fixtures::BUILD_FOR_CAPABILITY;
 use crate::Intent::{Erroneous, Hopeful, Legal};
 use crate::area::Area;
 use crate::argument::{Argument, argument};
@@ -95,6 +96,24 @@ fn compiling(area: &mut Area) {
     for (fault, intent, description, source) in [
         ("valid,source=empty", Legal, "the source is empty", r#""""#),
         ("valid,source=kernels", Legal, "the source is the one that is run on a GPU", "kernels"),
+        (
+            "source=fixed-width-types",
+            Hopeful,
+            "the source uses uint32_t, and includes no header",
+            r#""__global__ void store(uint32_t *out) { *out = 1; }""#,
+        ),
+        (
+            "source=own-std",
+            Hopeful,
+            "the source defines a trait in the namespace std, as C++'s headers would",
+            r#""namespace std { template <class T> struct is_integral { }; }""#,
+        ),
+        (
+            "source=constant-warp-size",
+            Hopeful,
+            "the source takes warpSize for a constant",
+            r#""__global__ void store(int *out) { static_assert(warpSize > 0); }""#,
+        ),
         ("syntax-error", Erroneous(BAD_SOURCE), "the source does not parse", r#""void store( {""#),
         (
             "missing-header",
@@ -190,5 +209,19 @@ pub fn cuda_only() -> Area {
         "the target is Volta, which newer releases have dropped",
         &with_target(&format!("{}\nTEST({COMPILE});", create(KERNEL))).replace("sm_80", "sm_70"),
     );
+    // All that can be tried of it without a GPU.
+    for (major, minor) in [(8, 6), (10, 0), (98, 7)] {
+        area.scripted(
+            &format!("nvrtcGetSupportedArchs/valid,device=sm_{major}{minor}"),
+            Legal,
+            "the kernels are built as for a GPU of that compute capability",
+            &format!(
+                "int major = {major}; int minor = {minor}; TEST(nvrtcGetSupportedArchs(room));
+                 {}
+                 REMARK_TEXT(\"target\", &chip[19]); if (built[0] == 127) REMARK(\"machine-code\");",
+                BUILD_FOR_CAPABILITY.replace("char code[", "char built[").replace(", code)", ", built)")
+            ),
+        );
+    }
     area
 }

@@ -5,7 +5,7 @@ use super::{INVALID, area};
 use crate::Intent::{Erroneous, Hopeful, Legal};
 use crate::area::Area;
 use crate::argument::argument;
-use crate::device::{add_loading, required};
+use crate::device::add_loading;
 
 const NOT_INITIALISED: &str = "CUDA_ERROR_NOT_INITIALIZED";
 /// The driver shares the runtime's numbers, apart from these.
@@ -23,7 +23,7 @@ pub fn twinned() -> Area {
     );
     for function in ["cuGetErrorName", "cuGetErrorString"] {
         let error = argument("error", "1").bad("unknown", "12345", INVALID, "no error code");
-        area.call(function, [error, required("pStr", "&text", INVALID)]);
+        area.call(function, [error]);
     }
 
     // One call for each kind of object, since each has its own check.
@@ -54,7 +54,7 @@ pub fn cuda_only() -> Area {
         "a Rust program opens device 0 through cudarc",
         "TEST(cu_safe_context_new(0));",
     );
-    area.call("cuDriverGetVersion", [required("version", "&number", INVALID)]);
+    area.call("cuDriverGetVersion", []);
     for (function, script) in [
         ("cuDeviceGetCount", "TEST(cuDeviceGetCount(&number));"),
         ("cuMemAlloc", "CUdeviceptr address; TEST(cuMemAlloc_v2(&address, 16));"),

@@ -1,84 +1,47 @@
 //! Launches, kernels that fault, and where and for how long their errors show. No kernel loops.
 
-use super::{BAD_HANDLE, INVALID, gpu_area};
+use misfire_functions::device::Kind;
+
+use super::gpu_area;
+use super::roles::{BAD_SHAPE, extent, handle};
 use crate::Intent::Erroneous;
 use crate::area::Area;
 use crate::argument::{Argument, argument};
-use crate::device::required;
 
-pub const SOURCE: &str = concat!(
-    r#"const char *kernels = ""#,
-    // hiprtc has the function but not the macro.
-    r"#ifndef assert\n#define assert(c) if (!(c)) __assert_fail(#c, __FILE__, 1, __func__)\n#endif\n",
-    r#"extern \"C\" { "#,
-    "__global__ void fill(int *out) { out[threadIdx.x & 63] = threadIdx.x; } ",
-    "__global__ void write_to_null(int *out) { int *volatile none = 0; *none = 1; } ",
-    "__global__ void write_far_away(int *out) { out[1L << 38] = 1; } ",
-    "__global__ void write_misaligned(int *out) { *(volatile int *)((char *)out + threadIdx.x + 1) = 1; } ",
-    "__global__ void write_just_past(int *out) { out[64] = 1; } ",
-    "__global__ void fail_assertion(int *out) { assert(out == 0); } ",
-    r#"}";"#,
-);
-
-const BAD_SHAPE: &str = "CUDA_ERROR_INVALID_VALUE cudaErrorInvalidConfiguration";
 const ILLEGAL_ADDRESS: &str = "cudaErrorIllegalAddress CUDA_ERROR_ILLEGAL_ADDRESS";
 const LAUNCH_FILL: &str = "cuLaunchKernel(fill, 1, 1, 1, 1, 1, 1, 0, NULL, parameters, NULL)";
 
 pub fn on_gpu() -> Area {
     let mut area = gpu_area("kernel");
-    modules(&mut area);
     launches(&mut area);
+    never_reached(&mut area);
+    on_several_devices(&mut area);
     faults(&mut area);
     area
 }
 
-fn modules(area: &mut Area) {
-    let image = required("image", "code", INVALID).bad(
-        "garbage",
-        "\"not a module\"",
-        "CUDA_ERROR_INVALID_IMAGE CUDA_ERROR_INVALID_PTX",
-        "not code",
-    );
-    let loaded = argument("result", "&loaded").declaring("loaded", "CUmodule loaded;");
-    area.call("cuModuleLoadData", [loaded, image]);
-    let found = argument("result", "&found").declaring("found", "CUfunction found;");
-    let name = required("name", "\"fill\"", INVALID).bad(
-        "unknown",
-        "\"absent\"",
-        "CUDA_ERROR_NOT_FOUND",
-        "no kernel of the module",
-    );
-    area.call("cuModuleGetFunction", [found, required("hmod", "module", BAD_HANDLE), name]);
-}
-
-fn extent(name: &str, value: &str, too_large: &str) -> Argument {
-    argument(name, value).bad("too-large", too_large, BAD_SHAPE, "more than a device allows")
+fn shape() -> Vec<Argument> {
+    let stream = handle("hStream", Kind::Stream).expect("streams have a fixture");
+    vec![
+        argument("gridDimX", "1").bad("0", "0", BAD_SHAPE, "zero"),
+        extent("gridDimY", "1", "65536"),
+        extent("blockDimX", "64", "1025").bad("0", "0", BAD_SHAPE, "zero"),
+        stream.valued("NULL"),
+    ]
 }
 
 fn launches(area: &mut Area) {
-    area.call(
-        "cuLaunchKernel",
-        [
-            required("f", "fill", BAD_HANDLE),
-            argument("gridDimX", "1").bad("0", "0", BAD_SHAPE, "zero"),
-            extent("gridDimY", "1", "65536"),
-            argument("gridDimZ", "1"),
-            extent("blockDimX", "64", "1025").bad("0", "0", BAD_SHAPE, "zero"),
-            argument("blockDimY", "1"),
-            argument("blockDimZ", "1"),
-            extent("sharedMemBytes", "0", "1 << 24"),
-            argument("hStream", "NULL"),
-            required("kernelParams", "parameters", INVALID),
-            argument("extra", "NULL"),
-        ],
-    )
-    .after("TEST(cudaDeviceSynchronize());")
-    .bad(
+    let product = "each extent of the block is allowed, but not their product";
+    area.call("cuLaunchCooperativeKernel", shape()).bad(
         "block=64x32",
         &[("blockDimY", "32")],
         BAD_SHAPE,
-        "each extent of the block is allowed, but not their product",
+        product,
     );
+    area.call("cuLaunchKernel", [shape(), vec![argument("extra", "NULL")]].concat())
+        .bad("block=64x32", &[("blockDimY", "32")], BAD_SHAPE, product)
+        .bad_after("module=unloaded", "cuModuleUnload(module);", "", "its module has been unloaded")
+        .alone();
     area.scripted(
         "cuLaunchKernel/after-a-bad-configuration",
         Erroneous(BAD_SHAPE),
@@ -88,6 +51,55 @@ fn launches(area: &mut Area) {
              TEST(cudaDeviceSynchronize()); TEST({LAUNCH_FILL});"
         ),
     );
+}
+
+/// Whether the runtime accepts a shape, apart from what a card then makes of it.
+fn never_reached(area: &mut Area) {
+    for (fault, shape, what) in [
+        ("gridDimX=0", "0, 1, 1, 64, 1, 1, 0", "the grid is empty"),
+        ("gridDimY=too-large", "1, 65537, 1, 64, 1, 1, 0", "the grid is too high"),
+        (
+            "sharedMemBytes=too-large",
+            "1, 1, 1, 64, 1, 1, 1 << 24",
+            "it asks for too much shared memory",
+        ),
+    ] {
+        area.scripted(
+            &format!("cuLaunchKernel/{fault},stream-busy"),
+            Erroneous(BAD_SHAPE),
+            &format!("{what}, and the kernel is queued behind work that never ends"),
+            &format!("TEST(cuLaunchKernel(fill, {shape}, held, parameters, NULL));"),
+        );
+    }
+}
+
+fn on_several_devices(area: &mut Area) {
+    let begin = "cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);";
+    let spoil = format!("{begin} TEST(cudaStreamSynchronize(stream));");
+    let pair = "1 | 1L << 32";
+    for (fault, threads, stream, before, description) in [
+        ("stream=default", 64, "0", "", "the stream is the default one"),
+        ("while-capturing", 64, "stream", begin, "the stream is being captured"),
+        ("capture-invalidated", 64, "stream", &spoil, "the stream's capture has failed"),
+        ("block=too-large", 1025, "stream", "", "a block has too many threads"),
+    ] {
+        let shape = format!("(long)fill, {pair}, 1 | {threads}L << 32, {pair}");
+        for (function, rest) in [
+            (
+                "hipModuleLaunchCooperativeKernelMultiDevice",
+                format!("0, (long){stream}, (long)parameters"),
+            ),
+            (
+                "hipLaunchCooperativeKernelMultiDevice",
+                format!("(long)parameters, 0, (long){stream}"),
+            ),
+        ] {
+            let script = format!(
+                "long launch[] = {{{shape}, {rest}}};\n{before}\nTEST({function}((void *)launch, 1, 0));"
+            );
+            area.scripted(&format!("{function}/{fault}"), Erroneous(""), description, &script);
+        }
+    }
 }
 
 /// Whatever a scenario needs is made first, since little works once the kernel has faulted.

@@ -1,37 +1,23 @@
-//! Device memory. Requests that are too large are far beyond any card, so none is ever filled.
+//! Allocating and freeing device, pinned and managed memory.
 
-use super::{INVALID, gpu_area};
+use super::roles::{choice, flags, freed, past_the_end, size};
+use super::{BAD_POINTER, INVALID, NO_MEMORY, gpu_area};
 use crate::Intent::Erroneous;
 use crate::area::Area;
-use crate::argument::{Argument, argument};
+use crate::argument::argument;
 use crate::device::required;
-
-const NO_MEMORY: &str = "cudaErrorMemoryAllocation";
-const BAD_POINTER: &str = "cudaErrorInvalidValue cudaErrorInvalidDevicePointer";
-
-fn size(name: &str) -> Argument {
-    argument(name, "256").bad("1-PiB", "1L << 50", NO_MEMORY, "more than any machine has")
-}
 
 pub fn on_gpu() -> Area {
     let mut area = gpu_area("memory");
-    allocating(&mut area);
-    freeing(&mut area);
-    copying(&mut area);
+    on_the_device(&mut area);
+    pinned(&mut area);
+    managed(&mut area);
     area
 }
 
-fn allocating(area: &mut Area) {
-    let result = || required("ptr", "&pointer", INVALID);
-    area.call("cudaMalloc", [result(), size("size").legal("0", "0", "zero")]);
-    let pitch = required("pitch", "&pitch", INVALID).declaring("pitch", "size_t pitch;");
-    area.call("cudaMallocPitch", [result(), pitch, argument("width", "256"), size("height")]);
-    area.call(
-        "cudaMallocAsync",
-        [argument("ptr", "&pointer"), size("size"), argument("stream", "stream")],
-    );
-    let flags = argument("flags", "0").bad("unknown", "1 << 20", INVALID, "no flag");
-    area.call("cudaHostAlloc", [result(), argument("size", "256"), flags]);
+fn on_the_device(area: &mut Area) {
+    area.call("cudaMalloc", [size("size").legal("0", "0", "zero")]);
+    area.call("cudaMallocPitch", [argument("width", "256"), size("height")]);
     area.scripted(
         "cudaMalloc/after-running-out",
         Erroneous(NO_MEMORY),
@@ -39,83 +25,89 @@ fn allocating(area: &mut Area) {
         "TEST(cudaMalloc(&pointer, 1L << 50)); TEST(cudaMalloc(&pointer, 256));
          TEST(cudaGetLastError());",
     );
+    let total = argument("total", "&whole").declaring("whole", "size_t whole;");
+    area.call("cudaMemGetInfo", [argument("free", "&amount"), total]);
 
-    area.call(
-        "cudaHostRegister",
-        [required("ptr", "room", INVALID), argument("size", "256"), argument("flags", "0")],
-    )
-    .bad_after(
-        "twice",
-        "cudaHostRegister(room, 256, 0);",
-        "cudaErrorHostMemoryAlreadyRegistered",
-        "the memory is already registered",
-    );
-    area.call("cudaHostUnregister", [argument("ptr", "room")])
-        .before("cudaHostRegister(room, 256, 0);")
-        .bad_unprepared(
-            "unregistered",
-            "cudaErrorHostMemoryNotRegistered",
-            "it was never registered",
-        );
-}
-
-fn freeing(area: &mut Area) {
-    let pinned = "void *pinned; cudaHostAlloc(&pinned, 256, 0);";
     let pointer = argument("ptr", "memory")
-        .declaring("pinned", pinned)
+        .legal("managed", "managed", "managed memory")
+        .legal("pooled", "pooled", "from a pool")
         .bad("host", "room", BAD_POINTER, "ordinary host memory")
         .bad("pinned", "pinned", BAD_POINTER, "page-locked host memory")
-        .bad("interior", "(char *)memory + 16", BAD_POINTER, "inside an allocation");
-    area.call("cudaFree", [pointer]).bad_after(
+        .bad("registered", "registered", BAD_POINTER, "registered host memory")
+        .alone()
+        .bad("interior", "(char *)memory + 16", BAD_POINTER, "inside an allocation")
+        .alone();
+    area.call("cudaFree", [pointer])
+        .bad_after("twice", "cudaFree(memory);", BAD_POINTER, "the memory is already freed")
+        .bad_after("after-a-reset", "cudaDeviceReset();", BAD_POINTER, "a reset has freed it")
+        .alone();
+}
+
+fn pinned(area: &mut Area) {
+    area.call("cudaHostAlloc", [size("size").legal("0", "0", "zero")]);
+    let pointer = argument("ptr", "pinned")
+        .legal("null", "NULL", "null")
+        .bad("host", "room", BAD_POINTER, "ordinary host memory")
+        .bad("device", "memory", BAD_POINTER, "device memory")
+        .bad("interior", "(char *)pinned + 16", BAD_POINTER, "inside an allocation")
+        .alone();
+    area.call("cudaFreeHost", [pointer]).bad_after(
         "twice",
-        "cudaFree(memory);",
+        "cudaFreeHost(pinned);",
         BAD_POINTER,
         "the memory is already freed",
     );
-    let pointer = argument("ptr", "pinned")
-        .declaring("pinned", pinned)
-        .bad("host", "room", BAD_POINTER, "ordinary host memory")
-        .bad("device", "memory", BAD_POINTER, "device memory");
-    area.call("cudaFreeHost", [pointer]);
+
+    let taken = "cudaErrorHostMemoryAlreadyRegistered";
+    let pointer = required("ptr", "room", INVALID)
+        .bad("pinned", "pinned", "", "page-locked already")
+        .bad("device", "memory", "", "device memory");
+    let length = argument("size", "256").bad("0", "0", INVALID, "zero");
+    area.call("cudaHostRegister", [pointer, length])
+        .bad_after(
+            "twice",
+            "cudaHostRegister(room, 256, 0);",
+            taken,
+            "the memory is already registered",
+        )
+        .bad_after(
+            "overlapping",
+            "cudaHostRegister(&room[32], 128, 0);",
+            taken,
+            "half of it is registered",
+        );
+    let absent = "cudaErrorHostMemoryNotRegistered";
+    let pointer = required("ptr", "room", INVALID)
+        .bad("interior", "&room[4]", absent, "inside what was registered")
+        .bad("pinned", "pinned", "", "page-locked, and was never registered")
+        .alone();
+    area.call("cudaHostUnregister", [pointer])
+        .before("cudaHostRegister(room, 256, 0);")
+        .bad_after("twice", "cudaHostUnregister(room);", absent, "it is already unregistered")
+        .bad_unprepared("unregistered", absent, "it was never registered");
+
+    let known =
+        || required("ptr", "pinned", INVALID).bad("host", "room", INVALID, "ordinary host memory");
+    area.call(
+        "cudaHostGetDevicePointer",
+        [known().legal("registered", "registered", "registered")],
+    );
+    area.call("cudaHostGetFlags", [required("result", "(void *)&number", INVALID), known()]);
 }
 
-fn copying(area: &mut Area) {
-    let count = || {
-        argument("count", "256").bad("past-the-end", "1 << 24", INVALID, "more than was allocated")
-    };
-    let kind = argument("kind", "cudaMemcpyHostToDevice")
-        .bad("unknown", "42", "cudaErrorInvalidMemcpyDirection", "no direction")
-        .bad("reversed", "cudaMemcpyDeviceToHost", INVALID, "the wrong way round");
-    let source = required("src", "source", INVALID).declaring("source", "char source[1 << 24];");
-    area.call("cudaMemcpy", [required("dst", "memory", INVALID), source, count(), kind])
-        .legal(
-            "count=0,buffers=null",
-            &[("dst", "NULL"), ("src", "NULL"), ("count", "0")],
-            "nothing is moved",
-        )
-        .bad_after("dst=freed", "cudaFree(memory);", INVALID, "dst has been freed");
+fn managed(area: &mut Area) {
+    let attachment = flags("cudaMemAttachGlobal").bad("0", "0", INVALID, "zero");
+    area.call("cudaMallocManaged", [size("size").bad("0", "0", INVALID, "zero"), attachment]);
 
-    let target =
-        required("ptr", "memory", INVALID).bad("host", "room", INVALID, "ordinary host memory");
-    area.call("cudaMemset", [target, argument("value", "1"), count()])
-        .after("TEST(cudaDeviceSynchronize());");
+    let pointer =
+        || required("ptr", "managed", INVALID).bad("device", "memory", INVALID, "device memory");
+    let length = argument("length", "0").bad("16", "16", INVALID, "a part of the allocation");
+    area.call("cudaStreamAttachMemAsync", [pointer(), length, flags("cudaMemAttachSingle")]);
 
-    let pitch = argument("dpitch", "16").bad(
-        "too-small",
-        "8",
-        "cudaErrorInvalidPitchValue",
-        "less than the width",
-    );
-    area.call(
-        "cudaMemcpy2D",
-        [
-            argument("dst", "memory"),
-            pitch,
-            argument("src", "room"),
-            argument("spitch", "16"),
-            argument("width", "16"),
-            argument("height", "4"),
-            argument("kind", "cudaMemcpyHostToDevice"),
-        ],
-    );
+    let count = || past_the_end("count").bad("0", "0", INVALID, "zero");
+    // The host is device -1.
+    let device = || argument("device", "0").bad("64", "64", "", "no device");
+    let advice = choice("advice", "hipMemAdviseSetPreferredLocation");
+    area.call("hipMemAdvise", [freed(pointer()), count(), advice, device()]);
+    area.call("hipMemPrefetchAsync", [pointer(), count(), device()]);
 }

@@ -1,12 +1,11 @@
 //! The runtime API's devices, versions, error names and last-error state.
 
-use super::{INVALID, area, gpu_area};
+use super::roles::choice;
+use super::{BAD_DEVICE, INVALID, area, gpu_area};
 use crate::Intent::{Erroneous, Hopeful, Legal};
 use crate::area::Area;
 use crate::argument::argument;
-use crate::device::{add_loading, required};
-
-const BAD_DEVICE: &str = "cudaErrorInvalidDevice";
+use crate::device::add_loading;
 
 /// Numbers that programs log or compare, and so depend on.
 pub const CODE_FAMILIES: [(&str, &[i32]); 5] = [
@@ -20,12 +19,8 @@ pub const CODE_FAMILIES: [(&str, &[i32]); 5] = [
 pub fn twinned() -> Area {
     let mut area = area("runtime");
     add_loading(&mut area, "cuda-runtime");
-    for (function, name) in [
-        ("cudaGetDeviceCount", "count"),
-        ("cudaRuntimeGetVersion", "version"),
-        ("cudaDriverGetVersion", "version"),
-    ] {
-        area.call(function, [required(name, "&number", INVALID)]).needs_support();
+    for function in ["cudaGetDeviceCount", "cudaRuntimeGetVersion", "cudaDriverGetVersion"] {
+        area.call(function, []).needs_support();
     }
     area.call("cudaMalloc", [argument("ptr", "&pointer"), argument("size", "16")]).needs_support();
     area.call("cudaSetDevice", [argument("device", "0")]).needs_support();
@@ -104,19 +99,18 @@ pub fn cuda_only() -> Area {
 
 pub fn on_gpu() -> Area {
     let mut area = gpu_area("device");
-    let device = || {
-        argument("device", "0")
-            .declaring("count", "int count; cudaGetDeviceCount(&count);")
-            .bad("-1", "-1", BAD_DEVICE, "negative")
-            .bad("count", "count", BAD_DEVICE, "one past the last")
-    };
-    area.call("cudaSetDevice", [device()]);
-    area.call("cudaGetDevice", [required("device", "&number", INVALID)]);
+    area.call("cudaSetDevice", []);
+    area.call("cudaGetDevice", []);
     let attribute =
         argument("attr", "cudaDevAttrWarpSize").bad("unknown", "1 << 20", INVALID, "no attribute");
-    area.call(
-        "cudaDeviceGetAttribute",
-        [required("value", "&number", INVALID), attribute, device()],
+    area.call("cudaDeviceGetAttribute", [attribute]);
+    area.call("cudaDeviceSetCacheConfig", [choice("config", "cudaFuncCachePreferNone")])
+        .needs_support();
+    area.scripted(
+        "hipGetDevicePropertiesR0600/valid",
+        Hopeful,
+        "the name that hipGetDeviceProperties has had since HIP 6 enlarged its struct",
+        "long facts[512]; TEST(hipGetDevicePropertiesR0600((void *)facts, 0));",
     );
     area.scripted(
         "cudaDeviceEnablePeerAccess/peer=self",
@@ -130,5 +124,13 @@ pub fn on_gpu() -> Area {
         "two different calls fail before the last error is read",
         "TEST(cudaSetDevice(-1)); TEST(cudaGetDevice(NULL)); TEST(cudaGetLastError());",
     );
+    for function in ["cudaGetLastError", "cudaPeekAtLastError", "hipExtGetLastError"] {
+        area.scripted(
+            &format!("{function}/after-a-later-success"),
+            Erroneous(BAD_DEVICE),
+            "a call succeeds between the error and its reading",
+            &format!("TEST(cudaSetDevice(-1)); TEST(cudaSetDevice(0)); TEST({function}());"),
+        );
+    }
     area
 }

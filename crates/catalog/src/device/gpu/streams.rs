@@ -1,37 +1,58 @@
-//! Streams, events and stream capture.
+//! Streams and events.
 
+use misfire_functions::device::Kind;
+
+use super::roles::{flags, handle, plain};
 use super::{BAD_HANDLE, INVALID, gpu_area};
-use crate::Intent::Erroneous;
+use crate::Intent::{Erroneous, Hopeful};
 use crate::area::Area;
 use crate::argument::argument;
 use crate::device::required;
 
 pub fn on_gpu() -> Area {
     let mut area = gpu_area("stream");
-    let flags = || argument("flags", "0").bad("unknown", "1 << 20", INVALID, "no flag");
-    let created = |kind: &str| {
-        required("result", "&created", INVALID).declaring("created", &format!("{kind} created;"))
-    };
-    area.call("cudaStreamCreateWithFlags", [created("cudaStream_t"), flags()]);
-    area.call("cudaEventCreateWithFlags", [created("cudaEvent_t"), flags()]);
+    streams(&mut area);
+    events(&mut area);
+    unfinished(&mut area);
+    area
+}
 
-    let stream = || argument("stream", "stream");
-    let event = || required("event", "event", BAD_HANDLE);
-    for (function, stream) in [
-        ("cudaStreamDestroy", stream().bad("default", "NULL", BAD_HANDLE, "the default stream")),
-        ("cudaStreamSynchronize", stream()),
-    ] {
-        area.call(function, [stream]).bad_after(
-            "stream=destroyed",
-            "cudaStreamDestroy(stream);",
-            BAD_HANDLE,
-            "the stream has been destroyed",
-        );
+fn streams(area: &mut Area) {
+    area.call("cudaStreamCreateWithFlags", []);
+    let priority = argument("priority", "0").legal("1000", "1000", "out of range, and so clamped");
+    area.call("cudaStreamCreateWithPriority", [argument("flags", "0"), priority]);
+    let stream = handle("stream", Kind::Stream).expect("streams have a fixture");
+    area.call(
+        "cudaStreamDestroy",
+        [stream.bad("default", "NULL", BAD_HANDLE, "the default stream")],
+    );
+    area.call("cudaStreamGetFlags", [required("flags", "(void *)&number", INVALID)]);
+    area.call("cudaStreamGetPriority", []);
+    area.call("cudaStreamQuery", []);
+    area.call("cudaStreamSynchronize", [])
+        .bad_after("after-a-reset", "cudaDeviceReset();", "", "a reset has destroyed the stream")
+        .alone();
+    area.call("cudaStreamWaitEvent", []);
+    area.call("cudaStreamAddCallback", []);
+    area.call("cudaLaunchHostFunc", []);
+    let target = required("ptr", "memory", INVALID).cast_to("CUdeviceptr");
+    area.call("cuStreamWriteValue32_v2", [plain("stream"), target, argument("value", "7")]);
+}
+
+fn events(area: &mut Area) {
+    let flags = flags("0").bad(
+        "interprocess-and-timed",
+        "cudaEventInterprocess",
+        INVALID,
+        "for an event that is shared between processes and keeps time",
+    );
+    area.call("cudaEventCreateWithFlags", [flags]);
+    for function in
+        ["cudaEventDestroy", "cudaEventRecord", "cudaEventQuery", "cudaEventSynchronize"]
+    {
+        area.call(function, []);
     }
-    area.call("cudaEventRecord", [event(), stream()]);
-    area.call("cudaStreamWaitEvent", [stream(), event(), flags()]);
-
-    let end = argument("end", "end")
+    let end = required("end", "end", BAD_HANDLE)
         .declaring("end", "cudaEvent_t end; cudaEventCreate(&end); cudaEventRecord(end, NULL);")
         .declaring(
             "untimed",
@@ -41,39 +62,26 @@ pub fn on_gpu() -> Area {
         .bad("untimed", "untimed", BAD_HANDLE, "an event that keeps no time");
     let result = required("ms", "&ms", INVALID).declaring("ms", "float ms;");
     area.call("cudaEventElapsedTime", [result, argument("start", "event"), end])
-        .before("cudaEventRecord(event, NULL); cudaDeviceSynchronize();")
+        .before(
+            "cudaEventRecord(event, NULL); cudaEventRecord(end, NULL); cudaDeviceSynchronize();",
+        )
         .bad_unprepared("start=unrecorded", BAD_HANDLE, "start was never recorded");
-
-    capture(&mut area);
-    area
 }
 
-fn capture(area: &mut Area) {
-    let begin = "cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);";
-    let unsupported = "cudaErrorStreamCaptureUnsupported";
-    let stream =
-        argument("stream", "stream").bad("default", "NULL", unsupported, "the default stream");
-    area.call("cudaStreamBeginCapture", [stream, argument("mode", "cudaStreamCaptureModeGlobal")])
-        .bad_after("twice", begin, "cudaErrorIllegalState", "the stream is already being captured");
-    let graph = argument("graph", "&graph").declaring("graph", "cudaGraph_t graph;");
-    area.call("cudaStreamEndCapture", [argument("stream", "stream"), graph])
-        .before(begin)
-        .bad_unprepared(
-            "not-capturing",
-            "cudaErrorIllegalState",
-            "the stream is not being captured",
-        );
-    for (function, arguments) in
-        [("cudaStreamSynchronize", "stream"), ("cudaMalloc", "&pointer, 256")]
-    {
+/// Whether work that is not done yet counts as an error.
+fn unfinished(area: &mut Area) {
+    let (record, last) = ("cudaEventRecord(event, held);", "TEST(cudaGetLastError());");
+    let time = "float ms; TEST(cudaEventElapsedTime(&ms, event, event));";
+    for (function, intent, calls) in [
+        ("cudaStreamQuery", Hopeful, "TEST(cudaStreamQuery(held));"),
+        ("cudaEventQuery", Hopeful, "TEST(cudaEventQuery(event));"),
+        ("cudaEventElapsedTime", Erroneous("cudaErrorNotReady"), time),
+    ] {
         area.scripted(
-            &format!("{function}/while-capturing"),
-            Erroneous(unsupported),
-            "called during a capture, which is then ended",
-            &format!(
-                "{begin}\nTEST({function}({arguments}));
-                 cudaGraph_t graph; TEST(cudaStreamEndCapture(stream, &graph));"
-            ),
+            &format!("{function}/stream-busy"),
+            intent,
+            "the stream's work is not done, and then the last error is read",
+            &format!("{record}\n{calls}\n{last}"),
         );
     }
 }

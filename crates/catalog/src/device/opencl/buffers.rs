@@ -1,7 +1,7 @@
 //! Buffers: making them, and moving data in and out.
 
 use super::{BAD_CONTEXT, BAD_MEMORY, BAD_OPERATION, INVALID};
-use super::{command, context, errcode, handle, query, queue};
+use super::{context, handle, query, queue};
 use crate::area::Area;
 use crate::argument::{Argument, argument};
 use crate::device::required;
@@ -73,7 +73,7 @@ fn creating(area: &mut Area) {
         BAD_HOST_POINTER,
         "given without a flag that uses it",
     );
-    area.call("clCreateBuffer", [context(), flags, size, host, errcode()]).bad(
+    area.call("clCreateBuffer", [context(), flags, size, host]).bad(
         "flags=use-and-copy",
         &[("flags", "CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR"), ("host_ptr", "room")],
         INVALID,
@@ -104,7 +104,7 @@ fn creating(area: &mut Area) {
     );
     let kind =
         argument("type", "CL_BUFFER_CREATE_TYPE_REGION").bad("unknown", "42", INVALID, "no type");
-    area.call("clCreateSubBuffer", [parent, flags, kind, region, errcode()]);
+    area.call("clCreateSubBuffer", [parent, flags, kind, region]);
 
     query(area, "clGetMemObjectInfo", [handle("buffer", BAD_MEMORY)], "CL_MEM_SIZE");
     area.call("clReleaseMemObject", [handle("buffer", BAD_MEMORY)]);
@@ -115,14 +115,14 @@ fn transfers(area: &mut Area) {
         let [offset, size] = range();
         area.call(
             function,
-            command([
+            [
                 handle("queue", "CL_INVALID_COMMAND_QUEUE"),
                 sealed(buffer()).bad("image", "image", BAD_MEMORY, "an image"),
                 argument("blocking", "CL_TRUE"),
                 offset,
                 size.legal("0", "0", "zero, which OpenCL 2.1 made legal"),
                 required("ptr", "room", INVALID),
-            ]),
+            ],
         );
     }
 
@@ -132,7 +132,7 @@ fn transfers(area: &mut Area) {
         .bad_element("region=past-the-end", "16, 5, 1", INVALID, "larger than the buffer");
     area.call(
         "clEnqueueReadBufferRect",
-        command([
+        [
             queue(),
             argument("buffer", "buffer"),
             argument("blocking", "CL_TRUE"),
@@ -149,7 +149,7 @@ fn transfers(area: &mut Area) {
             argument("host_row_pitch", "0"),
             argument("host_slice_pitch", "0"),
             argument("ptr", "room"),
-        ]),
+        ],
     );
 }
 
@@ -165,14 +165,14 @@ fn on_the_device(area: &mut Area) {
         .bad("past-the-end", "48", INVALID, "such that the range ends past the buffer");
     area.call(
         "clEnqueueCopyBuffer",
-        command([
+        [
             queue(),
             argument("src_buffer", "buffer"),
             target,
             argument("src_offset", "0"),
             offset,
             argument("size", "32"),
-        ]),
+        ],
     );
 
     let [offset, size] = range();
@@ -184,14 +184,14 @@ fn on_the_device(area: &mut Area) {
     );
     area.call(
         "clEnqueueFillBuffer",
-        command([
+        [
             queue(),
             buffer(),
             required("pattern", "&seven", INVALID).declaring("seven", "int seven = 7;"),
             pattern_size,
             offset,
             size.bad("62", "62", INVALID, "no multiple of the pattern's"),
-        ]),
+        ],
     );
 }
 
@@ -204,9 +204,8 @@ fn mapping(area: &mut Area) {
     );
     let [offset, size] = range();
     let size = size.bad("0", "0", INVALID, "zero");
-    let map =
-        command([queue(), sealed(buffer()), argument("blocking", "CL_TRUE"), flags, offset, size]);
-    area.call("clEnqueueMapBuffer", [map, vec![errcode()]].concat());
+    let map = [queue(), sealed(buffer()), argument("blocking", "CL_TRUE"), flags, offset, size];
+    area.call("clEnqueueMapBuffer", map);
 
     let mapped = required("mapped_ptr", "mapped", INVALID).bad(
         "unmapped",
@@ -214,7 +213,7 @@ fn mapping(area: &mut Area) {
         INVALID,
         "not from a mapping",
     );
-    area.call("clEnqueueUnmapMemObject", command([queue(), argument("buffer", "buffer"), mapped]))
+    area.call("clEnqueueUnmapMemObject", [queue(), argument("buffer", "buffer"), mapped])
         .before(
             "void *mapped;
              mapped = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, 0, 64, 0, NULL, NULL, &errcode);",

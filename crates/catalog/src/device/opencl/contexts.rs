@@ -1,6 +1,6 @@
 //! Platforms, devices, contexts and command queues.
 
-use super::{INVALID, context, errcode, handle, query};
+use super::{INVALID, context, handle, query};
 use crate::area::Area;
 use crate::argument::{Argument, argument};
 use crate::device::{add_loading, required};
@@ -67,7 +67,6 @@ fn contexts(area: &mut Area) {
         [
             argument("pfn_notify", "NULL"),
             user_data.bad("without-callback", "room", INVALID, "given with no callback"),
-            errcode(),
         ]
     };
     let count = argument("num_devices", "1").bad("0", "0", INVALID, "zero");
@@ -87,7 +86,7 @@ fn contexts(area: &mut Area) {
 fn queues(area: &mut Area) {
     let unsupported = "CL_INVALID_VALUE CL_INVALID_QUEUE_PROPERTIES";
     let flags = argument("properties", "0").bad("unknown", "1 << 20", INVALID, "no property");
-    area.call("clCreateCommandQueue", [context(), handle("device", BAD_DEVICE), flags, errcode()]);
+    area.call("clCreateCommandQueue", [context(), handle("device", BAD_DEVICE), flags]);
     let properties = argument("properties", "properties")
         .declaring("properties", "size_t properties[] = {CL_QUEUE_PROPERTIES, 0, 0};")
         .legal("null", "NULL", "null, which asks for the defaults")
@@ -106,7 +105,7 @@ fn queues(area: &mut Area) {
         );
     area.call(
         "clCreateCommandQueueWithProperties",
-        [argument("context", "context"), argument("device", "device"), properties, errcode()],
+        [argument("context", "context"), argument("device", "device"), properties],
     );
     query(area, "clGetCommandQueueInfo", [handle("queue", BAD_QUEUE)], "CL_QUEUE_CONTEXT");
     area.call("clFinish", [handle("queue", BAD_QUEUE)]);

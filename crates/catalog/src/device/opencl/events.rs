@@ -1,6 +1,6 @@
 //! Events, wait lists, and errors that arrive late through them.
 
-use super::{BAD_CONTEXT, BAD_OPERATION, INVALID, context, errcode, query, queue};
+use super::{BAD_CONTEXT, BAD_OPERATION, INVALID, context, query, queue};
 use crate::Intent::Erroneous;
 use crate::area::Area;
 use crate::argument::{Argument, argument};
@@ -17,7 +17,7 @@ pub fn add(area: &mut Area) {
 }
 
 fn user_events(area: &mut Area) {
-    area.call("clCreateUserEvent", [context(), errcode()]);
+    area.call("clCreateUserEvent", [context()]);
     let event = || required("event", "gate", BAD_EVENT);
     let marker =
         "cl_event marker; clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker); clFinish(queue);";
@@ -73,7 +73,14 @@ fn wait_lists(area: &mut Area) {
     area.call("clWaitForEvents", events(INVALID, BAD_EVENT)).before(COMPLETE);
     let bad_list = "CL_INVALID_EVENT_WAIT_LIST";
     let waiting = [&events(bad_list, bad_list)[..], &[argument("event", "NULL")]].concat();
-    let write = ["buffer", "CL_TRUE", "0", "64", "room"].map(|value| argument(value, value));
+    let write = [
+        ("buffer", "buffer"),
+        ("blocking", "CL_TRUE"),
+        ("offset", "0"),
+        ("size", "64"),
+        ("ptr", "room"),
+    ];
+    let write = write.map(|(name, value)| argument(name, value));
     for (function, own) in [
         ("clEnqueueMarkerWithWaitList", &[][..]),
         ("clEnqueueBarrierWithWaitList", &[]),

@@ -1,6 +1,6 @@
 //! Images and samplers.
 
-use super::{BAD_MEMORY, INVALID, command, context, errcode, handle, query, queue};
+use super::{BAD_MEMORY, INVALID, context, handle, query, queue};
 use crate::area::Area;
 use crate::argument::{Argument, argument};
 use crate::device::required;
@@ -21,10 +21,7 @@ pub fn add(area: &mut Area) {
         );
     let filter =
         argument("filter_mode", "CL_FILTER_NEAREST").bad("unknown", "42", INVALID, "no mode");
-    area.call(
-        "clCreateSampler",
-        [context(), argument("normalized", "0"), addressing, filter, errcode()],
-    );
+    area.call("clCreateSampler", [context(), argument("normalized", "0"), addressing, filter]);
 }
 
 fn image() -> Argument {
@@ -92,10 +89,9 @@ fn creating(area: &mut Area) {
         [
             context(),
             argument("flags", "0"),
-            format.untyped(),
-            description.untyped(),
+            format.cast_to("void *"),
+            description.cast_to("void *"),
             host,
-            errcode(),
         ],
     );
     query(area, "clGetImageInfo", [image()], "CL_IMAGE_WIDTH");
@@ -127,7 +123,7 @@ fn transfers(area: &mut Area) {
     let [origin, region] = rectangle();
     area.call(
         "clEnqueueReadImage",
-        command([
+        [
             queue(),
             image(),
             argument("blocking", "CL_TRUE"),
@@ -136,13 +132,13 @@ fn transfers(area: &mut Area) {
             argument("row_pitch", "0").bad("too-small", "8", INVALID, "less than a row"),
             argument("slice_pitch", "0").bad("64", "64", INVALID, "given for a flat image"),
             required("ptr", "room", INVALID),
-        ]),
+        ],
     );
 
     let [origin, region] = rectangle();
     let colour =
         required("color", "color", INVALID).declaring("color", "int color[] = {7, 0, 0, 0};");
-    area.call("clEnqueueFillImage", command([queue(), image(), colour, origin, region]));
+    area.call("clEnqueueFillImage", [queue(), image(), colour, origin, region]);
 
     let target = argument("dst_image", "image")
         .declaring(
@@ -159,13 +155,13 @@ fn transfers(area: &mut Area) {
     );
     area.call(
         "clEnqueueCopyImage",
-        command([
+        [
             queue(),
             argument("src_image", "image"),
             target,
             argument("src_origin", "from").declaring("from", "size_t from[3];"),
             to,
             argument("region", "region").declaring("region", "size_t region[] = {2, 2, 1};"),
-        ]),
+        ],
     );
 }

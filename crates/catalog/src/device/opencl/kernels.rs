@@ -1,7 +1,7 @@
 //! Kernels: their arguments, work sizes, and faults while they run.
 
 use super::{BAD_CONTEXT, BAD_MEMORY, INVALID};
-use super::{command, errcode, handle, program_from, query, queue};
+use super::{handle, program_from, query, queue};
 use crate::Intent::{Erroneous, Legal};
 use crate::area::Area;
 use crate::argument::argument;
@@ -41,7 +41,7 @@ fn creating(area: &mut Area) {
         "CL_INVALID_KERNEL_NAME",
         "no kernel of the program",
     );
-    area.call("clCreateKernel", [program, name, errcode()]);
+    area.call("clCreateKernel", [program, name]);
     query(area, "clGetKernelInfo", [handle("kernel", BAD_KERNEL)], "CL_KERNEL_FUNCTION_NAME");
     area.scripted(
         "clGetKernelArgInfo/not-kept",
@@ -123,7 +123,7 @@ fn work_sizes(area: &mut Area) {
     );
     area.call(
         "clEnqueueNDRangeKernel",
-        command([queue, kernel, dimensions, argument("global_work_offset", "NULL"), global, local]),
+        [queue, kernel, dimensions, argument("global_work_offset", "NULL"), global, local],
     )
     .bad(
         "work-group-too-large",

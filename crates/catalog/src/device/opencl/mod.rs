@@ -7,11 +7,12 @@ mod images;
 mod kernels;
 mod programs;
 
+use misfire_functions::device::{Parameter, Role};
 use misfire_protocol::Api;
 
-use super::required;
+use super::{look_up, required};
 use crate::area::{Area, Fixture};
-use crate::argument::{Argument, argument};
+use crate::argument::{Argument, argument, completed};
 
 const INVALID: &str = "CL_INVALID_VALUE";
 const BAD_CONTEXT: &str = "CL_INVALID_CONTEXT";
@@ -86,7 +87,7 @@ pub fn areas() -> Vec<Area> {
         ("event", events::add),
     ];
     let filled = |(name, add): Chapter| {
-        let mut area = Area::new(Api::Opencl, name, FIXTURES);
+        let mut area = Area::new(Api::Opencl, name, FIXTURES).completing_arguments(complete);
         add(&mut area);
         area
     };
@@ -106,15 +107,22 @@ fn queue() -> Argument {
     argument("queue", "queue")
 }
 
-fn errcode() -> Argument {
-    argument("errcode_ret", "&errcode")
-}
-
-/// A command's last three arguments. It is waited for, so that a late failure is seen.
-fn command(arguments: impl Into<Vec<Argument>>) -> Vec<Argument> {
-    let event = argument("event", "NULL").completed_by("TEST(clFinish(queue));");
-    [arguments.into(), vec![argument("num_events", "0"), argument("wait_list", "NULL"), event]]
-        .concat()
+/// The arguments that many functions end with follow from their roles. The others are listed.
+fn complete(function: &str, listed: Vec<Argument>) -> Vec<Argument> {
+    let default = |&Parameter { name, role }| {
+        let value = match role {
+            Role::ErrorCode => Some(argument(name, "&errcode")),
+            Role::WaitCount => Some(argument(name, "0")),
+            Role::WaitList => Some(argument(name, "NULL")),
+            // The command is waited for, so that a late failure is seen.
+            Role::CommandEvent => {
+                Some(argument(name, "NULL").completed_by("TEST(clFinish(queue));"))
+            }
+            _ => None,
+        };
+        (name, value)
+    };
+    completed(function, look_up(function).parameters.iter().map(default), listed)
 }
 
 /// One of the `clGet…Info` functions, which all end alike.

@@ -1,6 +1,6 @@
 //! Programs: sources, binaries, building, compiling and linking.
 
-use super::{BAD_OPERATION, INVALID, context, errcode, handle, program_from, query};
+use super::{BAD_OPERATION, INVALID, context, handle, program_from, query};
 use crate::Intent::Erroneous;
 use crate::area::Area;
 use crate::argument::{Argument, argument};
@@ -34,7 +34,7 @@ fn creating(area: &mut Area) {
     let count = argument("count", "1").bad("0", "0", INVALID, "zero");
     area.call(
         "clCreateProgramWithSource",
-        [context(), count, strings, argument("lengths", "NULL"), errcode()],
+        [context(), count, strings, argument("lengths", "NULL")],
     );
 
     let binaries = required("binaries", "(void *)&binary", INVALID)
@@ -52,7 +52,6 @@ fn creating(area: &mut Area) {
             lengths,
             binaries,
             argument("binary_status", "NULL"),
-            errcode(),
         ],
     )
     .before(
@@ -178,7 +177,6 @@ fn linking(area: &mut Area) {
     let rest = [options("CL_INVALID_LINKER_OPTIONS"), count, inputs];
     area.call(
         "clLinkProgram",
-        [&[argument("context", "context")], &devices()[..], &rest, &no_callback(), &[errcode()]]
-            .concat(),
+        [&[argument("context", "context")], &devices()[..], &rest, &no_callback()].concat(),
     );
 }

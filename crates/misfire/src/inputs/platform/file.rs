@@ -39,6 +39,7 @@ struct File {
     apis: Option<Vec<Api>>,
     arches: Option<Vec<Arch>>,
     gpu: Option<Vendor>,
+    simulated_driver: Option<bool>,
     hosts: Option<u8>,
     /// Not passed on by `extends`, since the next platform may run on a smaller machine.
     #[serde(default)]
@@ -106,6 +107,7 @@ impl Platform {
         self.loads.extend(file.loads);
         self.environment.extend(file.environment);
         self.libraries.extend(file.libraries);
+        let simulated_driver = file.simulated_driver.unwrap_or(self.simulated_driver);
         Platform {
             name: name.to_owned(),
             path: path.to_owned(),
@@ -117,7 +119,8 @@ impl Platform {
             base: file.base.unwrap_or(self.base),
             apis: file.apis.unwrap_or(self.apis),
             arches: file.arches.or(self.arches),
-            gpu: file.gpu.or(self.gpu),
+            gpu: file.gpu.or(self.gpu).filter(|_| !simulated_driver),
+            simulated_driver,
             hosts: file.hosts.or(self.hosts),
             large_memory: file.large_memory,
             mpi_library: file.mpi_library.or(self.mpi_library),
@@ -138,6 +141,11 @@ impl Platform {
         ensure!(!self.base.is_empty(), "{}\nit needs a `base`, or `extends`", at("base"));
         ensure!(!self.apis.is_empty(), "{}\n`apis` is empty, so it would test nothing", at("apis"));
         ensure!(matches!(self.hosts, None | Some(1 | 2)), "{}\n`hosts` is 1 or 2", at("hosts"));
+        ensure!(
+            !self.simulated_driver || self.apis.contains(&Api::Hip),
+            "{}\nonly AMD's driver is simulated, so `apis` needs `hip`",
+            at("simulated_driver")
+        );
         let Packages { apt, dnf, .. } = &self.packages;
         ensure!(apt.is_empty() || dnf.is_empty(), "{}\na base has apt or dnf, not both", at("dnf"));
         for name in self.packages.names().chain(self.development.names()).chain([&self.base]) {
@@ -208,6 +216,7 @@ mod tests {
             ("a", CHILD.replace("parent", "parnet"), "a.toml:3", "did you mean `parent`?"),
             ("a", CHILD.replace("parent", "a"), "a.toml:3", "leads back"),
             ("a", format!("{CHILD}like = 'parent'\nhosts = 2"), "a.toml:5", "other scenarios"),
+            ("a", format!("{CHILD}simulated_driver = true"), "a.toml:5", "needs `hip`"),
             ("My MPI", FILE.to_owned(), "My MPI.toml", "lower-case"),
         ] {
             let message = format!("{:#}", read(name, &text).unwrap_err());

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use globset::Glob;
 use misfire_catalog::Scenario;
-use misfire_protocol::{Api, Library};
+use misfire_protocol::{Api, DRIVER_LIBRARY, Library};
 use serde::{Deserialize, Serialize};
 
 pub use self::emulation::{Emulation, thin};
@@ -70,6 +70,8 @@ pub struct Platform {
     pub apis: Vec<Api>,
     /// Whose GPUs the stack can use.
     pub gpu: Option<Vendor>,
+    /// Whether HIP runs on a simulation of AMD's kernel driver. It then never uses a GPU.
+    pub simulated_driver: bool,
     hosts: Option<u8>,
     #[serde(skip)]
     large_memory: bool,
@@ -158,6 +160,7 @@ impl Platform {
 
     /// The same stack, run with its GPU.
     pub fn with_gpu(mut self) -> Result<Self> {
+        ensure!(!self.simulated_driver, "{} simulates its driver, so it uses no GPU", self.name);
         ensure!(
             self.gpu.is_some(),
             "{} has no `gpu`, so it cannot be run with one",
@@ -200,7 +203,8 @@ impl Platform {
             }
         }
         for (name, Library { version, path }) in loaded {
-            if !self.libraries.contains_key(name) {
+            let is_own_driver = self.simulated_driver && name == DRIVER_LIBRARY;
+            if !self.libraries.contains_key(name) && !is_own_driver {
                 problems.push(format!("{name} is not declared, but {path} is `{version}`"));
             }
         }
@@ -221,12 +225,12 @@ mod tests {
     use crate::inputs::project::Project;
 
     #[test]
-    fn the_default_tier_is_the_six_promised_platforms() {
+    fn the_default_tier_is_the_seven_promised_platforms() {
         let platforms = Project::locate().platforms().unwrap();
         let default = platforms.iter().filter(|platform| platform.tier == Tier::Default);
         assert_eq!(
             Vec::from_iter(default.map(|platform| &platform.name)),
-            ["cuda-12", "mpich-4", "nogpu", "opencl-pocl", "openmpi-5", "rocm-5"]
+            ["cuda-12", "mpich-4", "nogpu", "opencl-pocl", "openmpi-5", "rocm-5", "rocm-5-sim"]
         );
     }
 

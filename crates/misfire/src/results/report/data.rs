@@ -92,9 +92,10 @@ impl Data {
         for id in ids {
             let scenario = catalog.find(id);
             let sighting = |run: &RunManifest| {
-                let version = run.libraries.get("mpi").map_or(&run.platform, |mpi| &mpi.version);
+                let version =
+                    run.libraries.get("mpi").map_or(run.name(), |mpi| mpi.version.clone());
                 let result = run.results.get(id).filter(|result| !result.is_unmeasured())?;
-                Sighting::new(Some(version), std::slice::from_ref(&result.outcome))
+                Sighting::new(Some(&version), std::slice::from_ref(&result.outcome))
             };
             let sightings = Vec::from_iter(runs.iter().filter_map(sighting));
             let source =

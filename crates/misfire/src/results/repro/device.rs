@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use askama::Template;
 use misfire_catalog::{Scenario, names_in};
+use misfire_functions::device::{self, Returns};
 use misfire_script::{Call, as_function_body};
 
-use super::{Heading, is_of_c};
+use super::Heading;
 
 /// What a program needs in order to call the functions whose names have a prefix.
 struct Library {
@@ -65,10 +66,8 @@ pub fn source(heading: Heading, scenario: &Scenario) -> Option<String> {
     Some(Program { heading, libraries, definitions, names, body }.to_string())
 }
 
-/// The functions that name an error return the name, unless they take a place for it.
 fn has_status(call: &Call) -> bool {
-    let is_naming = ["Name", "String"].iter().any(|end| call.function.ends_with(end));
-    !(is_of_c(call) || is_naming && call.arguments.len() == 1)
+    device::find(&call.function).is_some_and(|function| function.returns != Returns::Text)
 }
 
 impl Program<'_> {

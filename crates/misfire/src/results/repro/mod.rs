@@ -67,10 +67,6 @@ pub fn exists_for(scenario: &Scenario) -> bool {
         && (scenario.api == Api::Mpi || !names_in(&scenario.script).any(is_probes_own))
 }
 
-fn is_of_c(call: &misfire_script::Call) -> bool {
-    misfire_script::C_FUNCTIONS.iter().any(|(name, _)| *name == call.function)
-}
-
 /// The C library's headers that a program with these names needs, besides `stdio.h`.
 fn headers(names: &BTreeSet<&str>) -> impl Iterator<Item = &'static str> {
     const NAMES: [(&str, &str); 8] = [

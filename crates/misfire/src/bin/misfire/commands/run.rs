@@ -105,7 +105,8 @@ impl Run {
         manifest.write(&self.out)?;
         for (id, result) in &manifest.results {
             let has_failed = id.starts_with(OWN) && result.verdict != Some(Verdict::Passed);
-            if has_failed || id.starts_with(OWN_SCRIPTS) {
+            let is_qualified = id.starts_with(OWN) && result.diagnosis.is_some();
+            if has_failed || is_qualified || id.starts_with(OWN_SCRIPTS) {
                 let messages = result.ranks.iter().flat_map(|rank| &rank.messages);
                 let why =
                     result.diagnosis.iter().chain(messages).flat_map(|text| text.lines()).take(1);
@@ -114,7 +115,7 @@ impl Run {
             }
         }
         text::print(&format!("{}\nwrote {}\n", manifest.summary(), self.out.display()))?;
-        manifest.ensure_one_mpi()?;
+        plan.target.approve_run(&manifest)?;
 
         let changes = Changes::new(&baseline, &manifest)?;
         if baseline.is_empty() || changes.is_empty() {

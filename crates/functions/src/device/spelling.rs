@@ -1,7 +1,9 @@
 //! Spells CUDA's names as HIP does. HIP's scenarios are made from CUDA's this way, and a diff
 //! between the two pairs its ids and outcomes the same way.
 
-use crate::{Intent, Scenario};
+use alloc::borrow::ToOwned;
+use alloc::format;
+use alloc::string::{String, ToString};
 
 /// The words that no prefix rule gets right.
 const IRREGULAR: &[(&str, &str)] = &[
@@ -11,10 +13,13 @@ const IRREGULAR: &[(&str, &str)] = &[
     ("sm_80", "gfx906"),
     ("CUcontext", "hipCtx_t"),
     ("CUdevice", "hipDevice_t"),
+    ("CUdeviceptr", "hipDeviceptr_t"),
+    ("CUmemGenericAllocationHandle", "hipMemGenericAllocationHandle_t"),
     ("CUfunction", "hipFunction_t"),
     ("CUmodule", "hipModule_t"),
     ("cuGetErrorName", "hipDrvGetErrorName"),
     ("cuGetErrorString", "hipDrvGetErrorString"),
+    ("cuLaunchCooperativeKernel", "hipModuleLaunchCooperativeKernel"),
     ("cuLaunchKernel", "hipModuleLaunchKernel"),
     ("cudaDevAttrWarpSize", "hipDeviceAttributeWarpSize"),
     ("cudaErrorInitializationError", "hipErrorNotInitialized"),
@@ -27,8 +32,9 @@ const IRREGULAR: &[(&str, &str)] = &[
     ("nvrtcGetPTXSize", "hiprtcGetCodeSize"),
 ];
 
-const PREFIXES: [(&str, &str); 5] = [
+const PREFIXES: [(&str, &str); 6] = [
     ("cuda", "hip"),
+    ("CU_", "HIP_"),
     ("cublas", "hipblas"),
     ("CUBLAS_", "HIPBLAS_"),
     ("nvrtc", "hiprtc"),
@@ -61,21 +67,6 @@ fn hipify_word(word: &str) -> String {
     let prefixed =
         PREFIXES.iter().find_map(|(cuda, hip)| Some(format!("{hip}{}", word.strip_prefix(cuda)?)));
     prefixed.or(driver.map(|rest| format!("hip{rest}"))).unwrap_or_else(|| word.to_owned())
-}
-
-pub(crate) fn hip_twin(cuda: &Scenario) -> Scenario {
-    Scenario {
-        id: hipify(&cuda.id),
-        api: misfire_protocol::Api::Hip,
-        description: hipify(&cuda.description),
-        intent: match cuda.intent {
-            // The catalog is built once and lives as long as the program.
-            Intent::Erroneous(errors) => Intent::Erroneous(hipify(errors).leak()),
-            other => other,
-        },
-        script: hipify(&cuda.script),
-        ..cuda.clone()
-    }
 }
 
 #[cfg(test)]

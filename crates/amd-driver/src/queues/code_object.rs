@@ -1,0 +1,80 @@
+//! Reads a kernel's name and parameters from the code object that the runtime has loaded.
+
+use object::LittleEndian as LE;
+use object::elf::{DT_HASH, DT_STRTAB, DT_SYMTAB, Dyn64, ELFMAG, FileHeader64, PT_DYNAMIC, Sym64};
+use object::pod;
+use object::read::elf::{Dyn, FileHeader, ProgramHeader, Sym};
+use serde::Deserialize;
+
+use crate::device::buffers::PAGE;
+
+/// A kernel is launched by the address of its descriptor, whose symbol has this after its name.
+const DESCRIPTOR: &str = ".kd";
+
+/// It is loaded, so its parts lie at their addresses, and it has no section headers.
+pub struct Kernel<'a> {
+    pub name: &'a str,
+    image: &'a [u8],
+}
+
+#[derive(Deserialize)]
+pub struct Parameter {
+    #[serde(rename = ".offset")]
+    pub offset: u64,
+    #[serde(rename = ".size")]
+    pub size: usize,
+    #[serde(rename = ".value_kind")]
+    kind: String,
+}
+
+#[derive(Deserialize)]
+struct Described {
+    #[serde(rename = ".name")]
+    name: String,
+    #[serde(rename = ".args", default)]
+    parameters: Vec<Parameter>,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    #[serde(rename = "amdhsa.kernels")]
+    kernels: Vec<Described>,
+}
+
+impl<'a> Kernel<'a> {
+    /// The one whose descriptor is at `descriptor` in `memory`, which starts at a page.
+    pub fn at(memory: &'a [u8], descriptor: usize) -> Option<Self> {
+        let mut pages = (0..=descriptor / PAGE as usize).rev().map(|page| page * PAGE as usize);
+        let start = pages.find(|start| memory[*start..].starts_with(&ELFMAG))?;
+        let image = &memory[start..];
+        let name = symbol_at(image, (descriptor - start) as u64)?;
+        Some(Kernel { name: name.strip_suffix(DESCRIPTOR)?, image })
+    }
+
+    /// Those that its source declares.
+    pub fn parameters(&self) -> Option<Vec<Parameter>> {
+        let lists = segments(self.image)?.iter().filter_map(|it| it.notes(LE, self.image).ok()?);
+        let mut notes = lists.flatten().flatten();
+        let metadata: Metadata = notes.find_map(|note| rmp_serde::from_slice(note.desc()).ok())?;
+        let kernel = metadata.kernels.into_iter().find(|kernel| kernel.name == self.name)?;
+        Some(kernel.parameters.into_iter().filter(|it| !it.kind.starts_with("hidden_")).collect())
+    }
+}
+
+fn segments(image: &[u8]) -> Option<&[<FileHeader64<LE> as FileHeader>::ProgramHeader]> {
+    FileHeader64::<LE>::parse(image).ok()?.program_headers(LE, image).ok()
+}
+
+fn symbol_at(image: &[u8], address: u64) -> Option<&str> {
+    let dynamic = segments(image)?.iter().find(|segment| segment.p_type(LE) == PT_DYNAMIC)?;
+    let entries = image.get(dynamic.p_vaddr(LE) as usize..)?.get(..dynamic.p_memsz(LE) as usize)?;
+    let entries: &[Dyn64<LE>] = pod::slice_from_all_bytes(entries).ok()?;
+    let table =
+        |tag| image.get(entries.iter().find(|it| it.d_tag(LE) == tag)?.d_val(LE) as usize..);
+    let ([_buckets, count], _) = pod::from_bytes::<[u32; 2]>(table(DT_HASH)?).ok()?;
+    let (symbols, _) =
+        pod::slice_from_bytes::<Sym64<LE>>(table(DT_SYMTAB)?, *count as usize).ok()?;
+    let symbol = symbols.iter().find(|symbol| symbol.st_value(LE) == address)?;
+    let name = table(DT_STRTAB)?.get(symbol.st_name(LE) as usize..)?;
+    std::ffi::CStr::from_bytes_until_nul(name).ok()?.to_str().ok()
+}

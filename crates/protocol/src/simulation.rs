@@ -1,0 +1,34 @@
+//! The simulated kernel driver, as the agent and the host know it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub const DRIVER_FILE: &str = "amd-driver.so";
+/// Its name among a run's libraries.
+pub const DRIVER_LIBRARY: &str = "driver";
+/// Its version there, and the label of whatever ran on it.
+pub const SIMULATED_DRIVER: &str = "simulated driver";
+/// Why a scenario or a program is skipped once the driver has reported a [`Shortfall`].
+pub const BEYOND_SIMULATION: &str = "beyond the simulated driver";
+/// The remark on a program that succeeded although a kernel of its own did not run.
+pub const KERNEL_NOT_RUN: &str = "kernel-not-run";
+
+/// Something that a GPU would have done.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Shortfall {
+    /// The kernel of this name was launched, and was taken as finished.
+    Kernel(String),
+    Lacks(String),
+}
+
+impl fmt::Display for Shortfall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Kernel(name) => {
+                write!(f, "the {SIMULATED_DRIVER} did not run the kernel `{name}`")
+            }
+            Self::Lacks(what) => write!(f, "the {SIMULATED_DRIVER} lacks {what}"),
+        }
+    }
+}
