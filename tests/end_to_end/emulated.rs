@@ -13,6 +13,24 @@ fn a_platform_says_where_it_does_not_exist() {
     );
 }
 
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn what_never_ran_is_measured_in_parts_until_nothing_is_left() {
+    let sandbox = Sandbox::with(&["rocm-5"]);
+    let snapshot = format!("tests/snapshots/{ARCH}/rocm-5/hip-driver.snap");
+    let whole = std::fs::read_to_string(sandbox.path(&snapshot)).unwrap();
+    sandbox.shell(&format!("sed -i /hipInit/d {snapshot}")).exits(0);
+    let part = || sandbox.xtask(&["ci", "--platform=rocm-5", "--unmeasured=2"]);
+    for left in ["3 scenarios", "1 scenario"] {
+        // On Arm they are as x86_64 predicts, and so no change.
+        let printed = part().exits((ARCH == "x86_64").into());
+        assert_says(&printed, &format!("{left} left to measure"));
+        sandbox.xtask(&["bless"]).exits(0);
+    }
+    assert_says(&part().exits(2), "every scenario has run on these platforms");
+    assert_eq!(std::fs::read_to_string(sandbox.path(&snapshot)).unwrap(), whole);
+}
+
 mod full_tier {
     use super::*;
 

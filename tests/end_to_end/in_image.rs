@@ -62,3 +62,6 @@ fn run(image: &str, platform: &str, mounted: &Path, script: &str) -> Command {
 pub const CUDA_HEADERS: &str =
     "-isystem /opt/stack/include -isystem $(echo /opt/stack/targets/*/include)";
 pub const HIP_HEADERS: &str = "-D__HIP_PLATFORM_AMD__";
+/// The functions in HIP's scripts that HIP 5's headers lack.
+pub const SINCE_HIP_6: [&str; 3] =
+    ["hipExtGetLastError", "hipGetDevicePropertiesR0600", "hipStreamBeginCaptureToGraph"];

@@ -30,5 +30,6 @@ mod reproducers;
 mod reuse;
 mod sandbox;
 mod scripts;
+mod simulated;
 mod targets;
 mod variants;

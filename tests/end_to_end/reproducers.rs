@@ -16,7 +16,7 @@ use misfire_protocol::{Fatal, Outcome, RankOutcome, Returned};
 use rand::rngs::SmallRng;
 use rand::{SeedableRng, seq::IndexedRandom, seq::SliceRandom};
 
-use crate::in_image::{in_image, with_compilers};
+use crate::in_image::{SINCE_HIP_6, in_image, with_compilers};
 use crate::sandbox::*;
 
 const CUDA_PATHS: &str = "/opt/stack/include:$(echo /opt/stack/targets/*/include)";
@@ -255,7 +255,9 @@ mod full_tier {
     #[ignore = "needs `cargo xtask test --tier full`"]
     fn all_for_gpus_and_sycl_compile() {
         compile_all("cuda-13", "cuda/", "cc", |_| true);
-        let is_there = |source: &str| !source.contains("-lhipblas") && !source.contains("-lrccl");
+        let is_there = |source: &str| {
+            !["-lhipblas", "-lrccl"].iter().chain(&SINCE_HIP_6).any(|it| source.contains(it))
+        };
         compile_all("rocm-5", "hip/", "cc -D__HIP_PLATFORM_AMD__", is_there);
         compile_all("sycl", "sycl/", "icpx -fsycl -w -I/check/include", |it| {
             it.contains("/valid\n") || it.contains("/check/")

@@ -15,17 +15,21 @@ const PRELUDE: &str = "
 #define EXPECT(condition) (void)(condition)
 #define TEST(...) (void)(__VA_ARGS__)
 #define REMARK(label)
+#define REMARK_COUNT(label, count) (void)(count)
 #define REMARK_ERROR(label, code) (void)(code)
 #define REMARK_TEXT(label, text) (void)(text)
 #define SHOW(variable) (void)(variable)
 int failed, errcode;
+void do_nothing(void);
+extern long kept[];
 int load_library(const char *), nvrtc_safe_compile_ptx(const char *);
 int cu_safe_context_new(size_t), cuda_safe_device_count(void);
 ";
 
 /// Leaves out the scripts and constants whose names have the `absent` library's in them.
 fn compile(platform: &str, api: &str, headers: &str, flags: &str, absent: &[&str]) {
-    let is_present = |name: &str| !absent.iter().any(|part| name.to_lowercase().contains(part));
+    let is_present =
+        |name: &str| !absent.iter().any(|part| name.to_lowercase().contains(&part.to_lowercase()));
     let mut source =
         String::from_iter(headers.split(' ').map(|name| format!("#include <{name}>\n")));
     source += PRELUDE;
@@ -61,7 +65,8 @@ const HIP_AND_HIPRTC: &str = "hip/hip_runtime_api.h hip/hiprtc.h";
 #[test]
 #[ignore = "needs `cargo xtask test`"]
 fn hip_scripts_agree_with_the_headers() {
-    compile("rocm-5", "hip", HIP_AND_HIPRTC, HIP_HEADERS, &["hipblas", "ccl"]);
+    let absent = [&["hipblas", "ccl"], &SINCE_HIP_6[..]].concat();
+    compile("rocm-5", "hip", HIP_AND_HIPRTC, HIP_HEADERS, &absent);
 }
 
 mod full_tier {
@@ -84,6 +89,8 @@ mod full_tier {
     fn hipblas_and_rccl_scripts_agree_with_the_headers() {
         let with = |header| format!("{HIP_AND_HIPRTC} {header}");
         compile("rocm-6", "hip", &with("hipblas/hipblas.h"), HIP_HEADERS, &["ccl"]);
-        compile("rocm-5-rccl", "hip", &with("rccl/rccl.h"), HIP_HEADERS, &["hipblas"]);
+        compile("rocm-7-sim", "hip", &with("hipblas/hipblas.h"), HIP_HEADERS, &["ccl"]);
+        let absent = [&["hipblas"], &SINCE_HIP_6[..]].concat();
+        compile("rocm-5-rccl", "hip", &with("rccl/rccl.h"), HIP_HEADERS, &absent);
     }
 }

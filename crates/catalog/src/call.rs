@@ -2,7 +2,7 @@
 
 use misfire_protocol::Start;
 
-use crate::Intent::{self, Erroneous, Legal};
+use crate::Intent::{self, Erroneous, Hopeful, Legal};
 use crate::area::{Area, names_in};
 use crate::argument::{Argument, Occasion, Variant, rejudge};
 use crate::{answers, trigger};
@@ -130,7 +130,7 @@ impl Call {
 
     /// For a call that is valid, but fails without a device or an optional part of the library.
     pub fn needs_support(&mut self) -> &mut Self {
-        self.control = Intent::Hopeful;
+        self.control = Hopeful;
         self
     }
 
@@ -224,10 +224,11 @@ impl Call {
         }));
         let listed = Vec::from_iter(values.iter().map(|(_, value)| *value)).join(", ");
         let call = format!("TEST({}({listed}));", self.function);
-        let [mut preparation, check] = match variant.intent == Legal || variant.fault == "valid" {
-            true => answers::check(&self.function, &variant.fault, &values),
-            false => Default::default(),
-        };
+        let [mut preparation, check] =
+            match variant.intent == Legal || variant.fault.starts_with("valid") {
+                true => answers::check(&self.function, &variant.fault, &values),
+                false => Default::default(),
+            };
         let mut completion: String =
             self.arguments.iter().map(|argument| argument.completion.as_str()).collect();
         // A form that returns a request gets its status from the wait.

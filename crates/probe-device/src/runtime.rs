@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::panic::{self, UnwindSafe};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use misfire_functions::device::{self, Returns};
@@ -17,6 +18,10 @@ const PANIC: c_int = c_int::MIN + 1;
 
 const STACKS: [(Api, &Stack); 3] =
     [(Api::Cuda, &cuda::STACK), (Api::Hip, &hip::STACK), (Api::Opencl, &opencl::STACK)];
+
+/// The address of zeroed memory that one script leaves for the next.
+static KEPT: LazyLock<i64> =
+    LazyLock::new(|| vec![0_u64; 1 << 17].leak().as_mut_ptr().expose_provenance() as i64);
 
 pub struct Devices(&'static Stack);
 
@@ -52,8 +57,8 @@ impl Runtime for Devices {
         first_gpu((self.component_of(prefix)?.load)()?, prefix)
     }
 
-    fn settle(&self) {
-        simulation::settle();
+    fn settle(&self) -> bool {
+        simulation::settle()
     }
 
     fn function(&self, name: &str) -> Lookup<Function> {
@@ -75,8 +80,10 @@ impl Runtime for Devices {
     }
 
     fn constant(&self, name: &str) -> Lookup<i64> {
-        if name == "do_nothing" {
-            return Lookup::Found(do_nothing as *const c_void as i64);
+        match name {
+            "do_nothing" => return Lookup::Found(do_nothing as *const c_void as i64),
+            "kept" => return Lookup::Found(*KEPT),
+            _ => {}
         }
         let value = |line: &str| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok();
         self.0.constants.lines().find_map(value).map_or(Lookup::Unknown, Lookup::Found)

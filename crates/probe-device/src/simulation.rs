@@ -8,7 +8,7 @@ use libloading::os::unix::Library as Loaded;
 use misfire_probe::mapped_file;
 use misfire_protocol::{DRIVER_LIBRARY, Library, SIMULATED_DRIVER};
 
-static SETTLE: LazyLock<Option<extern "C" fn()>> = LazyLock::new(|| {
+static SETTLE: LazyLock<Option<extern "C" fn() -> bool>> = LazyLock::new(|| {
     // SAFETY: this is the function's type, and a preloaded library is never closed.
     unsafe { Loaded::this().get("misfire_driver_settle") }.ok().map(|symbol| *symbol)
 });
@@ -19,8 +19,6 @@ pub fn identify() -> Result<Option<(String, Library)>> {
     Ok(Some((DRIVER_LIBRARY.to_owned(), Library { path, version })))
 }
 
-pub fn settle() {
-    if let Some(settle) = *SETTLE {
-        settle();
-    }
+pub fn settle() -> bool {
+    SETTLE.is_none_or(|settle| settle())
 }

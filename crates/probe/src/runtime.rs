@@ -48,8 +48,11 @@ pub trait Runtime: Sync {
     /// Waits until every rank has finished the current script.
     fn meet(&self) {}
 
-    /// Follows each call. A simulated device finishes its work here, so that none is a race.
-    fn settle(&self) {}
+    /// Follows each call. A simulated device finishes its work here, so that none is a race, and
+    /// says whether it has done all that a GPU would.
+    fn settle(&self) -> bool {
+        true
+    }
 
     fn function(&self, name: &str) -> Lookup<Function>;
 

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{MPI_RANKS, Outcome, Program, Stack};
+use crate::{BEYOND_SIMULATION, MPI_RANKS, Outcome, Program, Stack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -95,7 +95,10 @@ impl Case {
     /// Whether it can run in one launch with others. A device runtime remembers so much that such
     /// a launch may only confirm a baseline.
     pub fn is_harmless(&self) -> bool {
-        self.start == Start::Shared
+        // What makes it dangerous is a kernel, which the simulated driver does not run.
+        let is_cut_short =
+            self.expected == [Outcome::Skipped(BEYOND_SIMULATION.into()).to_string()];
+        (self.start == Start::Shared || is_cut_short)
             && (self.api == Api::Mpi || !self.expected.is_empty())
             && !self.expected.iter().any(|line| Outcome::line_is_fatal(line))
     }

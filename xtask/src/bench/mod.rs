@@ -1,6 +1,7 @@
 mod checker;
 mod diff;
 mod launches;
+mod tier;
 
 use anyhow::Result;
 use misfire::machine::exit::Exit;
@@ -23,6 +24,8 @@ enum Benchmark {
     Checker,
     /// Shared launches against one launch a scenario, and whether their outcomes agree
     Launches,
+    /// Each platform of the default tier, warm and fresh
+    Tier,
 }
 
 impl Bench {
@@ -33,6 +36,9 @@ impl Bench {
         }
         if wanted(Benchmark::Checker) {
             checker::run(&self.launches.setup)?;
+        }
+        if wanted(Benchmark::Tier) {
+            tier::run(&self.launches.setup)?;
         }
         if wanted(Benchmark::Launches) { self.launches.run() } else { Ok(Exit::Clean) }
     }

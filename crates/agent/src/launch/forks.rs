@@ -95,7 +95,14 @@ impl<'a> Server<'a> {
 
     fn watch(&mut self, scripts: usize) -> Result<()> {
         let (task, slowness) = (self.task, self.launcher.slowness);
-        let watch = Watch { task, scripts, tolerates_hang: false, factor: 1, slowness };
+        let watch = Watch {
+            task,
+            scripts,
+            tolerates_hang: false,
+            is_simulated: false,
+            factor: 1,
+            slowness,
+        };
         watch.until_settled(self.launch, &mut |launch| {
             self.launcher.ensure_wanted()?;
             Ok(launch.ranks.iter().any(|rank| rank.trace.reached_out))

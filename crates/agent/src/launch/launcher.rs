@@ -152,7 +152,8 @@ impl Launcher {
         let factor = factor * if launch.is_remote { NETWORK_SLOWNESS } else { 1 };
         let mut sabotage = Sabotage::default();
         let scripts = task.scripts.len();
-        let watched = Watch { task, scripts, tolerates_hang, factor, slowness: self.slowness }
+        let (is_simulated, slowness) = (self.programs.stack.simulates_driver, self.slowness);
+        let watched = Watch { task, scripts, tolerates_hang, is_simulated, factor, slowness }
             .until_settled(&mut launch, &mut |launch| {
                 self.ensure_wanted()?;
                 match (&mut company, &self.peer) {

@@ -19,6 +19,9 @@ const MPI_PATIENCE: Patience =
 const BRIEF_PATIENCE: Patience = Patience { idle: Duration::from_millis(300), ..MPI_PATIENCE };
 const DEVICE_PATIENCE: Patience =
     Patience { running: Duration::from_secs(5), idle: Duration::from_secs(3) };
+/// No call waits for a card, and what takes long is compiling, which touches new pages.
+const SIMULATED_PATIENCE: Patience =
+    Patience { running: Duration::from_secs(1), idle: Duration::from_secs(1) };
 const START_UP_PATIENCE: Patience =
     Patience { running: Duration::from_secs(30), idle: Duration::from_secs(60) };
 /// Launchers take up to a second or two to end a job after one of its ranks has died.
@@ -38,6 +41,7 @@ pub struct Watch<'a> {
     pub scripts: usize,
     /// Whether a hang is one of several outcomes that are allowed, and so decides nothing.
     pub tolerates_hang: bool,
+    pub is_simulated: bool,
     /// How much longer than usual these scripts get.
     pub factor: u32,
     /// How much slower than usual everything is here.
@@ -81,7 +85,11 @@ impl Watch<'_> {
     }
 
     fn sample(&self, launch: &mut Launch, starting: bool, elapsed: Duration) {
-        let usual = if self.task.api == Api::Mpi { MPI_PATIENCE } else { DEVICE_PATIENCE };
+        let usual = match self.task.api {
+            Api::Mpi => MPI_PATIENCE,
+            Api::Hip if self.is_simulated => SIMULATED_PATIENCE,
+            _ => DEVICE_PATIENCE,
+        };
         let any_dead = launch.ranks.iter().any(|rank| rank.trace.death.is_some());
         for Rank { trace, meter, .. } in &mut launch.ranks {
             let patience = match trace.dismissed {
@@ -109,13 +117,6 @@ fn settled(ranks: &[Rank], script_count: usize) -> bool {
     ranks.iter().all(|Rank { trace, meter, .. }| {
         let finished = trace.ready && trace.scripts_met() == script_count;
         let waits_for_the_dead = died_in_script && trace.is_meeting();
-        // Nothing that the last script goes on to do would be recorded.
-        let last = trace.scripts.last().filter(|_| trace.scripts.len() == script_count);
-        let is_unmeasurable = last.is_some_and(|script| !script.shortfalls.is_empty());
-        finished
-            || waits_for_the_dead
-            || is_unmeasurable
-            || trace.death.is_some()
-            || meter.stalled()
+        finished || waits_for_the_dead || trace.death.is_some() || meter.stalled()
     })
 }

@@ -23,9 +23,9 @@ impl Shortfalls {
         self.add(Shortfall::Lacks(what));
     }
 
-    /// Each script is told afresh.
-    pub fn forget(&mut self) {
-        self.0.clear();
+    /// Says whether there were any. Each script is told afresh.
+    pub fn forget(&mut self) -> bool {
+        !std::mem::take(&mut self.0).is_empty()
     }
 
     #[cfg(test)]

@@ -92,8 +92,8 @@ extern "C" fn amdgpu_get_marketing_name(_device: *mut c_void) -> *const c_char {
 
 /// The probe calls this after each call, so that no outcome is a race with the engines' thread.
 #[unsafe(no_mangle)]
-extern "C" fn misfire_driver_settle() {
-    Process::current().into_iter().for_each(Process::settle);
+extern "C" fn misfire_driver_settle() -> bool {
+    Process::current().is_none_or(Process::settle)
 }
 
 /// A program may launch a kernel and end at once.

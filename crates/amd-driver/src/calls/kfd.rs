@@ -46,6 +46,7 @@ const AVAILABLE_MEMORY: u8 = 0x23;
 const EXPORT_DMABUF: u8 = 0x24;
 const RUNTIME_ENABLE: u8 = 0x25;
 
+const DUMPS_CORE: u32 = 1 << 31;
 const IN_VRAM: u32 = 1;
 const OF_THE_PROGRAM: u32 = 1 << 2;
 const WRITABLE: u32 = 1 << 31;
@@ -105,7 +106,8 @@ fn serve_device(device: &mut Device, request: &Request) -> Result<()> {
             _ => Ok(()),
         }),
         RUNTIME_ENABLE => request.serve(|it: &mut Enabling| {
-            it.capabilities = 0;
+            // Or after a fault the runtime would turn debugger, to write a core file itself.
+            it.capabilities = DUMPS_CORE;
             Ok(())
         }),
 

@@ -102,10 +102,10 @@ impl Process {
     }
 
     /// Returns once all that was asked of the card has been done, and any fault has had its effect.
-    pub fn settle(&self) {
+    /// Says whether the model has been equal to it since the last time.
+    pub fn settle(&self) -> bool {
         let mut state = self.lock();
         self.catch_up(&mut state);
-        state.device.shortfalls.forget();
         let is_pending =
             |it: &mut State| it.device.events.fault.is_some() && it.hearing != Hearing::Handled;
         let mut state = self.sleep_while(state, FAULT_DEADLINE, is_pending);
@@ -113,6 +113,7 @@ impl Process {
         if is_pending(&mut state) {
             state.hearing = Hearing::Handled;
         }
+        !state.device.shortfalls.forget()
     }
 
     /// Reports the kernels that are still queued. The caller may be a signal handler that has

@@ -22,6 +22,7 @@ const INFO: u8 = 0x45;
 const GEM_VA: u8 = 0x48;
 
 const IS_WORKING: u32 = 0x00;
+const ENGINE_VERSION: u32 = 0x02;
 const ENGINE_COUNT: u32 = 0x03;
 const READ_REGISTER: u32 = 0x15;
 const DESCRIPTION: u32 = 0x16;
@@ -81,6 +82,7 @@ fn give(request: &Request, address: u64, room: usize, answer: &[u8]) -> Result<(
 fn inform(device: &mut Device, request: &Request, it: &mut Question) -> Result<()> {
     let answer = match (it.subject, it.register) {
         (IS_WORKING | ENGINE_COUNT, _) => vec![1],
+        (ENGINE_VERSION, _) => vec![9, 0],
         (READ_REGISTER, ADDRESS_CONFIG_REGISTER) => vec![ADDRESS_CONFIG],
         (DESCRIPTION, _) => description(),
         (other, _) => return Err(lacking(device, format!("the render node's query {other:#x}"))),

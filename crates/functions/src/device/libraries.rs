@@ -10,7 +10,6 @@ super::functions! {
     nvrtcCompileProgram(prog: Handle(Program), numOptions: Length, options: Input);
     nvrtcGetPTXSize(prog: Handle(Program), size: SizeOutput);
     nvrtcGetPTX(prog: Handle(Program), output: Output);
-    nvrtcGetCUBINSize(prog: Handle(Program), size: SizeOutput);
     nvrtcGetCUBIN(prog: Handle(Program), output: Output);
     nvrtcGetProgramLogSize(prog: Handle(Program), size: SizeOutput);
     nvrtcAddNameExpression(prog: Handle(Program), name_expression: Text);

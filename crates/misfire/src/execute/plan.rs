@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use misfire_catalog::{Catalog, HUGE, Intent, Scenario};
-use misfire_protocol::{Api, Case, Inventory, Job, SIMULATED_DRIVER, Stack};
+use misfire_protocol::{Api, Case, DRIVER_LIBRARY, Inventory, Job, SIMULATED_DRIVER, Stack};
 
 use crate::inputs::baseline::Baseline;
 use crate::inputs::config::OwnScenario;
@@ -47,8 +47,9 @@ impl Target {
 
     /// Fails unless what the agent found is what was meant to be tested.
     pub fn approve(&self, found: &Inventory) -> Result<()> {
+        let has_gpu = !found.gpus.is_empty() && !found.libraries.contains_key(DRIVER_LIBRARY);
         ensure!(
-            self.gpu_vendors().is_empty() || !found.gpus.is_empty(),
+            self.gpu_vendors().is_empty() || has_gpu,
             "a GPU was asked for, but neither CUDA nor HIP finds one"
         );
         let Some(platform) = self.platform() else { return Ok(()) };
@@ -249,6 +250,22 @@ mod tests {
     use super::*;
     use crate::inputs::platform::thin;
     use crate::inputs::project::Project;
+
+    #[test]
+    fn a_run_with_a_gpu_fails_if_a_scenario_for_it_could_not_be_set_up() {
+        let refused = "skipped(set-up: cuModuleLoadData gave CUDA_ERROR_UNSUPPORTED_PTX_VERSION)";
+        let approval = |gpu, id: &str, outcome: &str| {
+            let run = serde_json::json!({"format": 1, "platform": "host", "arch": "x86_64",
+                "packages": {}, "gpus": {"cuda": "a model"}, "results": {id: {"outcome": outcome}}});
+            Target::Host { gpu }.approve_run(&serde_json::from_value(run).unwrap())
+        };
+        let launch = "cuda/kernel/cuLaunchKernel/valid";
+        let message = approval(true, launch, refused).unwrap_err().to_string();
+        assert!(message.contains("PTX_VERSION, in 1 scenario such as cuda/kernel/"), "{message}");
+        assert!(approval(false, launch, refused).is_ok());
+        assert!(approval(true, launch, "skipped(no nvrtc library)").is_ok());
+        assert!(approval(true, "cuda/nvrtc/nvrtcGetPTX/valid", refused).is_ok());
+    }
 
     #[test]
     fn each_mpis_subset_has_over_a_thousand_scenarios_and_few_launches_of_their_own() {

@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use misfire_catalog::{Intent, Verdict};
-use misfire_protocol::{Inventory, Job, Observation, Outcome, RankDetail, is_secret};
+use misfire_protocol::{
+    DRIVER_LIBRARY, Inventory, Job, Observation, Outcome, RankDetail, is_secret,
+};
 
 use crate::build::engine::{Engine, Kind, arch_options};
 use crate::build::image::{Bases, Images};
@@ -270,7 +272,8 @@ impl Runner {
             settings.map(|(name, value)| (name, text::without_credentials(&value).into()));
         let hardware = [inventory.hardware].into_iter().chain(inventory.gpus.values().cloned());
         let hardware = Vec::from_iter(hardware).join(", ");
-        let gpus = inventory.gpus.into_iter().filter(|_| !plan.stack.simulates_driver);
+        let is_simulated = inventory.libraries.contains_key(DRIVER_LIBRARY);
+        let gpus = inventory.gpus.into_iter().filter(|_| !is_simulated);
         Ok(RunManifest {
             format: FORMAT,
             platform: plan.target.name().to_owned(),

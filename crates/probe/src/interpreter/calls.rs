@@ -4,7 +4,7 @@
 use std::ffi::{c_char, c_int};
 
 use anyhow::{Result, bail, ensure};
-use misfire_protocol::{Event, SET_UP, SUCCESS};
+use misfire_protocol::{BEYOND_SIMULATION, Event, SET_UP, SUCCESS};
 use misfire_script::{Call, ERRCODE, Expression, FAILED, RemarkKind, WRONG_VALUE};
 
 use super::{Interpreter, Skip, found};
@@ -43,7 +43,7 @@ impl<'a> Interpreter<'a, '_> {
             (self.log)(Event::Return { name: name.clone(), message });
             self.is_wrong &= !call.tested && code == 0;
         }
-        self.runtime.settle();
+        ensure!(self.runtime.settle(), Skip(BEYOND_SIMULATION.to_owned()));
         if call.tested {
             self.variable(FAILED)?.write(code.into())?;
             self.last_tested = Some(&call.function);

@@ -83,7 +83,11 @@ fn forbidden(area: &mut Area) {
     ] {
         let (function, _) = call.split_once('(').expect("it is a call");
         let name = format!("{function}/while-capturing");
-        area.scripted(&name, Erroneous(""), description, &during(before, call));
+        let scenario = area.scripted(&name, Erroneous(""), description, &during(before, call));
+        // That one changes where later scripts' memory comes from.
+        if function != "cudaDeviceSetMemPool" {
+            scenario.harmless();
+        }
     }
     area.scripted(
         "cudaStreamAddCallback/default-stream-while-capturing",

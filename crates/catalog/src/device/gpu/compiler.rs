@@ -216,10 +216,10 @@ pub fn cuda_only() -> Area {
             Legal,
             "the kernels are built as for a GPU of that compute capability",
             &format!(
-                "int major = {major}; int minor = {minor}; TEST(nvrtcGetSupportedArchs(room));
-                 {}
+                "int major = {major}; int minor = {minor}; char *built = (char *)kept;
+                 TEST(nvrtcGetSupportedArchs(room));\n{}
                  REMARK_TEXT(\"target\", &chip[19]); if (built[0] == 127) REMARK(\"machine-code\");",
-                BUILD_FOR_CAPABILITY.replace("char code[", "char built[").replace(", code)", ", built)")
+                BUILD_FOR_CAPABILITY.replace(", code)", ", built)")
             ),
         );
     }

@@ -16,7 +16,7 @@ const KERNELS: &str = concat!(
     r#"}";"#,
 );
 
-/// Leaves `code` for a device of compute capability `major`.`minor`.
+/// Fills `code` for a device of compute capability `major`.`minor`.
 ///
 /// A driver refuses PTX from a newer toolkit, so this is machine code wherever NVRTC knows the
 /// device. If it does not, the device and so its driver are the newer, and take PTX.
@@ -27,25 +27,24 @@ macro_rules! build_for_capability {
          char chip[32]; strcpy(chip, \"--gpu-architecture=sm_000\"); int units = major > 9 ? 24 : 23;
          chip[22] += major / 10; chip[units - 1] += major % 10; chip[units] += minor; chip[units + 1] = 0;
          const char *option = chip; nvrtcCompileProgram(unit, is_known, &option);
-         size_t code_size;
-         if (is_known) nvrtcGetCUBINSize(unit, &code_size); else nvrtcGetPTXSize(unit, &code_size);
-         char code[code_size];
          if (is_known) nvrtcGetCUBIN(unit, code); else nvrtcGetPTX(unit, code);"
     };
 }
 
 pub const BUILD_FOR_CAPABILITY: &str = build_for_capability!();
 
+/// `kept` is a megabyte that outlives the script, so the scripts of one launch compile once.
 pub const BUILD_BY_NVRTC: &str = concat!(
-    "int major; cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
+    "char *code = (char *)kept; if (code[0] == 0) {
+     int major; cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
      int minor; cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, 0);\n",
     build_for_capability!(),
+    "\n}",
 );
 
 /// It takes that one's place in HIP's twins. hiprtc builds for the device by itself.
-pub const BUILD_BY_HIPRTC: &str = "nvrtcCompileProgram(unit, 0, NULL);
-    size_t code_size; nvrtcGetPTXSize(unit, &code_size);
-    char code[code_size]; nvrtcGetPTX(unit, code);";
+pub const BUILD_BY_HIPRTC: &str = "char *code = (char *)kept;
+    if (code[0] == 0) { nvrtcCompileProgram(unit, 0, NULL); nvrtcGetPTX(unit, code); }";
 
 pub const FIXTURES: &[Fixture] = &[
     ("number", "int number;"),

@@ -51,9 +51,9 @@ fn nodes(area: &mut Area) {
         .declaring("child", "cudaGraph_t child; cudaGraphCreate(&child, 0);");
     area.call("cudaGraphAddChildGraphNode", as_root([child]));
     area.scripted(
-        "cudaGraphAddMemsetNode/layout=cuda",
+        "cudaGraphAddMemsetNode/layout=pitch-second",
         Hopeful,
-        "the members of its parameters are in CUDA's order, as HIP's are since 7",
+        "the pitch is the second member of its parameters, as AMD announced for HIP 7",
         // The address, the pitch, the value with the size of an element, the width and the height.
         "long members[6] = {(long)memory, 256, 7 | 4L << 32, 64, 1}; cudaGraphNode_t created;
          TEST(cudaGraphAddMemsetNode(&created, graph, NULL, 0, (void *)members));",

@@ -14,7 +14,6 @@ const LAUNCH_FILL: &str = "cuLaunchKernel(fill, 1, 1, 1, 1, 1, 1, 0, NULL, param
 pub fn on_gpu() -> Area {
     let mut area = gpu_area("kernel");
     launches(&mut area);
-    never_reached(&mut area);
     on_several_devices(&mut area);
     faults(&mut area);
     area
@@ -42,6 +41,13 @@ fn launches(area: &mut Area) {
         .bad("block=64x32", &[("blockDimY", "32")], BAD_SHAPE, product)
         .bad_after("module=unloaded", "cuModuleUnload(module);", "", "its module has been unloaded")
         .alone();
+    // Whether the runtime accepts it, apart from what a card would then make of it.
+    area.scripted(
+        "cuLaunchKernel/gridDimY=too-large,stream-busy",
+        Erroneous(BAD_SHAPE),
+        "the grid is too high, and the kernel is queued behind work that never ends",
+        "TEST(cuLaunchKernel(fill, 1, 65537, 1, 64, 1, 1, 0, held, parameters, NULL));",
+    );
     area.scripted(
         "cuLaunchKernel/after-a-bad-configuration",
         Erroneous(BAD_SHAPE),
@@ -53,53 +59,36 @@ fn launches(area: &mut Area) {
     );
 }
 
-/// Whether the runtime accepts a shape, apart from what a card then makes of it.
-fn never_reached(area: &mut Area) {
-    for (fault, shape, what) in [
-        ("gridDimX=0", "0, 1, 1, 64, 1, 1, 0", "the grid is empty"),
-        ("gridDimY=too-large", "1, 65537, 1, 64, 1, 1, 0", "the grid is too high"),
-        (
-            "sharedMemBytes=too-large",
-            "1, 1, 1, 64, 1, 1, 1 << 24",
-            "it asks for too much shared memory",
-        ),
-    ] {
-        area.scripted(
-            &format!("cuLaunchKernel/{fault},stream-busy"),
-            Erroneous(BAD_SHAPE),
-            &format!("{what}, and the kernel is queued behind work that never ends"),
-            &format!("TEST(cuLaunchKernel(fill, {shape}, held, parameters, NULL));"),
-        );
-    }
-}
-
+/// A script has no kernel that the host compiler has registered. The stream is looked at first.
 fn on_several_devices(area: &mut Area) {
     let begin = "cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);";
     let spoil = format!("{begin} TEST(cudaStreamSynchronize(stream));");
-    let pair = "1 | 1L << 32";
-    for (fault, threads, stream, before, description) in [
-        ("stream=default", 64, "0", "", "the stream is the default one"),
-        ("while-capturing", 64, "stream", begin, "the stream is being captured"),
-        ("capture-invalidated", 64, "stream", &spoil, "the stream's capture has failed"),
-        ("block=too-large", 1025, "stream", "", "a block has too many threads"),
+    let ones = "1 | 1L << 32";
+    for (fault, stream, before, what) in [
+        ("stream=default", "0", "", "the default one"),
+        ("while-capturing", "(long)stream", begin, "being captured"),
+        ("capture-invalidated", "(long)stream", &spoil, "in a capture that has failed"),
     ] {
-        let shape = format!("(long)fill, {pair}, 1 | {threads}L << 32, {pair}");
-        for (function, rest) in [
-            (
-                "hipModuleLaunchCooperativeKernelMultiDevice",
-                format!("0, (long){stream}, (long)parameters"),
+        area.scripted(
+            &format!("hipLaunchCooperativeKernelMultiDevice/{fault}"),
+            Erroneous(""),
+            &format!("the function is no kernel, and the stream is {what}"),
+            &format!(
+                "long launch[] = {{(long)do_nothing, {ones}, {ones}, {ones}, (long)room, 0, {stream}}};
+                 {before}\nTEST(hipLaunchCooperativeKernelMultiDevice((void *)launch, 1, 0));"
             ),
-            (
-                "hipLaunchCooperativeKernelMultiDevice",
-                format!("(long)parameters, 0, (long){stream}"),
-            ),
-        ] {
-            let script = format!(
-                "long launch[] = {{{shape}, {rest}}};\n{before}\nTEST({function}((void *)launch, 1, 0));"
-            );
-            area.scripted(&format!("{function}/{fault}"), Erroneous(""), description, &script);
-        }
+        );
     }
+    area.scripted(
+        "hipModuleLaunchCooperativeKernelMultiDevice/block=too-large",
+        Erroneous(BAD_SHAPE),
+        "a block has too many threads",
+        &format!(
+            "long launch[] = {{(long)fill, {ones}, 1 | 1025L << 32, {ones}, 0, (long)stream, (long)parameters}};
+             TEST(hipModuleLaunchCooperativeKernelMultiDevice((void *)launch, 1, 0));"
+        ),
+    )
+    .harmless();
 }
 
 /// Whatever a scenario needs is made first, since little works once the kernel has faulted.

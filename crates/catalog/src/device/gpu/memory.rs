@@ -34,9 +34,7 @@ fn on_the_device(area: &mut Area) {
         .bad("host", "room", BAD_POINTER, "ordinary host memory")
         .bad("pinned", "pinned", BAD_POINTER, "page-locked host memory")
         .bad("registered", "registered", BAD_POINTER, "registered host memory")
-        .alone()
-        .bad("interior", "(char *)memory + 16", BAD_POINTER, "inside an allocation")
-        .alone();
+        .bad("interior", "(char *)memory + 16", BAD_POINTER, "inside an allocation");
     area.call("cudaFree", [pointer])
         .bad_after("twice", "cudaFree(memory);", BAD_POINTER, "the memory is already freed")
         .bad_after("after-a-reset", "cudaDeviceReset();", BAD_POINTER, "a reset has freed it")
@@ -49,8 +47,7 @@ fn pinned(area: &mut Area) {
         .legal("null", "NULL", "null")
         .bad("host", "room", BAD_POINTER, "ordinary host memory")
         .bad("device", "memory", BAD_POINTER, "device memory")
-        .bad("interior", "(char *)pinned + 16", BAD_POINTER, "inside an allocation")
-        .alone();
+        .bad("interior", "(char *)pinned + 16", BAD_POINTER, "inside an allocation");
     area.call("cudaFreeHost", [pointer]).bad_after(
         "twice",
         "cudaFreeHost(pinned);",
@@ -79,8 +76,7 @@ fn pinned(area: &mut Area) {
     let absent = "cudaErrorHostMemoryNotRegistered";
     let pointer = required("ptr", "room", INVALID)
         .bad("interior", "&room[4]", absent, "inside what was registered")
-        .bad("pinned", "pinned", "", "page-locked, and was never registered")
-        .alone();
+        .bad("pinned", "pinned", "", "page-locked, and was never registered");
     area.call("cudaHostUnregister", [pointer])
         .before("cudaHostRegister(room, 256, 0);")
         .bad_after("twice", "cudaHostUnregister(room);", absent, "it is already unregistered")

@@ -22,12 +22,14 @@ fn allocating(area: &mut Area) {
     area.call("cudaMallocFromPoolAsync", [size("size")]);
     let pointer = argument("ptr", "pooled")
         .bad("host", "room", BAD_POINTER, "ordinary host memory")
-        .bad("interior", "(char *)pooled + 16", BAD_POINTER, "inside an allocation")
-        .alone();
+        .bad("interior", "(char *)pooled + 16", BAD_POINTER, "inside an allocation");
     let free = "cudaFreeAsync(pooled, stream); cudaStreamSynchronize(stream);";
-    area.call("cudaFreeAsync", [pointer])
-        .bad_after("twice", free, BAD_POINTER, "the memory is already freed")
-        .alone();
+    area.call("cudaFreeAsync", [pointer]).bad_after(
+        "twice",
+        free,
+        BAD_POINTER,
+        "the memory is already freed",
+    );
     area.scripted(
         "cudaMemsetAsync/ptr=freed-in-the-stream",
         Erroneous(INVALID),
@@ -58,8 +60,7 @@ fn pools(area: &mut Area) {
     let pool = handle("pool", Kind::Pool).expect("pools have a fixture");
     let pool = pool
         .declaring("usual", "cudaMemPool_t usual; cudaDeviceGetDefaultMemPool(&usual, 0);")
-        .bad("default", "usual", INVALID, "the device's own")
-        .alone();
+        .bad("default", "usual", INVALID, "the device's own");
     area.call("cudaMemPoolDestroy", [pool]);
     area.scripted(
         "cudaMemPoolDestroy/valid,memory-outstanding",
@@ -83,12 +84,13 @@ fn virtual_memory(area: &mut Area) {
         CUmemGenericAllocationHandle block; cuMemCreate(&block, 1 << 21, (void *)properties, 0);
         TEST(cuMemMap(range, 1 << 21, 0, block, 0));";
     // Device 0 may read and write.
-    let opened =
-        "int access[] = {1, 0, 3}; TEST(cuMemSetAccess(range, 1 << 21, (void *)access, 1));";
-    let filled = "TEST(cudaMemset((void *)range, 1, 256)); TEST(cudaDeviceSynchronize());";
+    let opened = "int access[] = {1, 0, 3};
+        if (!failed) TEST(cuMemSetAccess(range, 1 << 21, (void *)access, 1));";
+    let filled = "if (!failed) TEST(cudaMemset((void *)range, 1, 256));
+        if (!failed) TEST(cudaDeviceSynchronize());";
     let read = "if (!failed) { cudaMemcpy(room, (void *)range, 256, cudaMemcpyDeviceToHost);
         EXPECT(room[63] == 0x01010101); }";
-    let unmapped = "TEST(cuMemUnmap(range, 1 << 21));";
+    let unmapped = "if (!failed) TEST(cuMemUnmap(range, 1 << 21));";
     for (name, intent, description, steps) in [
         (
             "cuMemMap/valid",

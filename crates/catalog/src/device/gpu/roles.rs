@@ -107,7 +107,7 @@ pub fn handle(name: &str, kind: Kind) -> Option<Argument> {
     let gone = format!("gone_{fixture}");
     let statements = format!("{} gone; {make}; {destroy}(gone);", c_type(kind)?);
     let destroyed = live.declaring(&gone, &statements.replace("gone", &gone));
-    Some(destroyed.bad("destroyed", &gone, GONE, "one that has been destroyed").alone())
+    Some(destroyed.bad("destroyed", &gone, GONE, "one that has been destroyed"))
 }
 
 /// A handle that another function's scenarios already vary.
@@ -117,7 +117,7 @@ pub fn plain(fixture: &str) -> Argument {
 
 pub fn freed(memory: Argument) -> Argument {
     let freed = memory.declaring("freed", "void *freed; cudaMalloc(&freed, 256); cudaFree(freed);");
-    freed.bad("freed", "freed", BAD_POINTER, "memory that has been freed").alone()
+    freed.bad("freed", "freed", BAD_POINTER, "memory that has been freed")
 }
 
 fn address_output(name: &str) -> Argument {
@@ -150,7 +150,7 @@ pub fn size(name: &str) -> Argument {
 }
 
 pub fn past_the_end(name: &str) -> Argument {
-    argument(name, "256").bad("past-the-end", "1 << 24", INVALID, "more than was allocated").alone()
+    argument(name, "256").bad("past-the-end", "1 << 24", INVALID, "more than was allocated")
 }
 
 pub fn extent(name: &str, value: &str, too_large: &str) -> Argument {

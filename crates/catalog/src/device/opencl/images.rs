@@ -62,7 +62,7 @@ fn creating(area: &mut Area) {
         .bad_element("width=0", &flat(["0", "4", "0", "0"]), BAD_SHAPE, "of no width")
         .bad_element(
             "width=too-large",
-            &flat(["1 << 30", "4", "0", "0"]),
+            &flat(["1 << 20", "4", "0", "0"]),
             BAD_SHAPE,
             "wider than a device allows",
         )

@@ -2,7 +2,7 @@
 
 use super::{BAD_CONTEXT, BAD_MEMORY, INVALID};
 use super::{handle, program_from, query, queue};
-use crate::Intent::{Erroneous, Legal};
+use crate::Intent::{Erroneous, Hopeful, Legal};
 use crate::area::Area;
 use crate::argument::argument;
 use crate::device::required;
@@ -109,6 +109,8 @@ fn work_sizes(area: &mut Area) {
         .declaring("items", "size_t items[] = {16, 1, 1, 1};")
         .declaring("huge", "size_t huge = 1 << 20;")
         .legal("null", "NULL", "null, which OpenCL 2.1 takes as nothing to do")
+        // Oclgrind is of OpenCL 1.2, and right to refuse it.
+        .rejudged("null", Hopeful)
         .legal_element("global_work_size=0", "0", "zero, which OpenCL 2.1 takes as nothing to do");
     let local = argument("local_work_size", "group")
         .declaring("group", "size_t group[] = {4, 1, 1, 1};")
