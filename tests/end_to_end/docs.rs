@@ -88,7 +88,7 @@ fn the_readmes_results_are_what_the_examples_give() {
     let readme = fs::read_to_string(checkout().join("README.md")).unwrap();
     let blocks = readme.split("```\n$ ").skip(1).map(|rest| rest.split("```").next().unwrap());
     let results = Vec::from_iter(blocks.map(|block| block.split_once('\n').unwrap()));
-    assert_eq!(results.len(), 3);
+    assert_eq!(results.len(), 4);
     for (command, shown) in results {
         let script = format!(
             "cp -R /mounted /tmp/examples; cd /tmp/examples

@@ -17,6 +17,9 @@ pub const ADDRESS_CONFIG: u32 = 0x2a11_4042;
 pub const DEVICE_BYTES: u64 = 4 << 30;
 pub const HOST_BYTES: u64 = 16 << 30;
 
+/// Watchpoints, doorbells of the second kind, and firmware that a debugger can use.
+const CAPABILITIES: u32 = 0x2000_2280;
+
 pub const NODES: [&[u8]; 2] = [b"/dev/kfd", b"/dev/dri/renderD128"];
 pub const TOPOLOGY: &[u8] = b"/sys/devices/virtual/kfd/kfd/topology";
 
@@ -41,7 +44,7 @@ fn write_topology(folder: &Path) -> io::Result<()> {
         gfx_target_version=90006 vendor_id=4098 device_id={PCI_DEVICE} location_id=768 domain=0
         drm_render_minor=128 hive_id=0 num_sdma_engines=2 num_sdma_xgmi_engines=0
         num_sdma_queues_per_engine=8 num_cp_queues=24 max_engine_clk_fcompute=1700
-        local_mem_size=0 fw_version=470 capability=8832 sdma_fw_version=145 unique_id=1 num_xcc=1
+        local_mem_size=0 fw_version=470 capability={CAPABILITIES} sdma_fw_version=145 unique_id=1 num_xcc=1
         max_engine_clk_ccompute=2000"
     );
     let bank = |heap: u32, bytes: u64, width: u32| {
