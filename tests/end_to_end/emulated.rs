@@ -1,6 +1,36 @@
 //! The other architecture.
 
+use std::fs;
+
+use misfire::inputs::baseline::Baseline;
+use misfire::inputs::platform::Tier;
+use misfire::inputs::project::Project;
+use misfire::machine::sources::checkout;
+use misfire::model::filter::Filter;
+
 use crate::sandbox::*;
+
+#[test]
+fn the_manual_explains_each_outcome_that_differs_on_arm() {
+    let manual = fs::read_to_string(checkout().join("docs/platforms.md")).unwrap();
+    let table = manual.split("| Cause | Scenarios |").nth(1).unwrap().split("\n\n").next().unwrap();
+    let globs = table.split('`').filter(|word| word.starts_with('*'));
+    let filters = Vec::from_iter(globs.map(|glob| glob.parse::<Filter>().unwrap()));
+    let (project, mut differing) = (Project::at(checkout()), Vec::new());
+    for platform in project.platforms().unwrap().iter().filter(|it| it.tier == Tier::Default) {
+        let load = |arch: &str| Baseline::load(&project, &platform.name, arch.parse().unwrap());
+        let [arm, intel] = ["aarch64", "x86_64"].map(|arch| load(arch).unwrap());
+        let differs =
+            |id: &&String| arm.measured(id).is_some_and(|it| intel.measured(id) != Some(it));
+        differing.extend(arm.outcomes.keys().filter(differs).cloned());
+    }
+    for id in &differing {
+        assert!(filters.iter().any(|filter| filter.matches(id)), "{id}");
+    }
+    for filter in &filters {
+        assert!(differing.iter().any(|id| filter.matches(id)), "{}", filter.as_str());
+    }
+}
 
 #[test]
 #[ignore = "needs `cargo xtask test`"]
@@ -18,7 +48,7 @@ fn a_platform_says_where_it_does_not_exist() {
 fn what_never_ran_is_measured_in_parts_until_nothing_is_left() {
     let sandbox = Sandbox::with(&["rocm-5"]);
     let snapshot = format!("tests/snapshots/{ARCH}/rocm-5/hip-driver.snap");
-    let whole = std::fs::read_to_string(sandbox.path(&snapshot)).unwrap();
+    let whole = fs::read_to_string(sandbox.path(&snapshot)).unwrap();
     sandbox.shell(&format!("sed -i /hipInit/d {snapshot}")).exits(0);
     let part = || sandbox.xtask(&["ci", "--platform=rocm-5", "--unmeasured=2"]);
     for left in ["3 scenarios", "1 scenario"] {
@@ -27,8 +57,8 @@ fn what_never_ran_is_measured_in_parts_until_nothing_is_left() {
         assert_says(&printed, &format!("{left} left to measure"));
         sandbox.xtask(&["bless"]).exits(0);
     }
-    assert_says(&part().exits(2), "every scenario has run on these platforms");
-    assert_eq!(std::fs::read_to_string(sandbox.path(&snapshot)).unwrap(), whole);
+    assert_says(&part().exits(0), "Every scenario has been measured");
+    assert_eq!(fs::read_to_string(sandbox.path(&snapshot)).unwrap(), whole);
 }
 
 mod full_tier {

@@ -12,7 +12,7 @@ use misfire::model::filter::Filter;
 use misfire::results::repro::{self, Sighting};
 use misfire::util::files;
 use misfire_catalog::{Intent, Scenario, Verdict};
-use misfire_protocol::{Fatal, Outcome, RankOutcome, Returned};
+use misfire_protocol::{DRIVER_FILE, DRIVER_LIBRARY, Fatal, Outcome, RankOutcome, Returned};
 use rand::rngs::SmallRng;
 use rand::{SeedableRng, seq::IndexedRandom, seq::SliceRandom};
 
@@ -24,13 +24,8 @@ const SEED: u64 = 5;
 /// How many run in one container, and so how many an interrupted test can lose.
 const BATCH: usize = 100;
 
-/// Their outcomes depend on the probe, so a program of its own may show another.
-const DEPEND_ON_THE_PROBE: [&str; 2] = [
-    // The probe holds one communicator itself.
-    "mpi/limit/MPI_Comm_dup/valid,most-communicators",
-    // The block is shorter than its length says, so the library reads whatever follows it.
-    "opencl/program/clCreateProgramWithBinary/binaries=garbage",
-];
+/// The probe holds one communicator itself, so a program of its own shows another outcome.
+const DEPENDS_ON_THE_PROBE: &str = "mpi/limit/MPI_Comm_dup/valid,most-communicators";
 
 #[derive(Clone, Copy, Debug)]
 enum Sample {
@@ -150,7 +145,7 @@ fn check(platform: &str, sample: Sample) {
                 | outcomes.insert(baseline.allowed(&it.id))
         });
     }
-    chosen.retain(|it| !DEPEND_ON_THE_PROBE.contains(&it.id.as_str()));
+    chosen.retain(|it| it.id != DEPENDS_ON_THE_PROBE);
     let bugs = KnownBugs::load(&project).unwrap().bugs;
     for bug in bugs.iter().filter(|bug| bug.platforms.iter().any(|name| name == platform)) {
         let filter: Filter = bug.scenarios.parse().unwrap();
@@ -202,7 +197,10 @@ fn run(platform: &str, baseline: &Baseline, batch: &[&Scenario]) -> Vec<String> 
         batch.len() - 1
     );
     let run = if has_mpi(baseline) { with_compilers } else { in_image };
-    let script = format!("export CPATH={CUDA_PATHS} LIBRARY_PATH=$LD_LIBRARY_PATH; {script}");
+    let mut script = format!("export CPATH={CUDA_PATHS} LIBRARY_PATH=$LD_LIBRARY_PATH; {script}");
+    if baseline.versions.contains_key(DRIVER_LIBRARY) {
+        script.insert_str(0, &format!("export LD_PRELOAD=/misfire/lib/misfire/{DRIVER_FILE}; "));
+    }
     let mut printed = vec![String::new(); batch.len()];
     for line in run(platform, &sandbox.path(""), &script).exits(0).lines() {
         let (number, text) = line.split_once(' ').expect(line);
@@ -223,6 +221,9 @@ fn a_sample_shows_the_recorded_outcomes_on_both_mpis() {
 fn a_sample_shows_the_recorded_outcomes_on_devices() {
     check("opencl-pocl", Sample::Random(15));
     check("rocm-5", Sample::Random(10));
+    if ARCH == "x86_64" {
+        check("rocm-5-sim", Sample::Random(10));
+    }
 }
 
 /// Those that need a GPU can only be compiled.
@@ -249,6 +250,13 @@ mod full_tier {
         for platform in ["opencl-pocl", "rocm-5", "cuda-13"] {
             check(platform, Sample::All);
         }
+    }
+
+    #[test]
+    #[ignore = "needs `cargo xtask test --tier full`"]
+    #[cfg(target_arch = "x86_64")]
+    fn all_show_the_recorded_outcomes_on_the_simulated_driver() {
+        check("rocm-5-sim", Sample::All);
     }
 
     #[test]

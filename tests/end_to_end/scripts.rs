@@ -10,6 +10,7 @@ use crate::in_image::*;
 use crate::sandbox::*;
 
 const PRELUDE: &str = "
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #define EXPECT(condition) (void)(condition)

@@ -25,11 +25,12 @@ fn programs_run_on(platform: &str) {
         ("never-launches", hipcc, "success"),
         ("prints", hipcc, "success(kernel-not-run)"),
         ("exits-at-once", hipcc, "success(kernel-not-run)"),
+        ("still-queued", hipcc, "success(kernel-not-run)"),
         ("checks", hipcc, BEYOND),
     ];
     let entry = |(name, build, _): &(&str, &str, &str)| {
         format!(
-            "[[scenario]]\nname = '{name}'\nbuild = '{build}'\nrun = './a.out {name}'\n\
+            "[[scenario]]\nname = '{name}'\nbuild = '{build}'\nrun = 'env -i ./a.out {name}'\n\
              ranks = 1\nplatforms = ['{platform}']\n"
         )
     };
@@ -76,6 +77,9 @@ fn the_run_measures_what_needs_no_kernel_and_never_passes_for_a_gpu() {
     assert_says(&sandbox.misfire(&["diff", "rocm-5", &manifest]).exits(1), label);
     assert_says(&sandbox.misfire(&["diff", "rocm-5-sim", "rocm-7-sim"]).exits(1), label);
     assert_says(&sandbox.misfire(&["explain", "hipMemcpy"]).exits(0), label);
+    assert_says(&sandbox.misfire(&["repro", "hip/memory/hipFree/twice"]).exits(0), label);
+    let explanation = sandbox.misfire(&["explain", "hipErrorInvalidPitchValue"]).exits(0);
+    assert_says(&explanation, "which is only on the simulated driver");
     sandbox.misfire(&["report", &manifest, "--out=report"]).exits(0);
     assert_says(&fs::read_to_string(sandbox.path("report/index.html")).unwrap(), label);
     let with_gpu = sandbox.misfire(&["ci", "--gpu", "--platform=rocm-5-sim"]).exits(2);

@@ -5,6 +5,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub const DRIVER_FILE: &str = "amd-driver.so";
+/// In the kit. Mounted as the loader's own list, it reaches even a process with an empty environment.
+pub const PRELOAD_LIST: &str = "ld.so.preload";
+/// Where such a process finds the launch's folder. Programs run one at a time, in a container.
+pub const PROGRAMS_LAUNCH: &str = "/tmp/misfire-launch";
 /// Its name among a run's libraries.
 pub const DRIVER_LIBRARY: &str = "driver";
 /// Its version there, and the label of whatever ran on it.

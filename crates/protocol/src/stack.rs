@@ -43,7 +43,7 @@ pub struct Stack {
     pub scratch: Option<PathBuf>,
     /// Whether the second rank goes into a container of its own.
     pub has_peer: bool,
-    /// Whether AMD's kernel driver is simulated in each rank.
+    /// Whether AMD's kernel driver is simulated in every process of the container.
     pub simulates_driver: bool,
 }
 

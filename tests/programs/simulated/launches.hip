@@ -12,6 +12,13 @@ int main(int, char **arguments) {
     int *memory = nullptr, stored = 0;
     if (hipMalloc(&memory, sizeof stored) != hipSuccess) return 2;
     if (ending == "never-launches") return hipFree(memory);
+    if (ending == "still-queued") {
+        hipStream_t stream;
+        if (hipStreamCreate(&stream) != hipSuccess) return 2;
+        if (hipLaunchHostFunc(stream, [](void *) { usleep(300000); }, nullptr) != hipSuccess) return 2;
+        store<<<1, 1, 0, stream>>>(memory);
+        return 0;
+    }
     store<<<1, 1>>>(memory);
     if (ending == "exits-at-once") _exit(0);
     if (hipMemcpy(&stored, memory, sizeof stored, hipMemcpyDeviceToHost) != hipSuccess) return 2;

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use misfire_diagnosis::{Finding, Folder, Job, Locator, worlds_of_one};
-use misfire_protocol::check::{CHECKER_FILE, FOLDER_VARIABLE, Site};
+use misfire_protocol::check::{CHECKER_FILE, FOLDER_VARIABLE, Site, asan_options};
 use tempfile::TempDir;
 
 use crate::launch::running::scratch;
-use crate::stack::programs::{Programs, preloading};
+use crate::stack::programs::Programs;
 
 pub struct Checker {
     pub environment: Vec<(&'static str, OsString)>,
@@ -27,8 +27,8 @@ impl Checker {
         // Through a link, because the loader would split the kit's path at a space.
         let link = dir.path().join(CHECKER_FILE);
         std::os::unix::fs::symlink(env::current_exe()?.with_file_name(CHECKER_FILE), &link)?;
-        let mut environment = preloading(Some(link), &programs.stack)?;
-        environment.push((FOLDER_VARIABLE, dir.path().into()));
+        let environment =
+            vec![("LD_PRELOAD", link.into()), (FOLDER_VARIABLE, dir.path().into()), asan_options()];
         let folder = Folder::prepare(dir.path())?;
         Ok(Checker { environment, finding: None, folder, locator, standstill: None, _dir: dir })
     }

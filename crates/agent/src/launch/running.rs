@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
-use misfire_protocol::{Death, LaunchFiles, Task};
+use misfire_protocol::{Death, LaunchFiles, PROGRAMS_LAUNCH, Task};
 use rustix::fs::{CWD, FileType, Mode, mknodat, statvfs};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
@@ -66,6 +66,10 @@ impl Launch {
         if let Some(probe) = programs.fortran.get().filter(|_| task.is_some_and(|it| it.is_fortran))
         {
             probe.install(dir.path())?;
+        }
+        if ranks.is_program && programs.stack.simulates_driver {
+            let _from_the_last_program = fs::remove_file(PROGRAMS_LAUNCH);
+            std::os::unix::fs::symlink(dir.path(), PROGRAMS_LAUNCH)?;
         }
         let task = File::options().write(true).open(files.task())?;
         let is_remote = programs.duties(ranks).is_remote;

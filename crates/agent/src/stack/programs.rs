@@ -8,8 +8,7 @@ use std::sync::OnceLock;
 use std::{env, fs};
 
 use anyhow::Result;
-use misfire_protocol::check::asan_options;
-use misfire_protocol::{Api, DRIVER_FILE, Job, LAUNCH_DIR_VARIABLE, RANK_VARIABLE, Stack, Task};
+use misfire_protocol::{Api, Job, LAUNCH_DIR_VARIABLE, RANK_VARIABLE, Stack, Task};
 
 use crate::rank::chain::Duties;
 use crate::stack::search::{Findings, search};
@@ -26,7 +25,7 @@ pub struct Programs {
     mpi: Option<mpi::Installation>,
     mpi_files: Vec<OsString>,
     sycl: Option<sycl::Probe>,
-    /// Puts what was found off the search paths onto them, and preloads a simulated driver.
+    /// Puts what was found off the search paths onto them.
     paths: Vec<(&'static str, OsString)>,
 }
 
@@ -67,7 +66,7 @@ impl Programs {
             fortran: OnceLock::new(),
             agent: env::current_exe()?,
             sycl: if job.apis.contains(&Api::Sycl) { sycl::Probe::build(job)? } else { None },
-            paths: paths.into_iter().flatten().chain(preloading(None, &stack)?).collect(),
+            paths: paths.into_iter().flatten().collect(),
             stack,
             notes,
             mpi,
@@ -163,16 +162,6 @@ impl Programs {
         command.arg("decoy").args(duties.words()).args(&ranks.command_line);
         command
     }
-}
-
-/// The variables with which ranks load the checker, and the simulated driver if the stack has one.
-pub fn preloading(
-    checker: Option<PathBuf>,
-    stack: &Stack,
-) -> Result<Vec<(&'static str, OsString)>> {
-    let driver = stack.simulates_driver.then_some(env::current_exe()?.with_file_name(DRIVER_FILE));
-    let preload = path_with("LD_PRELOAD", checker.into_iter().chain(driver).collect(), Vec::new())?;
-    Ok(preload.into_iter().flat_map(|preload| [preload, asan_options()]).collect())
 }
 
 fn no_launcher(found: &Findings) -> String {

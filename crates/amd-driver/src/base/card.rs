@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs, io, process};
 
-use misfire_protocol::LAUNCH_DIR_VARIABLE;
+use super::report;
 
 pub const GPU_ID: u32 = 0x5157;
 pub const PCI_DEVICE: u32 = 0x66a1;
@@ -21,17 +21,24 @@ pub const HOST_BYTES: u64 = 16 << 30;
 const CAPABILITIES: u32 = 0x2000_2280;
 
 pub const NODES: [&[u8]; 2] = [b"/dev/kfd", b"/dev/dri/renderD128"];
-pub const TOPOLOGY: &[u8] = b"/sys/devices/virtual/kfd/kfd/topology";
+const TOPOLOGY: &str = "sys/devices/virtual/kfd/kfd/topology";
+const MODULE_STATE: &str = "sys/module/amdgpu/initstate";
 
-/// Stands in for [`TOPOLOGY`]. It is written when it is first read.
-pub static TOPOLOGY_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let parent = env::var_os(LAUNCH_DIR_VARIABLE).map_or_else(env::temp_dir, PathBuf::from);
-    let folder = parent.join(format!("topology-{}", process::id()));
-    write_topology(&folder).expect("the topology can be written");
-    folder
+/// Stands in for the root. It is written when it is first read.
+static ROOT: LazyLock<PathBuf> = LazyLock::new(|| {
+    let parent = report::launch().unwrap_or_else(env::temp_dir);
+    let root = parent.join(format!("driver-{}", process::id()));
+    write_files(&root).expect("the driver's files can be written");
+    root
 });
 
-fn write_topology(folder: &Path) -> io::Result<()> {
+/// The file that stands in for `path`, if the kernel driver would provide that.
+pub fn stand_in(path: &Path) -> Option<PathBuf> {
+    let below = path.strip_prefix("/").ok()?;
+    [TOPOLOGY, MODULE_STATE].iter().any(|own| below.starts_with(own)).then(|| ROOT.join(below))
+}
+
+fn write_files(root: &Path) -> io::Result<()> {
     let first_simd = 0x8000_1000_u32;
     let cpu = "cpu_cores_count=1 simd_count=0 mem_banks_count=1 caches_count=0 io_links_count=1
         p2p_links_count=0 cpu_core_id_base=0 simd_id_base=0 drm_render_minor=0
@@ -70,10 +77,11 @@ fn write_topology(folder: &Path) -> io::Result<()> {
         ("nodes/1/caches/1/properties", cache(2, 8192)),
         ("nodes/1/io_links/0/properties", pcie_link(1, 0, 1)),
     ];
-    for (name, pairs) in files {
+    let files = files.map(|(name, pairs)| (root.join(TOPOLOGY).join(name), pairs));
+    for (path, pairs) in files.into_iter().chain([(root.join(MODULE_STATE), "live".to_owned())]) {
         let lines = pairs.split_whitespace().map(|pair| pair.replace('=', " ") + "\n");
-        fs::create_dir_all(folder.join(name).with_file_name(""))?;
-        fs::write(folder.join(name), String::from_iter(lines))?;
+        fs::create_dir_all(path.with_file_name(""))?;
+        fs::write(path, String::from_iter(lines))?;
     }
     Ok(())
 }

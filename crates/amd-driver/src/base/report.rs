@@ -1,11 +1,12 @@
-//! Tells the agent, through the rank's event file, where the model falls short of a GPU.
+//! Tells the agent, through an event file, where the model falls short of a GPU.
 
 use std::collections::BTreeSet;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::{env, panic, process};
 
-use misfire_protocol::{Event, LAUNCH_DIR_VARIABLE, LaunchFiles, RANK_VARIABLE, Shortfall};
+use misfire_protocol::{Event, LAUNCH_DIR_VARIABLE, LaunchFiles, PROGRAMS_LAUNCH, Shortfall};
 
 /// A program may launch one kernel a million times.
 #[derive(Default)]
@@ -42,11 +43,17 @@ pub fn panics_as_faults() {
     }));
 }
 
+/// The folder of the launch that this process is part of, if misfire has started it.
+pub fn launch() -> Option<PathBuf> {
+    let named = env::var_os(LAUNCH_DIR_VARIABLE).map(PathBuf::from);
+    named.or_else(|| fs::read_link(PROGRAMS_LAUNCH).ok())
+}
+
+/// A shortfall is the whole job's, so it goes into the first rank's file.
 fn send(event: &Event) {
-    let rank = env::var(RANK_VARIABLE).ok().and_then(|rank| rank.parse().ok());
-    let Some((dir, rank)) = env::var_os(LAUNCH_DIR_VARIABLE).zip(rank) else { return };
+    let Some(dir) = launch() else { return };
     let line = serde_json::to_string(event).expect("events are plain data") + "\n";
-    let file = File::options().append(true).open(LaunchFiles(dir.into()).events(rank));
+    let file = File::options().append(true).open(LaunchFiles(dir).events(0));
     // To run on unreported would be to pass for a GPU.
     if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
         eprintln!("misfire: the simulated driver cannot report: {error}");

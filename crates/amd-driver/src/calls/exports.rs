@@ -3,17 +3,19 @@
 //! `open` and `ioctl` are variadic in C. On Linux's x86_64 and aarch64 such an argument is passed
 //! like any other.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_ulong, c_void};
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_uint, c_ulong, c_void};
 use std::os::fd::IntoRawFd;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::{mem, ptr};
 
+use misfire_protocol::check::ASAN_OPTION;
 use rustix::io::{Errno, Result};
 
 use super::process::Process;
 use super::request::{Request, borrowed, errno_of};
 use super::{kfd, render};
-use crate::base::card::{NODES, TOPOLOGY, TOPOLOGY_FOLDER};
+use crate::base::card::{self, NODES};
 
 /// Calls the definition that this library hides.
 macro_rules! next {
@@ -43,13 +45,13 @@ macro_rules! device_openers {
     )*};
 }
 
-macro_rules! topology_openers {
+macro_rules! description_openers {
     ($($name:ident($($mode:ident: $of:ty)?))*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name(path: *const c_char $(, $mode: $of)?) -> *mut c_void {
             // SAFETY: the caller passes what the C library's function takes.
             unsafe {
-                let moved = in_topology(bytes_of(path));
+                let moved = stand_in(bytes_of(path));
                 let path = moved.as_ref().map_or(path, |moved| moved.as_ptr());
                 type Open = unsafe extern "C" fn(*const c_char $(, $of)?) -> *mut c_void;
                 next!($name(path $(, $mode)?) as Open)
@@ -59,7 +61,7 @@ macro_rules! topology_openers {
 }
 
 device_openers!(open open64 __open_2 __open64_2);
-topology_openers!(fopen(mode: *const c_char) fopen64(mode: *const c_char) opendir());
+description_openers!(fopen(mode: *const c_char) fopen64(mode: *const c_char) opendir());
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn ioctl(descriptor: c_int, code: c_ulong, argument: u64) -> c_int {
@@ -88,6 +90,18 @@ unsafe extern "C" fn ioctl(descriptor: c_int, code: c_ulong, argument: u64) -> c
 #[unsafe(no_mangle)]
 extern "C" fn amdgpu_get_marketing_name(_device: *mut c_void) -> *const c_char {
     c"simulated driver".as_ptr()
+}
+
+/// AddressSanitizer refuses to start behind another preloaded library, unless it is told not to look.
+#[unsafe(no_mangle)]
+extern "C" fn __asan_default_options() -> *const c_char {
+    ASAN_OPTION.as_ptr()
+}
+
+/// ThreadSanitizer would see the card's copies, and not the signals that order them.
+#[unsafe(no_mangle)]
+extern "C" fn __tsan_default_suppressions() -> *const c_char {
+    c"called_from_lib:/amd-driver.so\n".as_ptr()
 }
 
 /// The probe calls this after each call, so that no outcome is a race with the engines' thread.
@@ -120,9 +134,8 @@ unsafe fn bytes_of<'a>(path: *const c_char) -> &'a [u8] {
     if path.is_null() { &[] } else { unsafe { CStr::from_ptr(path) }.to_bytes() }
 }
 
-fn in_topology(path: &[u8]) -> Option<CString> {
-    let rest = path.strip_prefix(TOPOLOGY)?;
-    CString::new([TOPOLOGY_FOLDER.as_os_str().as_encoded_bytes(), rest].concat()).ok()
+fn stand_in(path: &[u8]) -> Option<CString> {
+    CString::new(card::stand_in(OsStr::from_bytes(path).as_ref())?.into_os_string().into_vec()).ok()
 }
 
 fn as_in_c(result: Result<c_int>) -> c_int {

@@ -75,7 +75,10 @@ pub fn serve(process: &'static Process, request: &Request) -> Result<()> {
     process.catch_up(state);
     let result = match request.number {
         CREATE_QUEUE => request.serve(|it| create_queue(process, state, it)),
-        DESTROY_QUEUE => request.serve(|id| state.queues.remove(id).map(drop).ok_or(Errno::INVAL)),
+        DESTROY_QUEUE => request.serve(|id| {
+            let queue = state.queues.remove(id).ok_or(Errno::INVAL);
+            queue.map(|queue| queue.abandon(&mut state.device))
+        }),
         UPDATE_QUEUE => request.serve(|it: &mut QueueUpdate| {
             let queue = state.queues.get_mut(&it.id).ok_or(Errno::FAULT)?;
             (queue.ring, queue.ring_bytes) = (it.ring, it.ring_bytes.into());

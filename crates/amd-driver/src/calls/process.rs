@@ -122,7 +122,8 @@ impl Process {
         for _ in 0..1000 {
             if let Ok(mut state) = self.state.try_lock() {
                 self.catch_up(&mut state);
-                return;
+                let State { queues, device, .. } = &mut *state;
+                return queues.values().for_each(|queue| queue.abandon(device));
             }
             thread::sleep(LONGEST_NAP);
         }

@@ -2,7 +2,10 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
-use super::{Stop, blit, wait_until};
+use misfire_protocol::Shortfall;
+
+use super::blit::{self, Owner};
+use super::{Stop, wait_until};
 use crate::base::clock;
 use crate::device::Device;
 use crate::device::page_table::{Access, Fault};
@@ -60,6 +63,17 @@ pub fn carry_out(device: &mut Device, address: u64) -> Result<u64, Stop> {
     }
     device.pages.word(address, Access::Write)?.store(UNWRITTEN.into(), Release);
     Ok(packet[7])
+}
+
+/// Reports the packet's kernel, if it has one that is not the runtime's own.
+pub fn abandon(device: &mut Device, address: u64) -> Result<(), Fault> {
+    let packet: [u64; 8] = device.pages.read(address)?;
+    if packet[0] as u8 == DISPATCH
+        && let Owner::Program(name) = blit::owner(&device.pages, packet[4])?
+    {
+        device.shortfalls.add(Shortfall::Kernel(name.to_owned()));
+    }
+    Ok(())
 }
 
 pub fn complete(device: &mut Device, signal: u64) -> Result<(), Fault> {

@@ -8,43 +8,60 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use misfire_protocol::Shortfall;
 use zerocopy::IntoBytes;
 
-use super::code_object::{Kernel, Parameter};
+use super::code_object::Kernel;
 use super::{Stop, wait_until};
-use crate::device::Device;
 use crate::device::page_table::{Access, Fault, Layout, PageTable};
+use crate::device::{Device, Signature};
 
 const HIPS_OWN: &str = "__amd_rocclr_";
 /// The HSA runtime's kernels are in no code object. Their code follows a header of this size.
 const BARE_HEADER_BYTES: u64 = 256;
+const UNNAMED: &str = "(unnamed)";
 const ENTRY_OFFSET: u64 = 16;
 const LONGEST_PATTERN: u64 = 128;
 
-pub fn dispatch(device: &mut Device, code: u64, arguments: u64, threads: u32) -> Result<(), Stop> {
-    let Device { pages, shortfalls, .. } = device;
+/// Whose a kernel is.
+pub enum Owner<'a> {
+    Hsa,
+    /// With its name, less the prefix.
+    Hip(Kernel<'a>, &'a str),
+    Program(&'a str),
+}
+
+pub fn owner(pages: &PageTable, code: u64) -> Result<Owner<'_>, Fault> {
     let (memory, descriptor) = pages.surroundings(code)?;
-    let Some(kernel) = Kernel::at(memory, descriptor) else {
-        let is_bare = pages.read::<u64>(code + ENTRY_OFFSET)? == BARE_HEADER_BYTES;
-        if !(is_bare && act_as_hsa(pages, arguments, threads)?) {
-            shortfalls.add(Shortfall::Kernel("(unnamed)".to_owned()));
+    Ok(match Kernel::at(memory, descriptor) {
+        Some(kernel) => match kernel.name.strip_prefix(HIPS_OWN) {
+            Some(name) => Owner::Hip(kernel, name),
+            None => Owner::Program(kernel.name),
+        },
+        None if pages.read::<u64>(code + ENTRY_OFFSET)? == BARE_HEADER_BYTES => Owner::Hsa,
+        None => Owner::Program(UNNAMED),
+    })
+}
+
+pub fn dispatch(device: &mut Device, code: u64, arguments: u64, threads: u32) -> Result<(), Stop> {
+    let Device { pages, shortfalls, signatures, .. } = device;
+    match owner(pages, code)? {
+        Owner::Hsa if act_as_hsa(pages, arguments, threads)? => {}
+        Owner::Hsa => shortfalls.add(Shortfall::Kernel(UNNAMED.to_owned())),
+        Owner::Program(name) => shortfalls.add(Shortfall::Kernel(name.to_owned())),
+        Owner::Hip(kernel, name) => {
+            let signature = signatures.entry((code, name.to_owned()));
+            let parameters = signature.or_insert_with(|| kernel.parameters().unwrap_or_default());
+            let sizes = Vec::from_iter(parameters.iter().map(|(_, size)| *size));
+            if !act_as_hip(pages, name, &sizes, &values(pages, arguments, parameters)?)? {
+                shortfalls.lacks(format!("the runtime's own kernel {name}"));
+            }
         }
-        return Ok(());
-    };
-    let Some(name) = kernel.name.strip_prefix(HIPS_OWN) else {
-        shortfalls.add(Shortfall::Kernel(kernel.name.to_owned()));
-        return Ok(());
-    };
-    let parameters = kernel.parameters().unwrap_or_default();
-    let sizes = Vec::from_iter(parameters.iter().map(|parameter| parameter.size));
-    if !act_as_hip(pages, name, &sizes, &values(pages, arguments, &parameters)?)? {
-        shortfalls.lacks(format!("the runtime's own kernel {name}"));
     }
     Ok(())
 }
 
 /// A vector gives one for each of its elements.
-fn values(pages: &PageTable, arguments: u64, parameters: &[Parameter]) -> Result<Vec<u64>, Fault> {
+fn values(pages: &PageTable, arguments: u64, parameters: &Signature) -> Result<Vec<u64>, Fault> {
     let mut all = Vec::new();
-    for Parameter { offset, size, .. } in parameters {
+    for (offset, size) in parameters {
         let mut words = vec![0_u64; size.div_ceil(8)];
         pages.read_into(arguments + offset, &mut words.as_mut_bytes()[..*size])?;
         all.extend(words);

@@ -6,6 +6,7 @@ use object::pod;
 use object::read::elf::{Dyn, FileHeader, ProgramHeader, Sym};
 use serde::Deserialize;
 
+use crate::device::Signature;
 use crate::device::buffers::PAGE;
 
 /// A kernel is launched by the address of its descriptor, whose symbol has this after its name.
@@ -18,11 +19,11 @@ pub struct Kernel<'a> {
 }
 
 #[derive(Deserialize)]
-pub struct Parameter {
+struct Parameter {
     #[serde(rename = ".offset")]
-    pub offset: u64,
+    offset: u64,
     #[serde(rename = ".size")]
-    pub size: usize,
+    size: usize,
     #[serde(rename = ".value_kind")]
     kind: String,
 }
@@ -52,12 +53,13 @@ impl<'a> Kernel<'a> {
     }
 
     /// Those that its source declares.
-    pub fn parameters(&self) -> Option<Vec<Parameter>> {
+    pub fn parameters(&self) -> Option<Signature> {
         let lists = segments(self.image)?.iter().filter_map(|it| it.notes(LE, self.image).ok()?);
         let mut notes = lists.flatten().flatten();
         let metadata: Metadata = notes.find_map(|note| rmp_serde::from_slice(note.desc()).ok())?;
         let kernel = metadata.kernels.into_iter().find(|kernel| kernel.name == self.name)?;
-        Some(kernel.parameters.into_iter().filter(|it| !it.kind.starts_with("hidden_")).collect())
+        let declared = kernel.parameters.into_iter().filter(|it| !it.kind.starts_with("hidden_"));
+        Some(declared.map(|it| (it.offset, it.size)).collect())
     }
 }
 

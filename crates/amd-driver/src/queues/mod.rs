@@ -61,6 +61,16 @@ pub fn drain(queues: &Queues, device: &mut Device) -> bool {
 }
 
 impl Queue {
+    /// For a queue that is going away: reports the kernels that it has not got to.
+    pub fn abandon(&self, device: &mut Device) {
+        if let (Engine::Compute, Ok((read, written))) = (self.engine, self.indices(device)) {
+            let waiting = (read..written).take((self.ring_bytes / aql::PACKET_BYTES) as usize);
+            for index in waiting {
+                let _its_code_may_be_gone = aql::abandon(device, self.packet(index));
+            }
+        }
+    }
+
     fn advance(&self, device: &mut Device) -> bool {
         if !self.is_active || device.events.fault.is_some() {
             return false;
@@ -73,14 +83,11 @@ impl Queue {
     }
 
     fn carry_out_next(&self, device: &mut Device) -> Result<(), Stop> {
-        let load =
-            |address| device.pages.long_word(address, Access::Read).map(|it| it.load(Acquire));
-        let (read, written) = (load(self.read_index)?, load(self.write_index)?);
+        let (read, written) = self.indices(device)?;
         wait_until(read < written)?;
         match self.engine {
             Engine::Compute => {
-                let packet = self.ring + read * aql::PACKET_BYTES % self.ring_bytes;
-                let signal = aql::carry_out(device, packet)?;
+                let signal = aql::carry_out(device, self.packet(read))?;
                 self.move_to(device, read + 1)?;
                 aql::complete(device, signal)?;
             }
@@ -90,6 +97,17 @@ impl Queue {
             }
         }
         Ok(())
+    }
+
+    /// How far the card has read, and how far the runtime has written.
+    fn indices(&self, device: &Device) -> Result<(u64, u64), Fault> {
+        let load =
+            |address| device.pages.long_word(address, Access::Read).map(|it| it.load(Acquire));
+        Ok((load(self.read_index)?, load(self.write_index)?))
+    }
+
+    fn packet(&self, index: u64) -> u64 {
+        self.ring + index * aql::PACKET_BYTES % self.ring_bytes
     }
 
     fn move_to(&self, device: &Device, index: u64) -> Result<(), Fault> {
@@ -128,6 +146,17 @@ mod tests {
         assert!(drain(&queues, &mut device));
         assert_eq!(device.pages.read(DATA), Ok([1_u32, 0, 7, 7, 0, 0]));
         assert_eq!(device.events.fault.map(|fault| fault.address), Some(16));
+    }
+
+    #[test]
+    fn a_kernel_behind_a_barrier_is_reported_once_its_queue_goes() {
+        let (mut device, signal) = (device_with(3), DATA + 1024);
+        let (barrier, dispatch) = ([3, signal, 0, 0, 0, 0, 0, 0], [2, 0, 0, 0, DATA, 0, 0, 0]);
+        let queues = queue_of(&device, Engine::Compute, [barrier, dispatch].as_bytes(), 2);
+        device.pages.fill(signal + 8, 1, &[1]).unwrap();
+        assert!(!drain(&queues, &mut device) && device.shortfalls.told().is_empty());
+        queues[&0].abandon(&mut device);
+        assert_eq!(device.shortfalls.told().len(), 1);
     }
 
     #[test]

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
-use misfire_protocol::DRIVER_FILE;
 use misfire_protocol::check::CHECKER_FILE;
+use misfire_protocol::{DRIVER_FILE, PRELOAD_LIST};
 use walkdir::WalkDir;
 
 use crate::build::setup::Setup;
@@ -16,6 +16,8 @@ use crate::machine::{cache, progress, sources};
 use crate::util::files;
 
 pub const AGENT: &str = "misfire-agent";
+/// Where containers have the kit.
+pub(crate) const MOUNT: &str = "/misfire";
 /// Holds a bundled kit's key, since its sources are not there to be hashed.
 pub const KEY_FILE: &str = "key";
 const CHECKER_PROFILE: &str = "checker";
@@ -110,6 +112,7 @@ fn build(toolchain: &Toolchain, staging: &Path, log: &Log, bar: &ProgressBar) ->
     fs::copy(built.join(AGENT), staging.join(AGENT))?;
     fs::copy(built.join("libmisfire_probe_device.so"), staging.join("probe-device.so"))?;
     fs::copy(built.join("libmisfire_amd_driver.so"), staging.join(DRIVER_FILE))?;
+    fs::write(staging.join(PRELOAD_LIST), format!("{MOUNT}/{DRIVER_FILE}\n"))?;
     let mut cargo = toolchain.cargo_with(CHECKER_PROFILE, "zigbuild", ABIS[0]);
     log.run(cargo.args(["-p", "misfire-checker"]), SLOW, bar)?;
     fs::copy(

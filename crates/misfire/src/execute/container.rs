@@ -5,18 +5,17 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
-use misfire_protocol::{HOSTS, PeerOrder};
+use misfire_protocol::{HOSTS, PRELOAD_LIST, PeerOrder};
 use wait_timeout::ChildExt;
 
 use crate::build::engine::{Engine, Kind, arch_options, read_only_mount};
-use crate::build::kit::AGENT;
+use crate::build::kit::{AGENT, MOUNT as KIT_MOUNT};
 use crate::build::{apptainer, leftovers};
 use crate::execute::agent::{Answers, Conversation};
 use crate::machine::process::{self, Log, QUICK};
 use crate::machine::{owner, system};
 use crate::model::arch::Arch;
 
-const KIT_MOUNT: &str = "/misfire";
 /// The folder that the two hosts of a platform share.
 pub(crate) const SHARED: &str = "/shared";
 
@@ -41,6 +40,7 @@ pub(crate) struct Container<'a> {
     pub kit: &'a Path,
     /// The engine's options that pass a GPU in.
     pub devices: Vec<String>,
+    pub simulates_driver: bool,
     pub variables: Vec<(String, String)>,
 }
 
@@ -95,6 +95,10 @@ impl Container<'_> {
     fn equip(&self, command: &mut Command) -> Result<()> {
         self.variables.iter().for_each(|(name, value)| self.engine.set(command, name, value));
         command.args(&self.devices).args(["--mount", &read_only_mount(self.kit, KIT_MOUNT)?]);
+        if self.simulates_driver {
+            let list = read_only_mount(&self.kit.join(PRELOAD_LIST), "/etc/ld.so.preload")?;
+            command.args(["--mount", &list]);
+        }
         Ok(())
     }
 

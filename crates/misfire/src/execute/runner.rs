@@ -176,7 +176,8 @@ impl Runner {
                     .hold(&mut Command::new(self.kit.dir.join(AGENT)), &mut |_| Ok(()));
             };
             let (engine, variables) = (self.engine()?, plan.environment().collect());
-            Container { engine, image, arch, kit: &self.kit.dir, devices, variables }
+            let (kit, simulates_driver) = (&self.kit.dir, job.stack.simulates_driver);
+            Container { engine, image, arch, kit, devices, simulates_driver, variables }
                 .converse(&conversation)
         })?;
         for program in &plan.programs {

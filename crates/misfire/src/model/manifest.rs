@@ -278,8 +278,7 @@ impl RunManifest {
     /// The platform or the recorded run's name, with a mark if it is recorded or simulated.
     pub fn name(&self) -> String {
         let recorded = self.recorded.as_ref().map(|name| format!("{name} (recorded)"));
-        let name = recorded.unwrap_or_else(|| self.platform.clone());
-        if self.is_simulated() { format!("{name} ({SIMULATED_DRIVER})") } else { name }
+        labelled(recorded.as_ref().unwrap_or(&self.platform), self.is_simulated())
     }
 
     /// "44 scenarios: 30 reported, 14 fatal".
@@ -303,6 +302,11 @@ impl RunManifest {
         let scenarios = text::count(self.results.len(), "scenario");
         format!("{scenarios}{place}{reused}: {}", parts.join(", "))
     }
+}
+
+/// What ran on the simulated driver is marked wherever it is named.
+pub fn labelled(name: &str, is_simulated: bool) -> String {
+    if is_simulated { format!("{name} ({SIMULATED_DRIVER})") } else { name.to_owned() }
 }
 
 /// The shortest names that tell the runs apart.

@@ -54,25 +54,27 @@ impl Ci {
         let mut filter = self.filter.clone().or(config.filter).unwrap_or_default();
         filter.partition = self.partition;
         let catalog = project.catalog()?;
-        let plan = |leg: Leg| {
-            let plan = |filter| {
-                let target = Target::Platform(Box::new(leg.platform.clone()));
-                Plan::from_catalog(&catalog, target, filter, &config.scenarios)
-            };
-            let mut chosen = plan(filter.clone());
-            if let Some(count) = self.unmeasured {
-                chosen = plan(next_unmeasured(project, &leg, &chosen, count)?);
-            }
-            Ok((leg, chosen))
+        let plan = |leg: &Leg, filter| {
+            let target = Target::Platform(Box::new(leg.platform.clone()));
+            Plan::from_catalog(&catalog, target, filter, &config.scenarios)
         };
-        let legs = self.selection.legs(project)?;
-        let mut plans: Vec<_> = legs.into_iter().map(plan).collect::<Result<_>>()?;
+        let legs = self.selection.legs(project)?.into_iter();
+        let mut plans = Vec::from_iter(legs.map(|leg| (leg.clone(), plan(&leg, filter.clone()))));
         plans.retain(|(_, plan)| !plan.is_empty());
         if plans.is_empty() {
             filter.scenarios()?;
-            ensure!(self.unmeasured.is_none(), "every scenario has run on these platforms");
         }
         ensure!(!plans.is_empty(), "`{}` matches no scenario of these platforms", filter.as_str());
+        if let Some(count) = self.unmeasured {
+            for (leg, chosen) in &mut plans {
+                *chosen = plan(leg, next_unmeasured(project, leg, chosen, count)?);
+            }
+            plans.retain(|(_, plan)| !plan.is_empty());
+            if plans.is_empty() {
+                text::print("Every scenario has been measured, so none was run.\n")?;
+                return Ok(Exit::Clean);
+            }
+        }
 
         let _lock = project.lock()?;
         let legs = Vec::from_iter(plans.iter().map(|(leg, _)| leg));

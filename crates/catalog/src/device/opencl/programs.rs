@@ -38,7 +38,7 @@ fn creating(area: &mut Area) {
     );
 
     let binaries = required("binaries", "(void *)&binary", INVALID)
-        .declaring("garbage", "void *garbage = room;")
+        .declaring("garbage", "void *garbage; garbage = calloc(1 << 24, 1);")
         .bad("garbage", "(void *)&garbage", "CL_INVALID_BINARY", "a block of zeros");
     let lengths = argument("lengths", "&length")
         .declaring("zero", "size_t zero = 0;")

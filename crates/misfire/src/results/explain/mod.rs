@@ -50,6 +50,8 @@ struct Row {
     /// Oldest first for each package. A release that is not named was not run.
     releases: Vec<Stretch>,
     #[serde(skip)]
+    is_only_simulated: bool,
+    #[serde(skip)]
     script: String,
 }
 
@@ -153,14 +155,17 @@ impl Row {
         histories: &[History],
         known_bugs: Vec<Bug>,
     ) -> Self {
-        let (mut outcomes, mut unmeasured) = (BTreeMap::new(), Vec::new());
+        let (mut outcomes, mut unmeasured, mut simulated) = (BTreeMap::new(), Vec::new(), 0);
         for (label, run) in labels(runs).into_iter().zip(runs) {
             // A platform for two hosts has no other scenarios, and no other platform has those.
             let is_for_hosts = run.results.keys().any(|id| id.starts_with("mpi/hosts/"));
             match run.results.get(&scenario.id).filter(|result| !result.is_unmeasured()) {
                 // A platform without the library has nothing to say of it.
                 Some(result) if !result.has_run() && result.lacked().is_none() => {}
-                Some(result) => drop(outcomes.insert(label, result.told())),
+                Some(result) => {
+                    simulated += usize::from(run.is_simulated());
+                    outcomes.insert(label, result.told());
+                }
                 None if is_for_hosts == scenario.host_fault.is_some() => unmeasured.push(label),
                 None => {}
             }
@@ -179,6 +184,7 @@ impl Row {
             section: section_of(&scenario.id),
             legal: !matches!(scenario.intent, Intent::Erroneous(_)),
             differs: BTreeSet::from_iter(outcomes.values()).len() > 1,
+            is_only_simulated: simulated > 0 && simulated == outcomes.len(),
             outcomes,
             unmeasured,
             known_bugs,

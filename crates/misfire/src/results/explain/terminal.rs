@@ -68,7 +68,13 @@ impl Explanation {
         lines.extend(more(notable.len(), most).into_iter().flat_map(|line| [String::new(), line]));
         let (unmeasured, alike): (Vec<&Row>, _) =
             alike.into_iter().partition(|row| row.outcomes.is_empty());
-        let parts = [("The same wherever it has run", alike), ("Run on no platform", unmeasured)];
+        let (simulated, alike): (Vec<&Row>, _) =
+            alike.into_iter().partition(|row| row.is_only_simulated);
+        let parts = [
+            ("The same wherever it has run", alike),
+            ("The same wherever it has run, which is only on the simulated driver", simulated),
+            ("Run on no platform", unmeasured),
+        ];
         for (heading, rows) in parts.into_iter().filter(|(_, rows)| !rows.is_empty()) {
             lines.extend([String::new(), heading.to_owned()]);
             let outcome = |row: &Row| {

@@ -7,6 +7,7 @@ use misfire_catalog::Verdict;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::Standing;
+use crate::model::manifest::labelled;
 use crate::util::text::plain;
 
 pub fn render(standings: &[Standing]) -> Result<String> {
@@ -42,7 +43,8 @@ fn suite(Standing { platform, advisory, result }: &Standing) -> TestSuite {
             }));
         }
     }
-    let mut suite = TestSuite::new(platform);
+    let is_simulated = result.as_ref().is_ok_and(|(run, _)| run.is_simulated());
+    let mut suite = TestSuite::new(labelled(platform, is_simulated));
     suite.add_test_cases(statuses.into_iter().map(|(id, status)| {
         let mut case = TestCase::new(plain(id), status);
         case.set_classname(platform);

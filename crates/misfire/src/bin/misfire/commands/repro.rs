@@ -4,6 +4,7 @@ use misfire::inputs::project::Project;
 use misfire::inputs::scripts::Folders;
 use misfire::machine::exit::Exit;
 use misfire::model::arch::Arch;
+use misfire::model::manifest::labelled;
 use misfire::results::repro::{self, Sighting};
 use misfire::util::text;
 use misfire_protocol::Api;
@@ -38,10 +39,8 @@ impl Repro {
                 .measured(id)
                 .filter(|it| scenario.api == Api::Mpi || !it.starts_with("skipped"));
             let seen = measured.map(|_| baseline.allowed(id)).unwrap_or_default();
-            sightings.extend(Sighting::new(
-                baseline.versions.get("mpi").or(Some(&platform.name)),
-                &seen,
-            ));
+            let name = labelled(&platform.name, platform.simulated_driver);
+            sightings.extend(Sighting::new(baseline.versions.get("mpi").or(Some(&name)), &seen));
         }
         let source = repro::source(scenario, &sightings).with_context(|| {
             let likeliest =
