@@ -24,8 +24,16 @@ const SEED: u64 = 5;
 /// How many run in one container, and so how many an interrupted test can lose.
 const BATCH: usize = 100;
 
-/// The probe holds one communicator itself, so a program of its own shows another outcome.
-const DEPENDS_ON_THE_PROBE: &str = "mpi/limit/MPI_Comm_dup/valid,most-communicators";
+/// A program of its own shows another outcome for these.
+const DEPEND_ON_THE_PROBE: [&str; 5] = [
+    // The probe holds one communicator itself.
+    "mpi/limit/MPI_Comm_dup/valid,most-communicators",
+    // HIP 5 reads the destroyed object, and in the probe its memory has been allocated again.
+    "hip/graph/hipGraphAddEmptyNode/graph=destroyed",
+    "hip/graph/hipGraphGetNodes/graph=destroyed",
+    "hip/memory/hipMemPoolDestroy/pool=destroyed",
+    "hip/memory/hipMemPoolTrimTo/pool=destroyed",
+];
 
 #[derive(Clone, Copy, Debug)]
 enum Sample {
@@ -145,7 +153,7 @@ fn check(platform: &str, sample: Sample) {
                 | outcomes.insert(baseline.allowed(&it.id))
         });
     }
-    chosen.retain(|it| it.id != DEPENDS_ON_THE_PROBE);
+    chosen.retain(|it| !DEPEND_ON_THE_PROBE.contains(&it.id.as_str()));
     let bugs = KnownBugs::load(&project).unwrap().bugs;
     for bug in bugs.iter().filter(|bug| bug.platforms.iter().any(|name| name == platform)) {
         let filter: Filter = bug.scenarios.parse().unwrap();
