@@ -85,6 +85,7 @@ impl Area {
             start: if self.api == Api::Mpi || needs_gpu { start } else { Start::Alone },
             effort: Effort::Slight,
             is_fortran: false,
+            settings: Default::default(),
             is_whole: false,
             needs_memory: false,
             ranks_race: false,

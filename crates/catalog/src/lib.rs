@@ -18,7 +18,8 @@ use catalog::BUILTIN;
 pub use catalog::{Catalog, DuplicateId};
 pub use misfire_functions::device::hipify;
 use misfire_protocol::check::trigger::Trigger;
-use misfire_protocol::{Api, Effort, HostFault, Start};
+use misfire_protocol::{Api, Case, Effort, HostFault, Settings, Start};
+pub use mpi::fortran::user_fortran_scenarios;
 pub use sign::Sign;
 pub use verdict::{Intent, Verdict};
 pub use written::user_scenarios;
@@ -36,6 +37,8 @@ pub struct Scenario {
     pub effort: Effort,
     /// Whether the script is the inside of a Fortran module, rather than C.
     pub is_fortran: bool,
+    /// The library's environment variables that it needs, on top of the platform's.
+    pub settings: Settings,
     /// Whether the script is a whole test, which completes and closes all that it has to.
     pub is_whole: bool,
     /// Whether the library needs gigabytes of real memory for it.
@@ -51,6 +54,28 @@ pub struct Scenario {
     /// How the checker recognises it in a program, if one call's arguments tell.
     pub trigger: Option<Trigger>,
     pub script: String,
+}
+
+impl Scenario {
+    /// As the agent needs to know it. `expected` are the outcomes that a baseline allows.
+    pub fn case(&self, expected: Vec<String>) -> Case {
+        Case {
+            id: self.id.clone(),
+            api: self.api,
+            script: self.script.clone(),
+            start: self.start,
+            ranks: self.ranks,
+            effort: self.effort,
+            is_fortran: self.is_fortran,
+            settings: self.settings.clone(),
+            ranks_race: self.ranks_race,
+            needs_gpu: self.needs_gpu,
+            is_mismatch: self.is_mismatch,
+            host_fault: self.host_fault,
+            legal: self.intent == Intent::Legal,
+            expected,
+        }
+    }
 }
 
 /// How the ids of users' own programs begin.

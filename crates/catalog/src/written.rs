@@ -1,6 +1,6 @@
 //! Scenarios that are written out as C: comments that say what they are, and then a script.
 
-use misfire_protocol::{Api, Effort, MPI_RANKS, Start};
+use misfire_protocol::{Api, Effort, MPI_RANKS, Settings, Start};
 use misfire_script::{self as script, Comment, Kind, Mistake};
 
 use crate::area::{Fixture, with_fixtures};
@@ -32,23 +32,40 @@ pub(crate) struct Header {
     pub description: String,
     pub ranks: Vec<usize>,
     pub intent: Intent,
+    pub settings: Settings,
 }
 
 impl Header {
+    pub fn new(description: &str) -> Self {
+        let (description, settings) = (description.to_owned(), Settings::new());
+        Header { description, ranks: vec![MPI_RANKS], intent: Intent::Legal, settings }
+    }
+
     pub fn read<'a>(comments: impl Iterator<Item = Comment<'a>>) -> Result<Self, Mistake> {
-        let mut header =
-            Header { description: String::new(), ranks: vec![MPI_RANKS], intent: Intent::Legal };
+        let mut header = Header::new("");
         for Comment { offset, text, is_leading } in comments {
             let refuse = |why: &str| Mistake::new(offset, why);
-            let (key, value) = setting_in(text);
+            let (key, value) = key_and_value(text);
             let is_valid = ranks(value).is_some() || intent(value).is_some();
+            let is_setting = ["setting", "settings"].contains(&&*key) && names_variable(value);
             let is_near =
                 key == "rank" || key.split([' ', '_', '-']).any(|it| NEAR_KEYS.contains(&it));
             match &*key {
                 "ranks" | "intent" if !is_leading && is_valid => {
                     return Err(refuse(&format!("`{key}` has to come before the first statement")));
                 }
+                _ if !is_leading && is_setting => {
+                    return Err(refuse("`setting` has to come before the first statement"));
+                }
                 _ if !is_leading => {}
+                _ if is_setting => {
+                    let why =
+                        "each `setting` is on a line of its own, as in `setting: OMPI_MCA_osc=sm`";
+                    let (name, value) = setting(value).ok_or_else(|| refuse(why))?;
+                    if header.settings.insert(name.to_owned(), value.to_owned()).is_some() {
+                        return Err(refuse(&format!("{name:.60} is set twice")));
+                    }
+                }
                 "ranks" => {
                     let why =
                         format!("`ranks` has numbers from 1 to {MOST_RANKS}, as in `ranks: 1 3`");
@@ -61,7 +78,7 @@ impl Header {
                 }
                 _ if is_valid && is_near || ["intents", "expect"].contains(&&*key) => {
                     return Err(refuse(
-                        "the keys are `ranks` and `intent`, each on a line of its own, as in `ranks: 3`",
+                        "the keys are `ranks`, `intent` and `setting`, each on a line of its own, as in `ranks: 3`",
                     ));
                 }
                 _ if header.description.is_empty() => header.description = text.to_owned(),
@@ -99,6 +116,7 @@ impl Header {
             },
             effort: if has_threads { Effort::Moderate } else { Effort::Slight },
             is_fortran: false,
+            settings: self.settings.clone(),
             is_whole: true,
             needs_memory: false,
             ranks_race: true,
@@ -118,7 +136,7 @@ impl Header {
 
 /// The key, in lower case, and the value of `key: value` or `key = value`. With no sign between
 /// them, as in `ranks 3` or `3 ranks`, it takes a valid value to tell them from prose.
-fn setting_in(comment: &str) -> (String, &str) {
+fn key_and_value(comment: &str) -> (String, &str) {
     let comment = comment.trim_start_matches('@').trim_end_matches(['.', ';']);
     let is_valid = |(_, value): &(&str, &str)| ranks(value).is_some() || intent(value).is_some();
     let bare = || {
@@ -127,6 +145,21 @@ fn setting_in(comment: &str) -> (String, &str) {
     };
     let (key, value) = comment.split_once([':', '=']).or_else(bare).unwrap_or_default();
     (key.trim().to_lowercase(), value)
+}
+
+/// Whether it begins as an environment variable does, and not as prose.
+fn names_variable(text: &str) -> bool {
+    let first = text.split_whitespace().next().unwrap_or_default();
+    first.contains(['=', '_'])
+}
+
+fn setting(text: &str) -> Option<(&str, &str)> {
+    let (name, value) = text.split_once('=').map(|(name, value)| (name.trim(), value.trim()))?;
+    let is_name = name.starts_with(char::is_alphabetic)
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let value = value.trim_matches(['"', '\'']);
+    (is_name && !value.contains(|c: char| c.is_whitespace() || c.is_control()))
+        .then_some((name, value))
 }
 
 fn ranks(text: &str) -> Option<Vec<usize>> {
@@ -181,14 +214,18 @@ pub fn user_scenarios(
         .collect::<Vec<_>>();
     let made = given.iter().filter(|(name, _)| used.iter().any(|it| it == name));
     let script = String::from_iter(made.map(|(_, made)| format!("{made}\n"))) + text.trim_end();
-    let mut scenarios = header.scenarios(USERS_AREA, function, label, &script);
+    Ok(of_user(&header, function, label, &script))
+}
+
+pub(crate) fn of_user(header: &Header, function: &str, label: &str, script: &str) -> Vec<Scenario> {
+    let mut scenarios = header.scenarios(USERS_AREA, function, label, script);
     for scenario in &mut scenarios {
         // Nothing is known of what it leaves behind, or of how long its calls take.
         scenario.start =
             if scenario.start == Start::Shared { Start::Alone } else { scenario.start };
         (scenario.effort, scenario.ranks_race) = (Effort::Moderate, false);
     }
-    Ok(scenarios)
+    scenarios
 }
 
 /// The sections of a built-in file: each one's names, its header and its script.

@@ -1,5 +1,6 @@
 /* What scripts cannot say themselves: callbacks and system calls. */
 #include <mpi.h>
+#include <fcntl.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -97,6 +98,69 @@ static int map_folded(char **start, long bytes) {
     }
     if (file) fclose(file);
     return failed;
+}
+
+static void unmap_sparse(char *start, long bytes) { munmap(start, bytes); }
+
+/* Ascending bytes, which start elsewhere for each seed. */
+static void fill_bytes(char *start, long bytes, int seed) {
+    for (long i = 0; i < bytes; i++) start[i] = (char)(59 * seed + i + 3 * (i >> 8) + 5 * (i >> 16));
+}
+
+static void repeat_start(char *start, long period, long bytes) {
+    for (long i = period; i < bytes; i++) start[i] = start[i - period];
+}
+
+/* `hex` has two digits for each byte, or ".." for one that may be anything. Spaces do not count. */
+static int has_bytes(const char *start, const char *hex) {
+    int wrong = 0;
+    for (int i = 0; *hex; i++, hex += 2) {
+        hex += *hex == ' ';
+        int high = hex[0] - (hex[0] > '9' ? 'a' - 10 : '0'), low = hex[1] - (hex[1] > '9' ? 'a' - 10 : '0');
+        if (*hex == '.' || (start[i] & 255) == 16 * high + low) continue;
+        if (wrong++ < 8) printf("byte %d is %02x, and should be %.2s\n", i, start[i] & 255, hex);
+    }
+    return !wrong;
+}
+
+static int checksum_of(const char *start, long bytes) {
+    unsigned sum = 0;
+    for (long i = 0; i < bytes; i++) sum = 65599 * sum + (start[i] & 255);
+    return (int)(sum % 2147483647);
+}
+
+/* These two go round MPI. Each returns whether it failed. */
+static int write_file(const char *name, long offset, const char *start, long bytes) {
+    int file = open(name, O_WRONLY | O_CREAT, 0600);
+    return (pwrite(file, start, bytes, offset) != bytes) | close(file);
+}
+
+static int read_file(const char *name, long offset, char *start, long bytes) {
+    int file = open(name, O_RDONLY);
+    return (pread(file, start, bytes, offset) != bytes) | close(file);
+}
+
+static const long *element_layout;
+
+/* Tells the next two ops of their datatype: its extent, its number of pieces, and each one's offset and length. */
+static void set_layout(const long *layout) { element_layout = layout; }
+
+static void combine_bytes(const char *in, char *inout, long count, int turns) {
+    for (long element = 0; element < count; element++)
+        for (const long *piece = element_layout + 2; piece < element_layout + 2 + 2 * element_layout[1]; piece += 2)
+            for (long i = element * element_layout[0] + piece[0], end = i + piece[1]; i < end; i++)
+                inout[i] = (char)(turns && in[i] & 1 ? in[i] - inout[i] : in[i] + inout[i]);
+}
+
+static void add_bytes(void *in, void *inout, int *length, MPI_Datatype *type) {
+    (void)type;
+    combine_bytes(in, inout, *length, 0);
+}
+
+/* Associative but not commutative: an odd byte on the left subtracts where an even one adds. */
+static void turn_bytes(void *in, void *inout, int *length, MPI_Datatype *type) {
+    (void)type;
+    combine_bytes(in, inout, *length, 1);
 }
 
 static int failing_copy(MPI_Comm comm, int key, void *state, void *in, void *out, int *keep) {

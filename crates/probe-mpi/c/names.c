@@ -90,7 +90,7 @@ BEGIN_TABLE(misfire_constants)
     VALUE(counting_comm_handler) VALUE(counting_win_handler) VALUE(counting_file_handler)
     VALUE(add_ints) VALUE(failing_copy) VALUE(failing_delete) VALUE(query_nothing)
     VALUE(free_nothing) VALUE(cancel_nothing) VALUE(append_digits) VALUE(note_deletion)
-    VALUE(copy_plus_one) VALUE(query_five_ints)
+    VALUE(copy_plus_one) VALUE(query_five_ints) VALUE(add_bytes) VALUE(turn_bytes)
 #ifndef STANDARD_ABI
     VALUE(MPI_F_STATUSES_IGNORE) VALUE(MPI_F_STATUS_IGNORE)
 #endif
@@ -150,5 +150,7 @@ BEGIN_TABLE(misfire_helpers)
     HELPER(calls_on_world) HELPER(calls_on_self) HELPER(calls_elsewhere) HELPER(status_error)
     HELPER(nonzero_bytes) HELPER(largest_tag) HELPER(attach_buffer_once) HELPER(await_host_fault)
     HELPER(duplicates_until_refused) HELPER(first_size_that_waits) HELPER(joined_digits)
-    HELPER(deletions) HELPER(map_sparse) HELPER(map_folded)
+    HELPER(deletions) HELPER(map_sparse) HELPER(map_folded) HELPER(unmap_sparse) HELPER(fill_bytes)
+    HELPER(repeat_start) HELPER(has_bytes) HELPER(checksum_of) HELPER(write_file) HELPER(read_file)
+    HELPER(set_layout)
 END_TABLE

@@ -4,6 +4,7 @@
 //! the script's names into a real library's functions, constants and types.
 
 mod checkpoint;
+mod crowding;
 mod fork;
 mod interpreter;
 mod memory;

@@ -15,7 +15,7 @@ use procfs_core::process::{MMapPath, MemoryMaps};
 
 use crate::checkpoint::Checkpoint;
 use crate::fork::{Side, fork};
-use crate::{Runtime, run_script};
+use crate::{Runtime, crowding, run_script};
 
 /// Runs this rank's task, then waits for the agent to end the process. It does not exit by itself,
 /// because a launcher would take that as a reason to kill the ranks that are still at work.
@@ -49,6 +49,9 @@ fn perform(
     mut runtime: impl Runtime,
     log: &mut dyn FnMut(Event),
 ) -> Result<()> {
+    if task.takes_turns {
+        crowding::take_turns();
+    }
     if task.initialise {
         runtime.initialise(task.ranks)?;
     }

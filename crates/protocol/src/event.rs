@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Api, Case, Library, Shortfall, Start};
+use crate::{Api, Case, Library, Settings, Shortfall, Start};
 
 /// Names the launch's folder. It also marks every process that belongs to the launch.
 pub const LAUNCH_DIR_VARIABLE: &str = "MISFIRE_LAUNCH";
@@ -57,11 +57,21 @@ pub struct Task {
     pub initialise: bool,
     /// Run each script only on an [`Order`], and then in a copy of the rank.
     pub forks: bool,
+    /// Give the core away often, because there are more ranks than cores.
+    pub takes_turns: bool,
     pub is_fortran: bool,
+    pub settings: Settings,
     pub scripts: Vec<String>,
 }
 
 impl Task {
+    /// Starts the library, and nothing more.
+    pub fn start_up(api: Api, ranks: usize, settings: Settings) -> Self {
+        let (forks, takes_turns, is_fortran, scripts) = Default::default();
+        let (identify, initialise) = (true, true);
+        Task { api, ranks, identify, initialise, forks, takes_turns, is_fortran, settings, scripts }
+    }
+
     /// For cases that can start alike.
     pub fn of(cases: &[&Case]) -> Self {
         Task {
@@ -70,7 +80,9 @@ impl Task {
             identify: false,
             initialise: cases[0].start != Start::Uninitialised,
             forks: false,
+            takes_turns: false,
             is_fortran: cases[0].is_fortran,
+            settings: cases[0].settings.clone(),
             scripts: cases.iter().map(|case| case.script.clone()).collect(),
         }
     }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::check::Kind;
 use crate::{BEYOND_SIMULATION, MPI_RANKS, Outcome, Program, Stack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -66,6 +67,9 @@ pub enum PeerOrder {
     Disconnect,
 }
 
+/// Environment variables that a library reads.
+pub type Settings = BTreeMap<String, String>;
+
 /// One scenario, as the agent needs to know it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Case {
@@ -77,6 +81,8 @@ pub struct Case {
     pub effort: Effort,
     /// Whether the script is the inside of a Fortran module.
     pub is_fortran: bool,
+    /// On top of the platform's.
+    pub settings: Settings,
     /// Whether the script is a correct program.
     pub legal: bool,
     /// Whether to record a death as the whole job's. See [`Outcome::job_wide`].
@@ -111,6 +117,7 @@ impl Case {
     }
 }
 
+/// An agent may be given several in turn. The first one's `apis`, `stack` and `slowness` hold for all.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     /// The APIs whose libraries are identified, whether or not a case uses them.
@@ -118,6 +125,9 @@ pub struct Job {
     pub cases: Vec<Case>,
     /// One launch for each case.
     pub isolate: bool,
+    /// Only look for the first case that fails, and leave the later ones out. Nothing is confirmed,
+    /// so the results are not to be recorded.
+    pub is_search: bool,
     pub programs: Vec<Program>,
     pub stack: Stack,
     /// Shared libraries that have to load, with all that they depend on.
@@ -186,11 +196,22 @@ pub struct Observation {
     pub diagnosis: Option<String>,
     /// The standard output of each rank of a program that succeeded, unless it was too long.
     pub printed: Vec<Option<String>>,
+    /// All that the checker has to say of a program, warnings included.
+    pub findings: Vec<Found>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Found {
+    pub kind: Kind,
+    /// Each as `file:line`.
+    pub locations: Vec<String>,
+    pub text: String,
 }
 
 impl Observation {
     pub fn of(outcome: Outcome) -> Self {
-        Observation { outcome, details: Vec::new(), diagnosis: None, printed: Vec::new() }
+        let (details, diagnosis, printed, findings) = Default::default();
+        Observation { outcome, details, diagnosis, printed, findings }
     }
 }
 

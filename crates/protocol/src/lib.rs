@@ -1,6 +1,6 @@
 //! The wire types between the host, the agent and the probes. No IO happens here.
 //!
-//! The host sends the agent one [`Job`] and reads back [`Report`]s. The agent gives each probe a
+//! The host sends the agent a [`Job`] and reads back [`Report`]s. The agent gives each probe a
 //! [`Task`] and reads back [`Event`]s, from which it works out each scenario's [`Outcome`].
 
 pub mod check;
@@ -18,11 +18,12 @@ pub use event::{
     Usage,
 };
 pub use job::{
-    Api, Case, Effort, HostFault, Inventory, Job, Library, Observation, PeerOrder, RankDetail,
-    Report, Start, is_secret,
+    Api, Case, Effort, Found, HostFault, Inventory, Job, Library, Observation, PeerOrder,
+    RankDetail, Report, Settings, Start, is_secret,
 };
 pub use outcome::{
-    Fatal, NO_FORTRAN, NO_GPU, Outcome, RankOutcome, Returned, SET_UP, SUCCESS, TOO_MANY_RANKS,
+    Fatal, NO_FORTRAN, NO_GPU, Outcome, RankOutcome, Returned, SET_UP, SETTINGS_REFUSED, SUCCESS,
+    TOO_MANY_RANKS,
 };
 pub use package::PackageSystem;
 pub use program::{
@@ -31,7 +32,7 @@ pub use program::{
 };
 pub use simulation::{
     BEYOND_SIMULATION, DRIVER_FILE, DRIVER_LIBRARY, KERNEL_NOT_RUN, PRELOAD_LIST, PROGRAMS_LAUNCH,
-    SIMULATED_DRIVER, Shortfall,
+    SIMULATED_DRIVER, Shortfall, is_simulated,
 };
 pub use stack::{Abi, HOSTS, PEER_SOCKET, Stack};
 

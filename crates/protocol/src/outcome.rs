@@ -11,6 +11,8 @@ pub const NO_GPU: &str = "no GPU";
 pub const SET_UP: &str = "set-up:";
 /// Why a scenario with more ranks than two is skipped.
 pub const TOO_MANY_RANKS: &str = "so many ranks do not start";
+/// Why a scenario with settings of its own is skipped.
+pub const SETTINGS_REFUSED: &str = "the library does not start with these settings";
 /// Why a Fortran scenario is skipped.
 pub const NO_FORTRAN: &str = "no mpifort that builds a program with this MPI";
 
@@ -60,6 +62,14 @@ impl Outcome {
 
     pub fn errors(&self) -> impl Iterator<Item = &str> {
         self.returns().map(|returned| returned.name.as_str()).filter(|name| *name != SUCCESS)
+    }
+
+    /// Whether a legal script has gone wrong, in its set-up or after.
+    pub fn is_failure(&self) -> bool {
+        match self {
+            Outcome::Skipped(reason) => reason.starts_with(SET_UP),
+            Outcome::Ran(_) => self.to_string() != SUCCESS,
+        }
     }
 
     pub fn hangs(&self) -> bool {

@@ -1,8 +1,11 @@
 //! The simulated kernel driver, as the agent and the host know it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+use crate::Library;
 
 pub const DRIVER_FILE: &str = "amd-driver.so";
 /// In the kit. Mounted as the loader's own list, it reaches even a process with an empty environment.
@@ -35,4 +38,9 @@ impl fmt::Display for Shortfall {
             Self::Lacks(what) => write!(f, "the {SIMULATED_DRIVER} lacks {what}"),
         }
     }
+}
+
+/// Whether a run that loaded these libraries was on the simulated driver.
+pub fn is_simulated(libraries: &BTreeMap<String, Library>) -> bool {
+    libraries.contains_key(DRIVER_LIBRARY)
 }

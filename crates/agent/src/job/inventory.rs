@@ -8,7 +8,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use misfire_protocol::{DRIVER_LIBRARY, Inventory, Job, is_secret};
+use misfire_protocol::{Inventory, Job, is_secret, is_simulated};
 
 use crate::launch::launcher::Launcher;
 use crate::stack::packages::{Packages, is_shared_object};
@@ -41,7 +41,7 @@ pub fn take(launcher: &Launcher, job: &Job) -> Result<Inventory> {
     let variables = env::vars_os().map(|(name, value)| {
         (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned())
     });
-    let has_card = !gpus.is_empty() && !libraries.contains_key(DRIVER_LIBRARY);
+    let has_card = !gpus.is_empty() && !is_simulated(&libraries);
     Ok(Inventory {
         arch: ARCH.to_owned(),
         hardware: hardware(&fs::read_to_string("/proc/cpuinfo").unwrap_or_default()),

@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use misfire_diagnosis::{Kind, Locator};
+use misfire_diagnosis::{Finding, Kind, Locator};
 use misfire_protocol::{
-    Api, BUILD_FAILED, Death, FINDING, INCOMPLETE, Inventory, KERNEL_NOT_RUN, MOST_OUTPUT,
+    Api, BUILD_FAILED, Death, FINDING, Found, INCOMPLETE, Inventory, KERNEL_NOT_RUN, MOST_OUTPUT,
     NOT_CHECKED, NOT_STARTED, Observation, Outcome, Program, RankDetail, RankOutcome, Returned,
-    SUCCESS, Shortfall, SourceFile, WRONG_MPI,
+    SUCCESS, Settings, Shortfall, SourceFile, WRONG_MPI,
 };
 
 use crate::launch::checker::Checker;
@@ -53,7 +53,14 @@ pub fn run(launcher: &Launcher, program: &Program, found: &Inventory) -> Result<
         let command_line =
             vec!["sh".into(), if stops_at_failure { "-e" } else { "+e" }.into(), script.into()];
         let environment = vec![("PATH", path.clone())];
-        Ok(Ranks { count, command_line, is_mpi, is_program: true, environment })
+        Ok(Ranks {
+            count,
+            command_line,
+            is_mpi,
+            is_program: true,
+            environment,
+            settings: Settings::new(),
+        })
     };
 
     if let Some(line) = &program.build {
@@ -111,18 +118,25 @@ pub fn run(launcher: &Launcher, program: &Program, found: &Inventory) -> Result<
     {
         return Ok(untested(NOT_CHECKED, why));
     }
-    if let Some(finding) = checker.and_then(|checker| checker.finding) {
+    let findings = checker.as_ref().map_or(Vec::new(), |it| it.all.iter().map(brief).collect());
+    if let Some(finding) = checker.as_ref().and_then(Checker::finding) {
         let outcome = match finding.kind {
             Kind::Incomplete => named(INCOMPLETE, Vec::new()),
             kind => named(FINDING, vec![kind.to_string()]),
         };
         return Ok(Observation {
             diagnosis: Some(finding.to_string()),
+            findings,
             ..Observation::of(outcome)
         });
     }
-    let seen = ended.observed(outcome(&ended.traces)?);
+    let seen = Observation { findings, ..ended.observed(outcome(&ended.traces)?) };
     Ok(as_far_as_simulated(seen, &ended.traces))
+}
+
+fn brief(finding: &Finding) -> Found {
+    let locations = finding.locations().map(str::to_owned).collect();
+    Found { kind: finding.kind, locations, text: finding.to_string() }
 }
 
 /// A program that succeeds without its kernels has had its host code tested. If it fails, or if the

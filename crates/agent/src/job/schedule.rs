@@ -5,7 +5,8 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use misfire_protocol::{
-    Api, Case, Effort, Inventory, Job, NO_GPU, Observation, Outcome, SET_UP, TOO_MANY_RANKS,
+    Api, Case, Effort, Inventory, Job, MPI_RANKS, NO_GPU, Observation, Outcome, SET_UP,
+    SETTINGS_REFUSED, Settings, TOO_MANY_RANKS, Task,
 };
 
 use crate::job::own;
@@ -42,9 +43,12 @@ pub fn run(launcher: &Launcher, job: &Job, found: &Inventory, report: Sink) -> R
         let built = fortran::build(launcher.programs.fortran_compiler(), &library.path, &fortran)?;
         cases.retain(|case| !built.left_out.contains_key(&case.id));
         built.left_out.into_iter().try_for_each(|(id, observation)| report(&id, observation))?;
-        launcher.programs.fortran.get_or_init(|| built.probe);
+        *launcher.programs.fortran() = built.probe;
     }
-    cases.sort_by_key(|case| kind(case));
+    if job.is_search {
+        return search(launcher, &cases, report);
+    }
+    cases.sort_by(|a, b| kind(a).cmp(&kind(b)));
     let alike = cases.chunk_by(|a, b| kind(a) == kind(b));
     alike.into_iter().try_for_each(|cases| run_alike(launcher, job, found, cases, report))?;
 
@@ -55,8 +59,42 @@ pub fn run(launcher: &Launcher, job: &Job, found: &Inventory, report: Sink) -> R
 }
 
 /// Only cases of one kind can be in one launch.
-fn kind(case: &Case) -> (Api, usize, Effort, bool) {
-    (case.api, case.ranks, case.effort, case.is_fortran)
+fn kind(case: &Case) -> (Api, usize, Effort, bool, &Settings) {
+    (case.api, case.ranks, case.effort, case.is_fortran, &case.settings)
+}
+
+/// What becomes of cases like this one, if their ranks cannot be started. A stack that starts two
+/// ranks may have no room for five, or lack a setting, and that says nothing of the rest.
+fn refusal(launcher: &Launcher, case: &Case) -> Result<Option<Observation>> {
+    let usual = (case.ranks > MPI_RANKS).then(|| (Settings::new(), TOO_MANY_RANKS));
+    let own = (!case.settings.is_empty()).then(|| (case.settings.clone(), SETTINGS_REFUSED));
+    for (settings, reason) in usual.into_iter().chain(own) {
+        if let Err(error) = launcher.start_up(&Task::start_up(case.api, case.ranks, settings)) {
+            launcher.ensure_wanted()?;
+            eprintln!("{}: {reason}: {error:#}", case.id);
+            let diagnosis = Some(format!("{:.300}", format!("{error:#}")));
+            let skipped = Observation::of(Outcome::Skipped(reason.to_owned()));
+            return Ok(Some(Observation { diagnosis, ..skipped }));
+        }
+    }
+    Ok(None)
+}
+
+/// In order, and in as few launches as can be, until a case fails.
+fn search(launcher: &Launcher, mut cases: &[&Case], report: Sink) -> Result<()> {
+    while let Some(alike) = cases.chunk_by(|a, b| kind(a) == kind(b)).next() {
+        let observations = match launcher.search(alike) {
+            Ok(observations) => observations,
+            Err(error) => vec![refusal(launcher, alike[0])?.ok_or(error)?; alike.len()],
+        };
+        let has_failure = observations.iter().any(|seen| seen.outcome.is_failure());
+        let done = cases.split_off(..observations.len()).expect("no more than were given");
+        done.iter().zip(observations).try_for_each(|(case, seen)| report(&case.id, seen))?;
+        if has_failure {
+            break;
+        }
+    }
+    Ok(())
 }
 
 fn run_alike<'a>(
@@ -66,15 +104,7 @@ fn run_alike<'a>(
     cases: &[&'a Case],
     report: Sink,
 ) -> Result<()> {
-    // A stack that starts two ranks may have no room for five, and that says nothing of the rest.
-    if let ranks @ 3.. = cases[0].ranks
-        && let Err(error) = launcher.start_up(cases[0].api, ranks)
-    {
-        launcher.ensure_wanted()?;
-        eprintln!("{ranks} ranks do not start: {error:#}");
-        let skipped = Observation::of(Outcome::Skipped(TOO_MANY_RANKS.to_owned()));
-        let skipped =
-            Observation { diagnosis: Some(format!("{:.300}", format!("{error:#}"))), ..skipped };
+    if let Some(skipped) = refusal(launcher, cases[0])? {
         return cases.iter().try_for_each(|case| report(&case.id, skipped.clone()));
     }
     // There is one second host, and an allocation may have room for only one job.
@@ -211,6 +241,7 @@ mod tests {
             ranks: 2,
             effort: Effort::Slight,
             is_fortran: false,
+            settings: Settings::new(),
             legal: false,
             ranks_race: false,
             needs_gpu: false,

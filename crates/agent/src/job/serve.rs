@@ -1,4 +1,4 @@
-//! Carries out one job for the host.
+//! Carries out the host's jobs.
 
 use std::io;
 use std::process::{self, ExitCode};
@@ -19,7 +19,7 @@ use crate::sys::processes;
 pub fn serve() -> Result<ExitCode> {
     let mut line = String::new();
     io::stdin().read_line(&mut line)?;
-    let job: Job = serde_json::from_str(&line).context("could not read the job")?;
+    let job = read(&line)?;
 
     // Ranks outlive their launcher, and something has to reap them. A container's first process
     // does so anyway, which is as well, since qemu cannot pass the request on.
@@ -28,34 +28,43 @@ pub fn serve() -> Result<ExitCode> {
             "could not adopt orphaned ranks; under qemu, use --image rather than --host",
         )?;
     }
-    let (result, swept) = (carry_out(&job), processes::end_orphans());
-    let (report, code) = match result.and_then(|launches| swept.map(|()| launches)) {
-        Ok(launches) => (Report::Finished { launches }, 0),
-        Err(error) => (Report::Failed { message: format!("{error:#}") }, 2),
-    };
-    send(&report)?;
-    process::exit(code)
+    let (result, swept) = (carry_out(job), processes::end_orphans());
+    let Err(error) = result.and(swept) else { process::exit(0) };
+    send(&Report::Failed { message: format!("{error:#}") })?;
+    process::exit(2)
 }
 
-/// Returns the number of launches.
-fn carry_out(job: &Job) -> Result<usize> {
-    let (answer, answers) = mpsc::channel();
-    let shared = job.stack.scratch.as_ref().filter(|_| job.stack.has_peer);
+fn read(line: &str) -> Result<Job> {
+    serde_json::from_str(line).context("could not read the job")
+}
+
+fn carry_out(first: Job) -> Result<()> {
+    let ((answer, answers), (queue, later)) = (mpsc::channel(), mpsc::channel());
+    let shared = first.stack.scratch.as_ref().filter(|_| first.stack.has_peer);
     let peer = shared.map(|scratch| Peer::new(scratch, answers)).transpose()?;
-    let launcher = Launcher::new(Programs::find(job)?, job.slowness, peer);
+    let launcher = Launcher::new(Programs::find(&first)?, first.slowness, peer);
     let launcher: &Launcher = Box::leak(Box::new(launcher));
 
     // The host holds standard input open, so its end means that nobody is waiting any more,
     // however the host died.
     thread::spawn(move || {
-        io::stdin().lines().map_while(Result::ok).for_each(|_| answer.send(()).unwrap_or(()));
+        for line in io::stdin().lines().map_while(Result::ok) {
+            match line.is_empty() {
+                true => answer.send(()).unwrap_or(()),
+                false => queue.send(read(&line)).unwrap_or(()),
+            }
+        }
         launcher.cancel();
     });
 
-    let inventory = job.inventory.clone().map_or_else(|| inventory::take(launcher, job), Ok)?;
-    send(&Report::Inventory(inventory.clone()))?;
-    schedule::run(launcher, job, &inventory, &|id, observation| {
-        send(&Report::Observed { id: id.to_owned(), observation })
-    })?;
-    Ok(launcher.launches())
+    let found = first.inventory.clone().map_or_else(|| inventory::take(launcher, &first), Ok)?;
+    send(&Report::Inventory(found.clone()))?;
+    for job in [Ok(first)].into_iter().chain(later) {
+        schedule::run(launcher, &job?, &found, &|id, observation| {
+            send(&Report::Observed { id: id.to_owned(), observation })
+        })?;
+        processes::end_orphans()?;
+        send(&Report::Finished { launches: launcher.launches() })?;
+    }
+    Ok(())
 }

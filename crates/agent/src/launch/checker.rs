@@ -14,7 +14,8 @@ use crate::stack::programs::Programs;
 
 pub struct Checker {
     pub environment: Vec<(&'static str, OsString)>,
-    pub finding: Option<Finding>,
+    /// Errors, then the checks that had to be given up, then warnings.
+    pub all: Vec<Finding>,
     folder: Folder,
     locator: Option<Locator>,
     standstill: Option<Instant>,
@@ -30,7 +31,7 @@ impl Checker {
         let environment =
             vec![("LD_PRELOAD", link.into()), (FOLDER_VARIABLE, dir.path().into()), asan_options()];
         let folder = Folder::prepare(dir.path())?;
-        Ok(Checker { environment, finding: None, folder, locator, standstill: None, _dir: dir })
+        Ok(Checker { environment, all: Vec::new(), folder, locator, standstill: None, _dir: dir })
     }
 
     /// For the suite's own mismatches, whose scripts leave things open on purpose.
@@ -47,9 +48,11 @@ impl Checker {
         if has_timed_out || job.finding(&|_| None).is_some() {
             let last =
                 self.folder.investigate(job.id(), has_timed_out, &|site| self.locate(site))?;
-            self.finding = last.map(|last| self.first_error(Some(last))).transpose()?.flatten();
+            if last.is_some() {
+                self.gather(last)?;
+            }
         }
-        Ok(self.finding.is_some())
+        Ok(self.finding().is_some())
     }
 
     /// The last look, once every rank has exited with success.
@@ -58,14 +61,18 @@ impl Checker {
         let jobs = self.folder.jobs()?;
         let last =
             jobs.iter().find_map(|job| job.finding(&locate).or_else(|| job.desertion(&locate)));
-        self.finding = self.first_error(last)?;
+        self.gather(last)
+    }
+
+    fn gather(&mut self, last: Option<Finding>) -> Result<()> {
+        let outcome = self.folder.outcome(&self.folder.jobs()?, last, &|site| self.locate(site));
+        self.all = [outcome.errors, outcome.gaps, outcome.warnings].concat();
         Ok(())
     }
 
-    /// Or else the first check that had to be given up.
-    fn first_error(&self, last: Option<Finding>) -> Result<Option<Finding>> {
-        let outcome = self.folder.outcome(&self.folder.jobs()?, last, &|site| self.locate(site));
-        Ok(outcome.errors.into_iter().chain(outcome.gaps).next())
+    /// The first error, or else the first check that had to be given up.
+    pub fn finding(&self) -> Option<&Finding> {
+        self.all.first().filter(|first| !first.kind.is_warning())
     }
 
     /// Why a program that ran to its end was not checked, if it was not.
@@ -76,7 +83,7 @@ impl Checker {
         Ok(worlds_of_one(&jobs).or(jobs.is_empty().then(none)).or((!jobs
             .iter()
             .all(Job::is_whole)
-            && self.finding.is_none())
+            && self.finding().is_none())
         .then(some)))
     }
 

@@ -2,11 +2,12 @@
 
 use std::ffi::OsString;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use misfire_protocol::{
-    Api, Case, Effort, HostFault, MPI_RANKS, Observation, Outcome, Stack, Task,
+    Api, Case, Effort, HostFault, MPI_RANKS, Observation, Outcome, Settings, Stack, Task,
 };
 
 use crate::launch::checker::Checker;
@@ -40,6 +41,7 @@ enum Company<'a> {
     None,
     Checker(&'a mut Checker),
     Sabotage(HostFault),
+    Search,
 }
 
 fn slowness_of(case: &Case, stack: &Stack) -> u32 {
@@ -52,6 +54,15 @@ fn slowness_of(case: &Case, stack: &Stack) -> u32 {
             Effort::Moderate => 5,
             Effort::Gigabytes => 25,
         }
+}
+
+/// Whether all ranks have come as far as a failure that they will not get past, or need not.
+fn ends_search(launch: &Launch) -> bool {
+    let traces = || launch.ranks.iter().map(|rank| &rank.trace);
+    let completed = traces().map(Trace::scripts_met).min().unwrap_or_default();
+    let is_enough = |trace: &Trace| trace.first_failure() < completed;
+    traces().all(|trace| trace.ready)
+        && traces().any(|trace| trace.has_given_up_at(completed) || is_enough(trace))
 }
 
 impl Launcher {
@@ -83,30 +94,47 @@ impl Launcher {
 
     /// Loads the API's libraries in processes of their own, so that asking changes no scenario.
     pub fn identify(&self, api: Api) -> Result<Trace> {
-        self.start_up(api, if api == Api::Mpi { MPI_RANKS } else { 1 })
+        let ranks = if api == Api::Mpi { MPI_RANKS } else { 1 };
+        self.start_up(&Task::start_up(api, ranks, Settings::new()))
     }
 
-    /// Starts that many ranks and nothing more. Returns the first one's trace.
-    pub fn start_up(&self, api: Api, ranks: usize) -> Result<Trace> {
-        let (initialise, is_fortran, scripts) = (true, false, Vec::new());
-        let task =
-            Task { api, ranks, identify: true, initialise, forks: false, is_fortran, scripts };
-        Ok(self.launch(&task, 1, false, Company::None)?.0.swap_remove(0))
+    /// Returns the first rank's trace.
+    pub fn start_up(&self, task: &Task) -> Result<Trace> {
+        Ok(self.launch(task, 1, false, Company::None)?.0.swap_remove(0))
     }
 
     /// Runs `cases` in one launch. Only the first is sure to have a result: the launch stops at
     /// the first case that a rank does not survive.
     pub fn run(&self, cases: &[&Case], patience_factor: u32) -> Result<Vec<Observation>> {
-        let task = Task::of(cases);
-        let start = Instant::now();
         let company = cases[0].host_fault.map_or(Company::None, Company::Sabotage);
+        self.observe(&Task::of(cases), cases, patience_factor, company)
+    }
+
+    /// The same, but it does not wait to see what becomes of the other ranks once one has failed.
+    pub fn search(&self, cases: &[&Case]) -> Result<Vec<Observation>> {
+        let is_crowded = cases[0].ranks > thread::available_parallelism()?.get();
+        let takes_turns = is_crowded && !self.programs.stack.is_remote();
+        self.observe(&Task { takes_turns, ..Task::of(cases) }, cases, 1, Company::Search)
+    }
+
+    fn observe(
+        &self,
+        task: &Task,
+        cases: &[&Case],
+        patience_factor: u32,
+        company: Company,
+    ) -> Result<Vec<Observation>> {
+        let start = Instant::now();
+        let is_search = matches!(company, Company::Search);
         let (factor, allowed) =
             (patience_factor * slowness_of(cases[0], &self.programs.stack), &cases[0].expected);
         let may_hang = allowed.iter().any(|line| Outcome::from_line(line).hangs());
         let tolerates_hang = task.api == Api::Mpi && may_hang && allowed.len() > 1;
-        let (traces, outputs) = self.launch(&task, factor, tolerates_hang, company)?;
+        let (traces, outputs) = self.launch(task, factor, tolerates_hang, company)?;
         let completed = traces.iter().map(Trace::scripts_met).min().unwrap_or_default();
-        let count = cases.len().min(completed + 1);
+        // A search may have been stopped in the middle of a sound case.
+        let is_cut_short = is_search && traces.iter().any(|it| it.first_failure() < completed);
+        let count = cases.len().min(completed + usize::from(!is_cut_short));
         eprintln!("{:5} ms for {count:3} from {}", start.elapsed().as_millis(), cases[0].id);
         (0..count).map(|index| observe(cases[index], &traces, index, &outputs)).collect()
     }
@@ -120,7 +148,7 @@ impl Launcher {
         let launched = self.launch(&task, CHECKER_SLOWNESS, false, Company::Checker(&mut checker));
         eprintln!("{:5} ms for the checker on {}", start.elapsed().as_millis(), case.id);
         launched.with_context(|| format!("{} under the checker", case.id))?;
-        Ok(checker.finding.map(|finding| finding.to_string()))
+        Ok(checker.finding().map(|finding| finding.to_string()))
     }
 
     /// Starts the probes, with more variables.
@@ -131,6 +159,7 @@ impl Launcher {
             is_mpi: task.api == Api::Mpi,
             is_program: false,
             environment,
+            settings: task.settings.clone(),
         };
         self.prepare(&ranks)?;
         Launch::start(&self.programs, &ranks, Some(task), None)
@@ -165,6 +194,7 @@ impl Launcher {
                     (Company::Sabotage(fault), Some(peer)) => {
                         sabotage.strike_when_ready(peer, *fault, launch).map(|()| false)
                     }
+                    (Company::Search, _) => Ok(ends_search(launch)),
                     _ => Ok(false),
                 }
             });

@@ -63,9 +63,8 @@ impl Launch {
         for number in (0..ranks.count).filter(|_| task.is_some_and(|task| task.forks)) {
             mknodat(CWD, files.orders(number), FileType::Fifo, Mode::RUSR | Mode::WUSR, 0)?;
         }
-        if let Some(probe) = programs.fortran.get().filter(|_| task.is_some_and(|it| it.is_fortran))
-        {
-            probe.install(dir.path())?;
+        if task.is_some_and(|task| task.is_fortran) {
+            programs.fortran().install(dir.path())?;
         }
         if ranks.is_program && programs.stack.simulates_driver {
             let _from_the_last_program = fs::remove_file(PROGRAMS_LAUNCH);

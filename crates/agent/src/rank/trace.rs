@@ -110,6 +110,21 @@ impl Trace {
         self.scripts.iter().take_while(|script| script.met).count()
     }
 
+    /// The number of the first script in which a call has failed or answered wrongly, or beyond all.
+    pub fn first_failure(&self) -> usize {
+        let has_failed = |script: &ScriptTrace| {
+            script.returns.iter().any(|it| it.name != SUCCESS || !it.remarks.is_empty())
+        };
+        self.scripts.iter().position(has_failed).unwrap_or(usize::MAX)
+    }
+
+    /// Whether it has died in that script, or had an error for which its peers may wait in vain.
+    pub fn has_given_up_at(&self, number: usize) -> bool {
+        let has_error = |it: &ScriptTrace| it.returns.iter().any(|call| call.name != SUCCESS);
+        self.death.is_some() && self.scripts.len() <= number + 1
+            || self.scripts.get(number).is_some_and(has_error)
+    }
+
     /// Whether it has finished a script and waits for the other ranks to do so.
     pub fn is_meeting(&self) -> bool {
         self.scripts.last().is_some_and(|script| script.ended && !script.met)

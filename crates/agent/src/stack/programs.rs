@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard};
 use std::{env, fs};
 
 use anyhow::Result;
-use misfire_protocol::{Api, Job, LAUNCH_DIR_VARIABLE, RANK_VARIABLE, Stack, Task};
+use misfire_protocol::{Api, Job, LAUNCH_DIR_VARIABLE, RANK_VARIABLE, Settings, Stack, Task};
 
 use crate::rank::chain::Duties;
 use crate::stack::search::{Findings, search};
@@ -19,8 +19,8 @@ const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 pub struct Programs {
     pub stack: Stack,
     pub notes: Vec<String>,
-    /// Built once the library is known.
-    pub fortran: OnceLock<fortran::Probe>,
+    /// Built for each job that needs it.
+    fortran: Mutex<fortran::Probe>,
     agent: PathBuf,
     mpi: Option<mpi::Installation>,
     mpi_files: Vec<OsString>,
@@ -37,6 +37,7 @@ pub struct Ranks {
     pub is_mpi: bool,
     pub is_program: bool,
     pub environment: Vec<(&'static str, OsString)>,
+    pub settings: Settings,
 }
 
 impl Programs {
@@ -63,7 +64,7 @@ impl Programs {
             path_with(LIBRARY_PATH, libraries.collect(), Vec::from_iter(found.device_folders))?,
         ];
         Ok(Programs {
-            fortran: OnceLock::new(),
+            fortran: Mutex::default(),
             agent: env::current_exe()?,
             sycl: if job.apis.contains(&Api::Sycl) { sycl::Probe::build(job)? } else { None },
             paths: paths.into_iter().flatten().collect(),
@@ -101,6 +102,10 @@ impl Programs {
         )?)
     }
 
+    pub fn fortran(&self) -> MutexGuard<'_, fortran::Probe> {
+        self.fortran.lock().expect("no worker panics")
+    }
+
     pub fn fortran_compiler(&self) -> Option<fortran::Compiler> {
         let tools = self.mpi.as_ref()?.tools();
         let (_, file) = tools.into_iter().find(|(name, _)| ["mpifort", "mpif90"].contains(name))?;
@@ -109,8 +114,8 @@ impl Programs {
 
     /// What a rank of `task` runs.
     pub fn probe(&self, task: &Task) -> Vec<OsString> {
-        if let Some(probe) = self.fortran.get().filter(|_| task.is_fortran) {
-            return probe.command_line(task).map(Into::into).collect();
+        if task.is_fortran {
+            return self.fortran().command_line(task).map(Into::into).collect();
         }
         let mut line = vec![self.agent.clone().into(), "load".into()];
         match (task.api, &self.sycl) {
@@ -139,6 +144,7 @@ impl Programs {
             _ => Command::new(&self.agent),
         };
         command.envs(self.paths.clone()).env(LAUNCH_DIR_VARIABLE, launch_dir);
+        command.envs(&ranks.settings);
         let duties = self.duties(ranks);
         if ranks.is_mpi {
             command.args(["-n", &ranks.count.to_string()]).env_remove(RANK_VARIABLE);
@@ -152,7 +158,8 @@ impl Programs {
             let all = inherited.iter().chain(&self.paths).chain(&own).chain(&ranks.environment);
             command
                 .arg("env")
-                .args(all.map(|(name, value)| [name.as_ref(), &**value].join("=".as_ref())));
+                .args(all.map(|(name, value)| [name.as_ref(), &**value].join("=".as_ref())))
+                .args(ranks.settings.iter().map(|(name, value)| format!("{name}={value}")));
         } else {
             // A kernel that an earlier scenario compiled must not stand in for this one's.
             command.env("TMPDIR", launch_dir).env("XDG_CACHE_HOME", launch_dir);

@@ -6,9 +6,10 @@
 //! names of bindings limit it to those.
 
 use misfire_protocol::Start;
+use misfire_script::{Comment, Mistake};
 
-use crate::written::Header;
-use crate::{Intent, Scenario};
+use crate::Scenario;
+use crate::written::{Header, of_user};
 
 const TEXT: &str = include_str!("../../scripts/bindings.f90");
 const F08: &str = "mpi_f08";
@@ -27,8 +28,7 @@ pub fn scenarios() -> impl Iterator<Item = Scenario> {
         let (start, only) =
             only.strip_prefix("alone").map_or((Start::Shared, only), |rest| (Start::Alone, rest));
         let (function, label) = name.split_once('/').expect("a function and a label");
-        let description = description.trim_start_matches("! ").to_owned();
-        let header = Header { description, ranks: vec![2], intent: Intent::Legal };
+        let header = Header::new(description.trim_start_matches("! "));
         for (binding, line) in BINDINGS {
             if only.is_empty() || only.split(' ').any(|name| name == binding) {
                 let code = if binding == F08 { code.to_owned() } else { without_types(code) };
@@ -41,6 +41,58 @@ pub fn scenarios() -> impl Iterator<Item = Scenario> {
     all.into_iter()
 }
 
+/// The scenarios of a user's file, which is written as these are and has the header of a C script.
+///
+/// # Errors
+///
+/// At a mistake in the header, or if no call is tested. The compiler finds the rest.
+pub fn user_fortran_scenarios(label: &str, text: &str) -> Result<Vec<Scenario>, Mistake> {
+    let (mut comments, mut code, mut offset) = (Vec::new(), Vec::new(), 0);
+    for line in text.split_inclusive('\n') {
+        match line.trim().strip_prefix('!') {
+            Some(rest) => {
+                comments.push(Comment { offset, text: rest.trim(), is_leading: code.is_empty() })
+            }
+            None if line.trim().is_empty() => {}
+            None => code.push(line.trim_end()),
+        }
+        offset += line.len();
+    }
+    let mut header = Header::read(comments.into_iter())?;
+    if header.description.is_empty() {
+        header.description = format!("the script {label}");
+    }
+    let is_unit = |line: &&&str| {
+        let first = crate::names_in(line).next().unwrap_or_default().to_lowercase();
+        ["program", "module", "use", "implicit", "include"].contains(&&*first)
+    };
+    if let Some(line) = code.iter().take_while(|line| **line != "end").find(is_unit) {
+        let why = "a script is the inside of a subroutine that uses mpi_f08; leave this line out";
+        return Err(Mistake::new(text.find(line).unwrap_or_default(), why));
+    }
+    let last_line = code.iter().position(|line| is_tested(line));
+    let calls =
+        code[..last_line.map_or(0, |it| it + 1)].iter().rev().filter_map(|line| called(line));
+    let why = "the script tests nothing; end the MPI call that it is about with `ierror)`";
+    let function = calls.into_iter().next().ok_or_else(|| Mistake::new(0, why))?;
+    let script = module(BINDINGS[2].1, &(code.join("\n") + "\n"));
+    let made = of_user(&header, &function, label, &script).into_iter();
+    Ok(made.map(|scenario| Scenario { is_fortran: true, ..scenario }).collect())
+}
+
+/// The MPI function that a line calls, as C spells it.
+fn called(line: &str) -> Option<String> {
+    let mut names = crate::names_in(line).map(str::to_lowercase).skip_while(|name| name != "call");
+    let name = names.nth(1)?;
+    let (first, rest) = name.strip_prefix("mpi_")?.split_at_checked(1)?;
+    Some(format!("MPI_{}{rest}", first.to_uppercase()))
+}
+
+fn is_tested(line: &str) -> bool {
+    let code = line.split('!').next().unwrap_or_default().replace([' ', '\t'], "");
+    code.to_lowercase().ends_with("ierror)")
+}
+
 fn module(binding: &str, code: &str) -> String {
     let (run, others) = code.split_once("\nend\n").unwrap_or((code, ""));
     let mut lines = vec![binding.to_owned()];
@@ -49,7 +101,7 @@ fn module(binding: &str, code: &str) -> String {
     lines.extend(["contains", "subroutine run"].map(str::to_owned));
     for line in run.lines().filter(|line| !line.is_empty()) {
         lines.push(format!("  {line}"));
-        if line.ends_with("ierror)") {
+        if is_tested(line) {
             lines.push(format!("  {}call returned", &line[..line.len() - line.trim_start().len()]));
         }
     }

@@ -7,7 +7,7 @@ mod datatypes;
 mod deep;
 mod errors;
 mod fixtures;
-mod fortran;
+pub(crate) mod fortran;
 mod groups;
 mod handles;
 mod hosts;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
@@ -28,98 +28,105 @@ pub struct Answers {
     pub launches: usize,
 }
 
-/// What the host does while the agent works.
+/// How the host treats an agent.
 pub struct Conversation<'a> {
-    pub job: &'a Job,
-    /// Stops the job unless it accepts what the agent has found.
+    /// Stops the work unless it accepts what the agent has found.
     pub approve: &'a dyn Fn(&Inventory) -> Result<()>,
     pub log: &'a Log,
-    pub bar: &'a ProgressBar,
 }
 
 pub type Obey<'a> = &'a mut dyn FnMut(PeerOrder) -> Result<()>;
+pub type Work<'a, T> = &'a mut dyn FnMut(&mut Agent) -> Result<T>;
+
+/// One that is running, and takes jobs.
+pub struct Agent<'a> {
+    conversation: &'a Conversation<'a>,
+    obey: Obey<'a>,
+    input: Sender<String>,
+    lines: Receiver<io::Result<String>>,
+    inventory: Inventory,
+}
 
 impl Conversation<'_> {
-    /// Starts the agent with `command` and has it carry out the job.
-    pub fn hold(&self, command: &mut Command, obey: Obey) -> Result<Answers> {
-        let Conversation { job, log, .. } = *self;
-        let request = serde_json::to_string(job)? + "\n";
+    /// Starts the agent with `command`, for as long as `work` takes.
+    pub fn hold<T>(&self, command: &mut Command, obey: Obey, work: Work<T>) -> Result<T> {
         system::start_own_group(command);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.stdio()?);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(self.log.stdio()?);
         let mut child = command.spawn().context("could not start the agent")?;
-        let (mut input, output) =
+        let (mut pipe, output) =
             child.stdin.take().zip(child.stdout.take()).expect("both are piped");
 
         // The agent cleans up and exits when its input closes, which also covers this process's death.
-        let (answer, to_answer) = mpsc::channel::<()>();
-        thread::spawn(move || {
-            input.write_all(request.as_bytes())?;
-            to_answer.iter().try_for_each(|()| input.write_all(b"\n"))
-        });
+        let (input, to_send) = mpsc::channel::<String>();
+        thread::spawn(move || to_send.iter().try_for_each(|line| writeln!(pipe, "{line}")));
         let (sender, lines) = mpsc::channel();
         thread::spawn(move || {
             BufReader::new(output).lines().try_for_each(|line| sender.send(line))
         });
 
-        let answers =
-            self.listen(&lines, &mut move |order| obey(order).and_then(|()| Ok(answer.send(())?)));
+        let inventory = Inventory::default();
+        let result = work(&mut Agent { conversation: self, obey, input, lines, inventory });
         let Some(status) = child.wait_timeout(QUICK)? else {
             child.kill()?;
             child.wait()?;
-            return answers.and(Err(log.failure("the agent did not exit")));
+            return result.and(Err(self.log.failure("the agent did not exit")));
         };
         match status.code() {
-            Some(KILLED) => answers.context("the container was killed"),
-            _ => answers,
+            Some(KILLED) => result.context("the container was killed"),
+            _ => result,
         }
     }
+}
 
-    fn next_line(&self, lines: &Receiver<io::Result<String>>) -> Result<String> {
-        let start = Instant::now();
-        while start.elapsed() < SILENCE_DEADLINE + self.longest_program() {
-            interrupt::check()?;
-            match lines.recv_timeout(POLL) {
-                Ok(line) => return Ok(line?),
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => {
-                    bail!(self.log.failure("the agent ended before it had finished"))
-                }
-            }
-        }
-        bail!(self.log.failure("the agent stopped answering"))
-    }
-
-    fn longest_program(&self) -> Duration {
-        let timeouts =
-            self.job.programs.iter().map(|program| program.timeout * self.job.slowness + SLOW);
-        timeouts.max().unwrap_or_default()
-    }
-
-    fn listen(&self, lines: &Receiver<io::Result<String>>, obey: Obey) -> Result<Answers> {
-        let Conversation { job, approve, bar, .. } = *self;
+impl Agent<'_> {
+    /// `bar` counts the results.
+    pub fn carry_out(&mut self, job: &Job, bar: &ProgressBar) -> Result<Answers> {
+        // If it has gone, its output says why.
+        let _gone = self.input.send(serde_json::to_string(job)?);
         let cases = job.cases.iter().map(|case| &case.id);
         let ids = Vec::from_iter(cases.chain(job.programs.iter().map(|program| &program.id)));
-        let mut inventory = Inventory::default();
+        let timeouts = job.programs.iter().map(|program| program.timeout * job.slowness + SLOW);
+        let deadline = SILENCE_DEADLINE + timeouts.max().unwrap_or_default();
         let mut observations = BTreeMap::new();
         loop {
-            let line = self.next_line(lines)?;
+            let line = self.next_line(deadline)?;
             match serde_json::from_str(&line).with_context(|| format!("the agent said: {line}"))? {
                 Report::Inventory(found) => {
-                    approve(&found)?;
-                    inventory = found;
+                    (self.conversation.approve)(&found)?;
+                    self.inventory = found;
                 }
                 Report::Observed { id, observation } => {
                     bar.set_message(format!("{}/{} {id}", observations.len() + 1, ids.len()));
                     observations.insert(id, observation);
                 }
-                Report::Peer(order) => obey(order)?,
+                Report::Peer(order) => {
+                    (self.obey)(order)?;
+                    self.input.send(String::new())?;
+                }
                 Report::Failed { message } => bail!(message),
                 Report::Finished { launches } => {
                     let missing = ids.iter().find(|id| !observations.contains_key(**id));
+                    let missing = missing.filter(|_| !job.is_search);
                     ensure!(missing.is_none(), "the agent left out {missing:?}");
+                    let inventory = self.inventory.clone();
                     return Ok(Answers { inventory, observations, launches });
                 }
             }
         }
+    }
+
+    fn next_line(&self, deadline: Duration) -> Result<String> {
+        let (start, log) = (Instant::now(), self.conversation.log);
+        while start.elapsed() < deadline {
+            interrupt::check()?;
+            match self.lines.recv_timeout(POLL) {
+                Ok(line) => return Ok(line?),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    bail!(log.failure("the agent ended before it had finished"))
+                }
+            }
+        }
+        bail!(log.failure("the agent stopped answering"))
     }
 }

@@ -5,13 +5,13 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
-use misfire_protocol::{HOSTS, PRELOAD_LIST, PeerOrder};
+use misfire_protocol::{HOSTS, PRELOAD_LIST, PeerOrder, Stack};
 use wait_timeout::ChildExt;
 
 use crate::build::engine::{Engine, Kind, arch_options, read_only_mount};
 use crate::build::kit::{AGENT, MOUNT as KIT_MOUNT};
 use crate::build::{apptainer, leftovers};
-use crate::execute::agent::{Answers, Conversation};
+use crate::execute::agent::{Conversation, Work};
 use crate::machine::process::{self, Log, QUICK};
 use crate::machine::{owner, system};
 use crate::model::arch::Arch;
@@ -40,37 +40,40 @@ pub(crate) struct Container<'a> {
     pub kit: &'a Path,
     /// The engine's options that pass a GPU in.
     pub devices: Vec<String>,
-    pub simulates_driver: bool,
+    pub stack: &'a Stack,
     pub variables: Vec<(String, String)>,
 }
 
 impl Container<'_> {
-    pub fn converse(&self, conversation: &Conversation) -> Result<Answers> {
+    pub fn converse<T>(&self, conversation: &Conversation, work: Work<T>) -> Result<T> {
         if self.engine.kind == Kind::Apptainer {
-            return self.converse_in_apptainer(conversation);
+            return self.converse_in_apptainer(conversation, work);
         }
-        let answers = self.start_and_converse(conversation);
+        let answers = self.start_and_converse(conversation, work);
         process::output(&mut self.engine.command(&["version"]))
             .context("the container engine has gone")?;
         let removed = leftovers::remove_containers(self.engine, &owner::ID);
         answers.and_then(|answers| removed.map(|()| answers))
     }
 
-    fn converse_in_apptainer(&self, conversation: &Conversation) -> Result<Answers> {
-        ensure!(!conversation.job.stack.has_peer, "two hosts need Docker or Podman");
+    fn converse_in_apptainer<T>(&self, conversation: &Conversation, work: Work<T>) -> Result<T> {
+        ensure!(!self.stack.has_peer, "two hosts need Docker or Podman");
         let mut command = apptainer::contained();
         // It becomes /tmp, which would otherwise hold only 64 MiB.
         let workplace = owner::temporary()?;
         command.args(["--net", "--network=none", "--workdir"]).arg(workplace.path());
         self.equip(&mut command)?;
         command.arg("--").arg(apptainer::file(self.image)?).arg(format!("{KIT_MOUNT}/{AGENT}"));
-        conversation.hold(&mut command, &mut |_| Ok(()))
+        conversation.hold(&mut command, &mut |_| Ok(()), work)
     }
 
-    fn start_and_converse(&self, conversation: &Conversation) -> Result<Answers> {
-        if !conversation.job.stack.has_peer {
-            return conversation
-                .hold(&mut self.agent(&["--network=none".into()])?, &mut |_| Ok(()));
+    fn start_and_converse<T>(&self, conversation: &Conversation, work: Work<T>) -> Result<T> {
+        if !self.stack.has_peer {
+            return conversation.hold(
+                &mut self.agent(&["--network=none".into()])?,
+                &mut |_| Ok(()),
+                work,
+            );
         }
         let (name, label) = (format!("misfire-{}", *owner::ID), owner::label());
         self.tell(&["network", "create", "--internal", "--label", &label, &name])?;
@@ -78,8 +81,11 @@ impl Container<'_> {
         self.tell(&[&["volume", "create", "--label", &label], &in_memory[..], &[&name]].concat())?;
         let mut peer =
             Peer { container: self, network: &name, log: conversation.log, running: None };
-        let answers = conversation
-            .hold(&mut self.agent(&on_network(&name, HOSTS[0]))?, &mut |order| peer.obey(order));
+        let answers = conversation.hold(
+            &mut self.agent(&on_network(&name, HOSTS[0]))?,
+            &mut |order| peer.obey(order),
+            work,
+        );
         peer.end().and(answers)
     }
 
@@ -95,7 +101,7 @@ impl Container<'_> {
     fn equip(&self, command: &mut Command) -> Result<()> {
         self.variables.iter().for_each(|(name, value)| self.engine.set(command, name, value));
         command.args(&self.devices).args(["--mount", &read_only_mount(self.kit, KIT_MOUNT)?]);
-        if self.simulates_driver {
+        if self.stack.simulates_driver {
             let list = read_only_mount(&self.kit.join(PRELOAD_LIST), "/etc/ld.so.preload")?;
             command.args(["--mount", &list]);
         }

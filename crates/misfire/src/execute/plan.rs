@@ -1,8 +1,8 @@
 //! Which scenarios run where.
 
 use anyhow::{Result, bail, ensure};
-use misfire_catalog::{Catalog, HUGE, Intent, Scenario};
-use misfire_protocol::{Api, Case, DRIVER_LIBRARY, Inventory, Job, SIMULATED_DRIVER, Stack};
+use misfire_catalog::{Catalog, HUGE, Scenario};
+use misfire_protocol::{Api, Inventory, Job, SIMULATED_DRIVER, Stack, is_simulated};
 
 use crate::inputs::baseline::Baseline;
 use crate::inputs::config::OwnScenario;
@@ -47,7 +47,7 @@ impl Target {
 
     /// Fails unless what the agent found is what was meant to be tested.
     pub fn approve(&self, found: &Inventory) -> Result<()> {
-        let has_gpu = !found.gpus.is_empty() && !found.libraries.contains_key(DRIVER_LIBRARY);
+        let has_gpu = !found.gpus.is_empty() && !is_simulated(&found.libraries);
         ensure!(
             self.gpu_vendors().is_empty() || has_gpu,
             "a GPU was asked for, but neither CUDA nor HIP finds one"
@@ -168,21 +168,7 @@ impl Plan {
     }
 
     pub fn job(&self, baseline: &Baseline, isolate: bool) -> Result<Job> {
-        let case = |scenario: &Scenario| Case {
-            id: scenario.id.clone(),
-            api: scenario.api,
-            script: scenario.script.clone(),
-            start: scenario.start,
-            ranks: scenario.ranks,
-            effort: scenario.effort,
-            is_fortran: scenario.is_fortran,
-            ranks_race: scenario.ranks_race,
-            needs_gpu: scenario.needs_gpu,
-            is_mismatch: scenario.is_mismatch,
-            host_fault: scenario.host_fault,
-            legal: scenario.intent == Intent::Legal,
-            expected: baseline.allowed(&scenario.id),
-        };
+        let case = |scenario: &Scenario| scenario.case(baseline.allowed(&scenario.id));
         let is_used = |api: &Api| {
             self.scenarios.iter().any(|scenario| scenario.api == *api)
                 || *api == Api::Mpi && !self.programs.is_empty()
@@ -195,6 +181,7 @@ impl Plan {
             apis,
             cases: self.scenarios.iter().map(case).collect(),
             isolate,
+            is_search: false,
             programs: self.programs.iter().map(OwnScenario::program).collect::<Result<_>>()?,
             stack: self.stack.clone(),
             loads: self.target.platform().map(|on| on.loads.clone()).unwrap_or_default(),
@@ -219,6 +206,7 @@ impl Plan {
                     s.needs_gpu,
                     s.is_mismatch,
                     s.host_fault,
+                    &s.settings,
                     &s.script
                 )
             )

@@ -7,16 +7,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use misfire_catalog::{Intent, Verdict};
-use misfire_protocol::{
-    DRIVER_LIBRARY, Inventory, Job, Observation, Outcome, RankDetail, is_secret,
-};
+use misfire_protocol::{Job, Observation, Outcome, RankDetail, is_secret, is_simulated};
 
 use crate::build::engine::{Engine, Kind, arch_options};
 use crate::build::image::{Bases, Images};
 use crate::build::kit::{AGENT, Kit};
 use crate::build::setup::Setup;
 use crate::build::{devices, emulation, leftovers};
-use crate::execute::agent::{Answers, Conversation};
+use crate::execute::agent::{Agent, Answers, Conversation, Work};
 use crate::execute::container::{self, Container};
 use crate::execute::plan::{Plan, Target};
 use crate::execute::reuse::{self, Freshness, Store};
@@ -158,6 +156,38 @@ impl Runner {
         Ok(Run { manifest, launches, duration, notes })
     }
 
+    /// Keeps an agent running in the plan's target while `work` gives it jobs. It is told how many
+    /// times slower than usual the target is.
+    pub fn with_agent<T>(
+        &self,
+        plan: &Plan,
+        mut work: impl FnMut(&mut Agent, u32) -> Result<T>,
+    ) -> Result<T> {
+        let slowness = if self.setup.arch.is_native() { 1 } else { emulation::SLOWNESS };
+        let image = self.image(&plan.target)?;
+        self.converse(plan, image.as_deref(), Vec::new(), &mut |agent| work(agent, slowness))
+    }
+
+    fn converse<T>(
+        &self,
+        plan: &Plan,
+        image: Option<&str>,
+        devices: Vec<String>,
+        work: Work<T>,
+    ) -> Result<T> {
+        let name = plan.target.name().replace(['/', ':'], "_");
+        let log = &Log::create(&self.logs, &format!("{name}.run"))?;
+        let conversation = Conversation { approve: &|found| plan.target.approve(found), log };
+        let Some(image) = image else {
+            let agent = &mut Command::new(self.kit.dir.join(AGENT));
+            return conversation.hold(agent, &mut |_| Ok(()), work);
+        };
+        let (engine, variables) = (self.engine()?, plan.environment().collect());
+        let (arch, kit, stack) = (self.setup.arch, &self.kit.dir, &plan.stack);
+        Container { engine, image, arch, kit, devices, stack, variables }
+            .converse(&conversation, work)
+    }
+
     fn carry_out(
         &self,
         plan: &Plan,
@@ -165,20 +195,10 @@ impl Runner {
         image: Option<&str>,
         devices: Vec<String>,
     ) -> Result<Answers> {
-        let (name, arch) = (plan.target.name(), self.setup.arch);
-        let log = Log::create(&self.logs, &format!("{}.run", name.replace(['/', ':'], "_")))?;
         let scenarios = text::count(job.cases.len() + job.programs.len(), "scenario");
-        let mut answers = progress::step(&format!("running {scenarios} on {name}"), |bar| {
-            let approve = &|found: &Inventory| plan.target.approve(found);
-            let conversation = Conversation { job, approve, log: &log, bar };
-            let Some(image) = image else {
-                return conversation
-                    .hold(&mut Command::new(self.kit.dir.join(AGENT)), &mut |_| Ok(()));
-            };
-            let (engine, variables) = (self.engine()?, plan.environment().collect());
-            let (kit, simulates_driver) = (&self.kit.dir, job.stack.simulates_driver);
-            Container { engine, image, arch, kit, devices, simulates_driver, variables }
-                .converse(&conversation)
+        let title = format!("running {scenarios} on {}", plan.target.name());
+        let mut answers = progress::step(&title, |bar| {
+            self.converse(plan, image, devices, &mut |agent| agent.carry_out(job, bar))
         })?;
         for program in &plan.programs {
             let observation = answers.observations.get_mut(&program.id());
@@ -273,7 +293,7 @@ impl Runner {
             settings.map(|(name, value)| (name, text::without_credentials(&value).into()));
         let hardware = [inventory.hardware].into_iter().chain(inventory.gpus.values().cloned());
         let hardware = Vec::from_iter(hardware).join(", ");
-        let is_simulated = inventory.libraries.contains_key(DRIVER_LIBRARY);
+        let is_simulated = is_simulated(&inventory.libraries);
         let gpus = inventory.gpus.into_iter().filter(|_| !is_simulated);
         Ok(RunManifest {
             format: FORMAT,

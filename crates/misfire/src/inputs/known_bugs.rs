@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
+use misfire_cases::program::Features;
 use misfire_catalog::{Catalog, OWN, Scenario, Verdict};
 use misfire_protocol::Outcome;
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,12 @@ pub struct Bug {
     /// Whether the call is erroneous, and the fault is only that the library does not say so.
     #[serde(default)]
     pub missed_check: bool,
+    /// Whether the standard is silent on the call, so that the library may be within its rights.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub disputed: bool,
+    /// Each has features that, together, mark one of `misfire fuzz`'s cases as showing it.
+    #[serde(default, skip_serializing)]
+    pub cases: Vec<String>,
     pub upstream: Option<String>,
     /// What a program can do instead.
     pub workaround: Option<String>,
@@ -84,6 +91,11 @@ impl Bug {
     pub(crate) fn is_in(&self, library: &str) -> bool {
         let mut makers = self.versions.iter().filter_map(|version| version.split(' ').next());
         makers.any(|maker| library.contains(maker))
+    }
+
+    pub(crate) fn may_cause(&self, features: &Features) -> bool {
+        let has = |word: &str| word.split('|').any(|feature| features.contains(feature));
+        self.cases.iter().any(|pattern| pattern.split_whitespace().all(has))
     }
 
     fn is_mended(&self, verdict: Verdict) -> bool {

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexSet;
 use misfire_catalog::{Intent, Scenario, Verdict, function_of, intent_of};
 use misfire_protocol::{
-    Api, BEYOND_SIMULATION, DRIVER_LIBRARY, Library, MPI_RANKS, NO_FORTRAN, NO_GPU, Outcome,
-    RankDetail, SET_UP, SIMULATED_DRIVER, Start, TOO_MANY_RANKS, WRONG_MPI,
+    Api, BEYOND_SIMULATION, Library, MPI_RANKS, NO_FORTRAN, NO_GPU, Outcome, RankDetail, SET_UP,
+    SIMULATED_DRIVER, Start, TOO_MANY_RANKS, WRONG_MPI,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -103,7 +103,8 @@ pub fn script_key(scenario: &Scenario) -> String {
     files::key(
         [before.to_owned(), scenario.script.clone()]
             .into_iter()
-            .chain(ranks.map(|it| it.to_string())),
+            .chain(ranks.map(|it| it.to_string()))
+            .chain(scenario.settings.iter().map(|(name, value)| format!("{name}={value}"))),
     )
 }
 
@@ -268,7 +269,7 @@ impl RunManifest {
 
     /// Whether HIP ran on the simulated driver, and not on a GPU.
     pub fn is_simulated(&self) -> bool {
-        self.libraries.contains_key(DRIVER_LIBRARY)
+        misfire_protocol::is_simulated(&self.libraries)
     }
 
     pub fn has_run_anything(&self) -> bool {

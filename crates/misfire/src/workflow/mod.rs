@@ -3,6 +3,7 @@
 pub mod bless;
 pub mod check;
 pub mod ci;
+pub mod fuzz;
 pub mod init;
 pub mod latest;
 pub mod releases;

@@ -5,7 +5,7 @@ mod vocabulary;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use misfire_catalog::{Catalog, Intent, Scenario, user_scenarios};
+use misfire_catalog::{Catalog, Intent, Scenario, user_fortran_scenarios, user_scenarios};
 use misfire_script::{Meaning, Mistake, Statement, Vocabulary, check_names};
 
 use self::vocabulary::Mpi;
@@ -14,6 +14,7 @@ use crate::util::files::{self, shown};
 use crate::util::text;
 
 const LARGEST_SCRIPT: u64 = 1 << 20;
+const FORTRAN: &str = "f90";
 const LONGEST_QUOTE: usize = 200;
 /// The probe has called `MPI_Init`, unless the script has `THREADS`, and then the script has.
 const STARTS: [&str; 2] = ["MPI_Init", "MPI_Init_thread"];
@@ -37,7 +38,11 @@ impl Project {
         for dir in &more.folders {
             ensure!(dir.is_dir(), "--scenarios {} is no folder", dir.display());
             let found = scripts_in(dir)?;
-            ensure!(!found.is_empty(), "{} has no script: no file ends in .c", dir.display());
+            ensure!(
+                !found.is_empty(),
+                "{} has no script: no file ends in .c or .f90",
+                dir.display()
+            );
             paths.extend(found);
         }
         paths.sort();
@@ -58,10 +63,11 @@ fn scripts_in(dir: &Path) -> Result<Vec<PathBuf>> {
     let is_hidden =
         |path: &PathBuf| path.file_name().is_some_and(|it| it.as_encoded_bytes()[0] == b'.');
     let dir = dir.canonicalize().unwrap_or(dir.to_owned());
-    Ok(files::list(&dir, "c")?.into_iter().filter(|path| !is_hidden(path)).collect())
+    let all = [files::list(&dir, "c")?, files::list(&dir, FORTRAN)?].concat();
+    Ok(all.into_iter().filter(|path| !is_hidden(path)).collect())
 }
 
-fn read(path: &Path) -> Result<Vec<Scenario>> {
+pub(crate) fn read(path: &Path) -> Result<Vec<Scenario>> {
     let label = path.file_stem().unwrap_or_default().to_string_lossy();
     ensure!(
         label.chars().all(|c| c.is_ascii_alphanumeric() || "_-=+.".contains(c)),
@@ -69,7 +75,10 @@ fn read(path: &Path) -> Result<Vec<Scenario>> {
         text::plain(&shown(path))
     );
     let source = files::read_up_to(path, LARGEST_SCRIPT)?.replace("\r\n", "\n").replace('\r', "\n");
-    parse(&label, &source).map_err(|mistake| {
+    let is_fortran = path.extension().is_some_and(|it| it == FORTRAN);
+    let scenarios =
+        if is_fortran { user_fortran_scenarios(&label, &source) } else { parse(&label, &source) };
+    scenarios.and_then(|all| with_real_classes(all, &source)).map_err(|mistake| {
         let (line, column) = mistake.line_and_column(&source);
         let whole = source.lines().nth(line - 1).unwrap_or_default().replace('\t', " ");
         let quote = format!(
@@ -84,9 +93,12 @@ fn read(path: &Path) -> Result<Vec<Scenario>> {
 }
 
 fn parse(label: &str, source: &str) -> Result<Vec<Scenario>, Mistake> {
-    let scenarios = user_scenarios(label, source, |script, given| {
+    user_scenarios(label, source, |script, given| {
         check_names(script, given, &Mpi).and_then(|()| refuse_start(script))
-    })?;
+    })
+}
+
+fn with_real_classes(scenarios: Vec<Scenario>, source: &str) -> Result<Vec<Scenario>, Mistake> {
     let Intent::Erroneous(classes) = scenarios[0].intent else { return Ok(scenarios) };
     let is_class =
         |it: &&str| it.starts_with("MPI_ERR_") && Mpi.meaning(it) == Some(Meaning::Constant);

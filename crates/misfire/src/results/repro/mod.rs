@@ -2,7 +2,7 @@
 
 mod cleanup;
 mod device;
-mod helpers;
+pub(crate) mod helpers;
 mod mpi;
 mod shelter;
 mod verbatim;
@@ -10,7 +10,7 @@ mod verbatim;
 use std::collections::BTreeSet;
 
 use misfire_catalog::{Intent, Scenario, names_in};
-use misfire_protocol::Api;
+use misfire_protocol::{Api, Settings};
 
 use crate::util::text::plain;
 
@@ -33,6 +33,8 @@ impl Sighting {
 struct Heading<'a> {
     id: &'a str,
     description: String,
+    /// What goes before the launcher, as a shell reads it.
+    settings: String,
     sightings: BTreeSet<String>,
     /// The words of the errors that fit, and of the outcomes that were seen.
     words: BTreeSet<&'a str>,
@@ -47,6 +49,7 @@ pub fn source(scenario: &Scenario, sightings: &[Sighting]) -> Option<String> {
     let heading = Heading {
         id: &scenario.id,
         description: in_comment(&scenario.description),
+        settings: in_comment(&as_assignments(&scenario.settings)),
         sightings: sightings.iter().map(|sighting| in_comment(&row(sighting))).collect(),
         words: names_in(usual).chain(seen).collect(),
     };
@@ -60,6 +63,12 @@ pub fn source(scenario: &Scenario, sightings: &[Sighting]) -> Option<String> {
     program.map(|text| text + "\n")
 }
 
+/// As they go before a command in a shell, each with a space after it.
+pub fn as_assignments(settings: &Settings) -> String {
+    let quoted = |value: &str| shlex::try_quote(value).unwrap_or_default().into_owned();
+    settings.iter().map(|(name, value)| format!("{name}={} ", quoted(value))).collect()
+}
+
 /// Losing a host takes more than a program, and the loader and cudarc are not called from C.
 pub fn exists_for(scenario: &Scenario) -> bool {
     let is_probes_own = |name: &str| name == "load_library" || name.contains("_safe_");
@@ -69,15 +78,16 @@ pub fn exists_for(scenario: &Scenario) -> bool {
 
 /// The C library's headers that a program with these names needs, besides `stdio.h`.
 fn headers(names: &BTreeSet<&str>) -> impl Iterator<Item = &'static str> {
-    const NAMES: [(&str, &str); 8] = [
+    const NAMES: [(&str, &str); 9] = [
+        ("fcntl.h", "open"),
         ("limits.h", "INT_MAX INT_MIN UINT_MAX LONG_MAX"),
         ("omp.h", "THREADS"),
         ("signal.h", "raise SIGKILL SIGSEGV"),
         ("stdint.h", "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t"),
         ("stdlib.h", "abort calloc exit free getenv malloc SKIP"),
         ("string.h", "memcmp memcpy memset strcmp strcpy strlen strncmp"),
-        ("sys/mman.h", "mmap"),
-        ("unistd.h", "usleep ftruncate access"),
+        ("sys/mman.h", "mmap munmap"),
+        ("unistd.h", "usleep ftruncate access close"),
     ];
     let needed = NAMES.into_iter().filter(|(_, own)| own.split(' ').any(|it| names.contains(it)));
     needed.map(|(header, _)| header)

@@ -43,7 +43,13 @@ impl MpiOptions {
         self.mpi.is_some()
     }
 
-    pub fn apply(&self, plan: &mut Plan) -> Result<()> {
+    /// None unless the user's own launcher limits them.
+    pub fn most_ranks(&self) -> Option<usize> {
+        self.launcher.as_ref().map(|_| self.max_ranks)
+    }
+
+    /// Sets the plan's MPI and launcher.
+    pub fn choose(&self, plan: &mut Plan) -> Result<()> {
         let is_host = matches!(plan.target, Target::Host { .. });
         // Each launch starts in a folder of its own.
         let anchored = |file: &PathBuf| {
@@ -71,8 +77,15 @@ impl MpiOptions {
             });
         }
         plan.stack.scratch = Some(path::absolute(self.scratch.as_deref().unwrap_or(".".as_ref()))?);
-        let too_wide = plan.scenarios.extract_if(.., |it| it.ranks > self.max_ranks).count();
-        let (most, scenarios) = (self.max_ranks, text::count(too_wide, "scenario"));
+        Ok(())
+    }
+
+    /// Also leaves out the scenarios that the launcher has no room for.
+    pub fn apply(&self, plan: &mut Plan) -> Result<()> {
+        self.choose(plan)?;
+        let Some(most) = self.most_ranks() else { return Ok(()) };
+        let too_wide = plan.scenarios.extract_if(.., |it| it.ranks > most).count();
+        let scenarios = text::count(too_wide, "scenario");
         let news = format!("--max-ranks is {most}, which leaves out {scenarios}");
         ensure!(!plan.is_empty(), news);
         if too_wide > 0 {

@@ -1,9 +1,8 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use misfire::build::setup::Setup;
-use misfire::build::{apptainer, engine};
-use misfire::execute::plan::{Plan, Target};
+use misfire::execute::plan::Plan;
 use misfire::execute::reuse::Freshness;
 use misfire::execute::runner::Runner;
 use misfire::inputs::baseline::Baseline;
@@ -17,20 +16,13 @@ use misfire::util::{files, text};
 use misfire_catalog::{OWN, OWN_SCRIPTS, Verdict};
 
 use super::mpi_options::MpiOptions;
+use super::target_options::TargetOptions;
 
 /// Run the scenarios on one stack and write a run manifest
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("target").required(true))]
 pub struct Run {
-    /// A platform, or a release such as openmpi=4.1.6; its image is built if need be
-    #[arg(long, value_name = "NAME", group = "target")]
-    platform: Option<String>,
-    /// An existing container image, or an Apptainer .sif file
-    #[arg(long, value_name = "REF", group = "target")]
-    image: Option<String>,
-    /// This machine, with the MPI whose mpiexec is on PATH
-    #[arg(long, group = "target")]
-    host: bool,
+    #[command(flatten)]
+    on: TargetOptions,
     /// Pass this machine's GPUs in, and fail if CUDA and HIP find none
     #[arg(long)]
     gpu: bool,
@@ -43,9 +35,6 @@ pub struct Run {
     /// Where to write the run manifest
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// Set a variable in the container; can be repeated
-    #[arg(long = "env", value_name = "NAME=VALUE", value_parser = variable, conflicts_with = "host")]
-    environment: Vec<(String, String)>,
     #[command(flatten)]
     scripts: Folders,
     #[command(flatten)]
@@ -56,33 +45,13 @@ pub struct Run {
     setup: Setup,
 }
 
-fn variable(text: &str) -> Result<(String, String)> {
-    let (name, value) =
-        text.split_once('=').filter(|(name, _)| !name.is_empty()).context("expected NAME=VALUE")?;
-    Ok((name.to_owned(), value.to_owned()))
-}
-
 impl Run {
     pub fn run(mut self) -> Result<Exit> {
         let project = Project::of_user()?;
-        let mut baseline = Baseline::default();
-        let target = match (self.platform, self.image) {
-            (Some(name), _) => {
-                let platform = project.platform(&name)?;
-                let platform = if self.gpu { platform.with_gpu()? } else { platform };
-                baseline = Baseline::expected(&project, &platform, self.setup.arch)?;
-                Target::Platform(Box::new(platform))
-            }
-            (_, Some(reference)) => {
-                if apptainer::is_image_file(&reference) {
-                    let is_there = reference.contains("://") || Path::new(&reference).is_file();
-                    ensure!(is_there, "there is no file {reference}");
-                    self.setup.means.engine = Some(engine::Kind::Apptainer);
-                }
-                Target::Image { reference, gpu: self.gpu }
-            }
-            _ => Target::Host { gpu: self.gpu },
-        };
+        let target = self.on.target(&project, self.gpu, &mut self.setup)?;
+        let expected =
+            target.platform().map(|on| Baseline::expected(&project, on, self.setup.arch));
+        let baseline = expected.transpose()?.unwrap_or_default();
         let config = Config::load(&project)?;
         let filter = self.filter.or(config.filter).unwrap_or_default();
         let mut plan = Plan::from_catalog(
@@ -92,11 +61,11 @@ impl Run {
             &config.scenarios,
         )
         .unless_empty()?;
-        plan.environment = self.environment;
+        plan.environment = self.on.environment;
         self.mpi.apply(&mut plan)?;
         files::ensure_writable(&self.out)?;
 
-        let runner = Runner::prepare(&project, &self.setup, !self.host)?;
+        let runner = Runner::prepare(&project, &self.setup, !self.on.host)?;
         let runner = runner.remembering(&project, self.freshness)?;
         let misfire::execute::runner::Run { manifest, notes, .. } =
             runner.run(&plan, &baseline, self.isolate)?;

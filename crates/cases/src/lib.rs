@@ -1,0 +1,15 @@
+//! Short legal MPI programs as data. Nothing here does IO or touches a library.
+//!
+//! A [`Case`] says what the ranks do. [`model::program`] works out every result that the standard
+//! requires of it, and [`script`] prints that. [`generate`] draws cases, [`shrink`] simplifies one,
+//! and [`plant`] puts a mistake into one.
+
+pub mod case;
+pub mod generate;
+pub mod model;
+pub mod plant;
+pub mod program;
+pub mod script;
+pub mod shrink;
+
+pub use case::Case;
