@@ -30,6 +30,39 @@ jobs:
           name: watch
           path: target/watch
 
+  fuzz:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    permissions:
+      contents: read
+    strategy:
+      fail-fast: false
+      matrix:
+        platform: [openmpi-4, openmpi-5, openmpi-next, mpich-4, mpich-5, mvapich-4, intelmpi]
+        subject: [library]
+        include:
+          - platform: mpich-4
+            subject: checker
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/cache
+        with:
+          purpose: fuzz
+      - env:
+          PLATFORM: ${{ matrix.platform }}
+          SUBJECT: ${{ matrix.subject }}
+        run: |
+          options=(--platform "$PLATFORM" --seed "$GITHUB_RUN_NUMBER" --time 1800 --out target/fuzz)
+          if [ "$SUBJECT" = checker ]; then options+=(--checker); fi
+          cargo run --package misfire -- fuzz "${options[@]}"
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: fuzz-${{ matrix.subject }}-${{ matrix.platform }}
+          path: target/fuzz
+
   # A repository has one site, so both go out together.
   pages:
     needs: [ci, watch]

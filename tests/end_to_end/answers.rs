@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use misfire::machine::sources::checkout;
 use misfire_catalog::function_of;
 use misfire_functions::{Function, Kind, Role};
+use tempfile::NamedTempFile;
 
 use crate::sandbox::*;
 
@@ -28,12 +29,10 @@ fn outputs(function: &Function) -> String {
     noted.collect()
 }
 
-#[test]
-#[ignore = "needs `cargo xtask test`"]
-fn every_control_that_yields_a_value_notices_a_wrong_one() {
-    let sandbox = Sandbox::with(&[]);
+/// A library to preload, which spoils what these functions yield when they are tested.
+pub fn spoiling_shim(sandbox: &Sandbox, functions: impl Iterator<Item = String>) -> NamedTempFile {
     let mut shim = "#include <spoiler.h>\n".to_owned();
-    for name in misfire_functions::names().map(|parts| parts.concat()) {
+    for name in functions {
         let function = misfire_functions::find(&name).unwrap();
         let has = |role| function.parameters().iter().any(|it| it.role == role);
         let is_transfer = has(Role::Handle(Kind::Win)) && has(Role::ReceiveBuffer);
@@ -48,9 +47,16 @@ fn every_control_that_yields_a_value_notices_a_wrong_one() {
     compiler.args(["-w", "-shared", "-fPIC", "shim.c", "-o", "shim.so", "-I"]);
     compiler.arg(checkout().join("tests/programs")).current_dir(sandbox.path("")).exits(0);
     // The loader takes a space for the end of a path.
-    let shim = tempfile::NamedTempFile::new().unwrap();
+    let shim = NamedTempFile::new().unwrap();
     std::fs::copy(sandbox.path("shim.so"), &shim).unwrap();
+    shim
+}
 
+#[test]
+#[ignore = "needs `cargo xtask test`"]
+fn every_control_that_yields_a_value_notices_a_wrong_one() {
+    let sandbox = Sandbox::with(&[]);
+    let shim = spoiling_shim(&sandbox, misfire_functions::names().map(|parts| parts.concat()));
     let yields = |id: &&str| {
         let function = function_of(id).and_then(misfire_functions::find);
         id.ends_with("/valid") && function.is_some_and(|it| !outputs(&it).is_empty())

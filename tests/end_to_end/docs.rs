@@ -9,7 +9,7 @@ use crate::sandbox::*;
 
 /// A command with one of these needs what a test's sandbox lacks, so only its options are checked.
 /// Other tests run all but `--gpu`.
-const NEEDS_MORE: [&str; 17] = [
+const NEEDS_MORE: [&str; 18] = [
     "--gpu",
     "aarch64",
     "xtask test",
@@ -24,6 +24,7 @@ const NEEDS_MORE: [&str; 17] = [
     "leg.zip",
     "apptainer",
     "misfire bisect",
+    "misfire fuzz",
     "--platform openmpi=",
     "xtask history",
     "xtask watch",

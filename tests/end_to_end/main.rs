@@ -12,6 +12,7 @@ mod diffs;
 mod docs;
 mod emulated;
 mod faults;
+mod fuzz;
 mod gate;
 mod images;
 mod in_image;

@@ -24,7 +24,9 @@ struct Site {
 /// Its name, its kind, and how to make it, if the site allows.
 type Mistake = (&'static str, Kind, fn(&mut Site) -> Option<()>);
 
-const MISTAKES: [Mistake; 16] = [
+pub const KINDS_OF_MISTAKE: usize = 16;
+
+const MISTAKES: [Mistake; KINDS_OF_MISTAKE] = [
     ("a negative count", Kind::InvalidArgument, |site| site.transfer()?.set(Role::Count, "-1")),
     ("a null datatype", Kind::InvalidArgument, |site| {
         site.transfer()?.set(Role::Datatype, "MPI_DATATYPE_NULL")

@@ -23,12 +23,31 @@ pub fn file(case: &Case, program: &Program, description: &str) -> String {
 }
 
 pub fn text(program: &Program, storage: Storage) -> String {
-    let body = String::from_iter(program.statements.iter().map(|it| lines(it, storage)));
+    let body =
+        in_blocks(&String::from_iter(program.statements.iter().map(|it| lines(it, storage))));
     if program.repeats == 1 {
         return body;
     }
     let indented = String::from_iter(body.lines().map(|line| format!("    {line}\n")));
     format!("for (int turn = 0; turn < {}; turn++) {{\n{indented}}}\n", program.repeats)
+}
+
+/// Joins the lines in a row that are for the same ranks.
+fn in_blocks(text: &str) -> String {
+    fn guard_of(line: &str) -> Option<&str> {
+        line.split_inclusive(") ")
+            .next()
+            .filter(|_| line.starts_with("if (rank") && !line.contains('{'))
+    }
+    let lines = Vec::from_iter(text.split_inclusive('\n'));
+    let block = |alike: &[&str]| match guard_of(alike[0]).filter(|_| alike.len() > 1) {
+        Some(guard) => format!(
+            "{guard}{{\n{}}}\n",
+            String::from_iter(alike.iter().map(|line| line.replacen(guard, "    ", 1)))
+        ),
+        None => alike.concat(),
+    };
+    lines.chunk_by(|a, b| guard_of(a) == guard_of(b)).map(block).collect()
 }
 
 /// A call always takes one line.

@@ -131,7 +131,7 @@ by_fields! {
     Packing { is_external, data }
     Messages { completion, is_unexpected, messages }
     Message {
-        is_partitioned, mode, probing, send, receive, takes_any_source, takes_any_tag, slack,
+        asks_elements, is_partitioned, mode, probing, send, receive, takes_any_source, takes_any_tag, slack,
         has_large_counts, from, distance, tag, data
     }
     Shift { is_open_ended, replaces, is_nonblocking, data }
@@ -142,6 +142,7 @@ by_fields! {
     Window { hints, flavour, epoch, has_unit, spare, accesses }
     Access { has_request, misses, kind, op, target, origin, data }
     File {
+        moves_data, asks_byte_offset, asks_count, asks_position,
         hints, name_length, names_folder, is_atomic, is_new, form, pointer, is_collective, reads,
         is_interleaved, is_untyped, displacement, offset, weights, view, data
     }
@@ -158,11 +159,18 @@ impl Simplify for Case {
         let fewer_ranks = between(2, self.ranks as i64)
             .into_iter()
             .map(|ranks| Case { ranks: ranks as usize, ..self.clone() });
-        let relaunched = Vec::from_iter(self.settings.keys().map(without).chain(fewer_ranks));
-        // These come last, since each takes a launch to try.
-        self.steps.simplify(skipped)
+        let (mut fewer_ranks, fewer_settings) =
+            (Vec::from_iter(fewer_ranks), Vec::from_iter(self.settings.keys().map(without)));
+        let mut without_first = Case { ranks: self.ranks - 1, ..self.clone() };
+        without_first.steps.iter_mut().for_each(|step| step.comm = Comm::World);
+        fewer_ranks.extend(
+            self.steps.iter().all(|step| step.comm == Comm::AllButFirst).then_some(without_first),
+        );
+        // Fewer ranks make every later try faster. A setting may be what makes the failure steady.
+        self.become_one_of(fewer_ranks, skipped)
+            || self.steps.simplify(skipped)
             || self.repeats.simplify(skipped)
-            || self.become_one_of(relaunched, skipped)
+            || self.become_one_of(fewer_settings, skipped)
     }
 }
 

@@ -357,6 +357,14 @@ call MPI_Sendrecv(sent(6:2:-2), 3, MPI_INTEGER, 1 - rank, 0, got(2, :), 3, MPI_I
   MPI_COMM_WORLD, MPI_STATUS_IGNORE, ierror)
 call expect(all(got(2, :) == 10 * (1 - rank) + [6, 4, 2]) .and. all(got(1, :) == -1))
 
+!!!! MPI_Sendrecv/section-of-two-dimensions mpi_f08
+! a section of a matrix, with a stride in its first dimension, is sent
+integer :: grid(8, 4), got(16), i
+grid = reshape([(i, i = 1, 32)], [8, 4])
+call MPI_Sendrecv(grid(1:8:2, :), 16, MPI_INTEGER, 1 - rank, 0, got, 16, MPI_INTEGER, 1 - rank, 0, &
+  MPI_COMM_WORLD, MPI_STATUS_IGNORE, ierror)
+call expect(all(got == [(i, i = 1, 32, 2)]))
+
 !!!! MPI_Allreduce/sections
 ! array sections with strides are reduced by a predefined operation
 integer :: own(4), got(4)

@@ -60,7 +60,10 @@ fn no_two_scenarios_do_the_same_thing() {
         let key = (
             scenario.api.to_string(),
             &scenario.script,
-            format!("{:?}", (scenario.start, scenario.host_fault, scenario.ranks)),
+            format!(
+                "{:?}",
+                (scenario.start, scenario.host_fault, scenario.ranks, &scenario.settings)
+            ),
         );
         assert_eq!(seen.insert(key, &scenario.id), None, "{}", scenario.id);
     }

@@ -3,7 +3,7 @@
  * @typedef {number} Text
  * @typedef {{outcome: Text, gist: Text, verdict: string, ranks: [Text, Text, Text][], diagnosis: Text}} Result
  * @typedef {{label: string, facts: string[], rerun: string}} Platform
- * @typedef {{title: string, versions: string[], missed_check: boolean, upstream: string | null, workaround: string | null, releases: string[]}} Bug
+ * @typedef {{title: string, versions: string[], missed_check: boolean, disputed?: boolean, upstream: string | null, workaround: string | null, releases: string[]}} Bug
  * @typedef {{id: string, description: Text, filter: string, section?: string, bugs?: Bug[], cells: (number | null)[], reproducer: Text[], twin?: string}} Scenario
  * @typedef {{version: string, texts: string[], results: Result[], verdicts: [string, string][], platforms: Platform[], scenarios: Scenario[]}} Data
  * @typedef {Scenario & {results: (Result | undefined)[], words: string}} Row
@@ -198,12 +198,12 @@ function copyable(title, text) {
 }
 
 /** @param {Bug} bug */
-function drawBug({ title, versions, missed_check, upstream, workaround, releases }) {
+function drawBug({ title, versions, missed_check, disputed, upstream, workaround, releases }) {
   const source = upstream?.startsWith("https://") ? make("a", { href: upstream }, upstream) : upstream;
   return make(
     "p",
     {},
-    `${missed_check ? "Missed check" : "Known bug"}: ${title} (${versions.join(", ")}). `,
+    `${missed_check ? "Missed check" : disputed ? "Disputed bug" : "Known bug"}: ${title} (${versions.join(", ")}). `,
     ...releases.map((span) => `In ${span}. `),
     ...workaround ? [`Way round: ${workaround}. `] : [],
     ...source ? [source] : [],

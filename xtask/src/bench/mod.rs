@@ -1,5 +1,6 @@
 mod checker;
 mod diff;
+mod fuzz;
 mod launches;
 mod tier;
 
@@ -22,6 +23,8 @@ enum Benchmark {
     Diff,
     /// Calls and LAMMPS under `misfire check`, against the bare library
     Checker,
+    /// Small cases a second in `misfire fuzz`
+    Fuzz,
     /// Shared launches against one launch a scenario, and whether their outcomes agree
     Launches,
     /// Each platform of the default tier, warm and fresh
@@ -36,6 +39,9 @@ impl Bench {
         }
         if wanted(Benchmark::Checker) {
             checker::run(&self.launches.setup)?;
+        }
+        if wanted(Benchmark::Fuzz) {
+            fuzz::run(&self.launches.setup)?;
         }
         if wanted(Benchmark::Tier) {
             tier::run(&self.launches.setup)?;

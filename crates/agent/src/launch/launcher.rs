@@ -129,7 +129,7 @@ impl Launcher {
         let (factor, allowed) =
             (patience_factor * slowness_of(cases[0], &self.programs.stack), &cases[0].expected);
         let may_hang = allowed.iter().any(|line| Outcome::from_line(line).hangs());
-        let tolerates_hang = task.api == Api::Mpi && may_hang && allowed.len() > 1;
+        let tolerates_hang = is_search || task.api == Api::Mpi && may_hang && allowed.len() > 1;
         let (traces, outputs) = self.launch(task, factor, tolerates_hang, company)?;
         let completed = traces.iter().map(Trace::scripts_met).min().unwrap_or_default();
         // A search may have been stopped in the middle of a sound case.

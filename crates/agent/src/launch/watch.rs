@@ -39,7 +39,7 @@ pub struct Watch<'a> {
     pub task: &'a Task,
     /// How many scripts each rank is to finish.
     pub scripts: usize,
-    /// Whether a hang is one of several outcomes that are allowed, and so decides nothing.
+    /// Whether a hang decides nothing: it is one of several outcomes allowed, or will be confirmed.
     pub tolerates_hang: bool,
     pub is_simulated: bool,
     /// How much longer than usual these scripts get.

@@ -80,6 +80,8 @@ plain_data! {
         pub takes_any_tag: bool,
         /// How many more elements the receive has room for.
         pub slack: i64,
+        /// Whether the receiver also counts the basic elements.
+        pub asks_elements: bool,
         pub is_partitioned: bool,
         pub has_large_counts: bool,
     }
@@ -150,6 +152,10 @@ plain_data! {
         pub displacement: i64,
         pub offset: i64,
         pub weights: Vec<Count>,
+        pub moves_data: bool,
+        pub asks_byte_offset: bool,
+        pub asks_count: bool,
+        pub asks_position: bool,
         pub reads: bool,
         pub pointer: Pointer,
         pub is_collective: bool,
@@ -235,6 +241,7 @@ impl Message {
             takes_any_source: false,
             takes_any_tag: false,
             slack: 0,
+            asks_elements: false,
             is_partitioned: false,
             has_large_counts: false,
         }

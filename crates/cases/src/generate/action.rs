@@ -66,7 +66,9 @@ impl Round {
             Kind::Nothing => Action::Nothing,
             Kind::Bounds => {
                 let depth = self.dice.between(1, 3);
-                Action::Bounds(self.dice.shape(depth, Needs::default()))
+                Action::Bounds(
+                    self.dice.shape(depth, Needs { is_sparse: self.is_sparse, ..Needs::default() }),
+                )
             }
             Kind::Pack => Action::Pack(Packing {
                 data: self.data(Needs::default(), true),
@@ -124,6 +126,7 @@ impl Round {
             probing: dice.seldom(4),
             takes_any_source: dice.one_in(6),
             takes_any_tag: dice.one_in(6),
+            asks_elements: dice.one_in(3),
             slack: dice.seldom_up_to(4, 3),
             has_large_counts: dice.one_in(20),
             ..plain
@@ -269,14 +272,18 @@ impl Round {
         );
         let (depth, byte) = (dice.depth().min(2), Shape::Basic(Basic::Byte));
         let is_vast = dice.one_in(12);
-        let view = match depth {
-            _ if is_vast => Some(Shape::Contiguous(
-                Count(dice.between(1 << 26, i32::MAX.into())),
-                Box::new(byte),
-            )),
-            0 => None,
-            _ => Some(dice.shape(depth, Needs { basic: Some(Basic::Byte), ascends: true })),
-        };
+        let view =
+            match depth {
+                _ if is_vast => Some(Shape::Contiguous(
+                    Count(dice.between(1 << 26, i32::MAX.into())),
+                    Box::new(byte),
+                )),
+                0 => None,
+                _ => Some(dice.shape(
+                    depth,
+                    Needs { basic: Some(Basic::Byte), ascends: true, is_sparse: false },
+                )),
+            };
         let (reads, pointer) = (
             dice.one_in(2),
             dice.pick(&[
@@ -307,6 +314,10 @@ impl Round {
             },
             view,
             weights: dice.several(0, 3, |dice| Count(dice.between(0, 3))),
+            moves_data: !dice.one_in(12),
+            asks_byte_offset: dice.one_in(2),
+            asks_count: dice.one_in(2),
+            asks_position: dice.one_in(2),
             reads,
             pointer,
             is_collective: dice.one_in(2),

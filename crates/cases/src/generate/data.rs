@@ -14,6 +14,7 @@ pub struct Needs {
     pub basic: Option<Basic>,
     /// As a file's view has to.
     pub ascends: bool,
+    pub is_sparse: bool,
 }
 
 impl Dice {
@@ -27,13 +28,13 @@ impl Dice {
 
     fn gap(&mut self, needs: Needs) -> i64 {
         match self.between(0, 199) {
-            0..80 => 0,
-            80..180 => self.between(1, 3),
-            180..198 if !needs.ascends => self.between(-9, -1),
-            198 => {
+            0..40 if needs.is_sparse => {
                 self.between(1 << 27, 1 << 29)
                     * if needs.ascends { 1 } else { self.pick(&[1, 1, -1]) }
             }
+            0..80 => 0,
+            80..180 => self.between(1, 3),
+            180..198 if !needs.ascends => self.between(-9, -1),
             _ => self.between(4, 40),
         }
     }
@@ -137,8 +138,11 @@ impl Dice {
 impl Round {
     pub(super) fn data(&mut self, needs: Needs, has_two_sides: bool) -> Data {
         let dice = &mut self.dice;
-        let needs =
-            Needs { basic: needs.basic.or_else(|| dice.one_in(2).then(|| dice.basic())), ..needs };
+        let needs = Needs {
+            basic: needs.basic.or_else(|| dice.one_in(2).then(|| dice.basic())),
+            is_sparse: self.is_sparse,
+            ..needs
+        };
         let depth = dice.depth();
         let mut shape = dice.shape(depth, needs);
         if self.is_large && dice.one_in(4) {

@@ -42,6 +42,8 @@ pub struct Round {
     pub settings: Settings,
     /// Whether its data passes libraries' thresholds.
     pub is_large: bool,
+    /// Whether its datatypes may span gigabytes.
+    pub is_sparse: bool,
     pub length: usize,
     focus: Focus,
     dice: Dice,
@@ -79,11 +81,22 @@ impl Round {
             Focus::Fortran => (2, 40),
             // Algorithms differ little on two ranks.
             Focus::Collectives(Some(_), _) => (dice.between(3, MOST_RANKS as i64) as usize, 120),
-            Focus::Any if ranks <= 4 => (ranks, 1000),
-            _ => (ranks, 300),
+            _ if limits.is_plain => (ranks, 2000),
+            Focus::Any if ranks <= 2 => (ranks, 600),
+            _ => (ranks, 1200 / ranks.max(4)),
         };
-        let length = if is_large && focus != Focus::Fortran { length / 4 } else { length };
-        Round { ranks: ranks.min(limits.most_ranks), settings, is_large, length, focus, dice }
+        let is_sparse = !limits.is_plain && number % 16 == 5;
+        let length =
+            if (is_large || is_sparse) && focus != Focus::Fortran { length / 4 } else { length };
+        Round {
+            ranks: ranks.min(limits.most_ranks),
+            settings,
+            is_large,
+            is_sparse,
+            length,
+            focus,
+            dice,
+        }
     }
 
     /// The next legal case.

@@ -130,6 +130,7 @@ impl Model {
         completion: Completion,
     ) -> Result {
         require(!all.is_empty(), "nothing is done")?;
+        self.note("collective");
         self.note_if(all.len() > 1, "several-collectives");
         let who = &group.members;
         let mut requests = self.requests(all.iter().filter(|it| it.form != Form::Blocking).count());

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use super::layout::{Layout, round_up};
+use super::layout::{Layout, PADDING_DEPENDS_ON_ORDER, Run, round_up, widened};
 use super::memory::Region;
 use super::{Model, Result, require};
 use crate::case::*;
@@ -105,6 +105,7 @@ impl Model {
         let bytes = units * counts[0] * a;
         self.note_if(bytes > SMALL, "large");
         self.note_if(bytes == 0, "no-data");
+        self.note_if(units > 0 && (a == 0) != (b == 0), "count-zero-against-size-zero");
         self.note_if(data.offset != 0, "unaligned");
         require(data.offset >= 0, "a buffer starts before its memory")?;
         let offset = data.offset * first.layout.alignment.max(second.layout.alignment);
@@ -160,6 +161,12 @@ impl Model {
         self.note_if(layout.extent() == 0 && layout.size > 0, "extent-zero");
         self.note_if(layout.extent() < high - low, "interleaved");
         self.note_if(layout.extent().abs().max(high).max(-low) > i32::MAX.into(), "past-2-GiB");
+        let is_fractional =
+            |it: &[Run]| (it[1].offset - it[0].offset) % it[0].basic.facts().size != 0;
+        self.note_if(
+            layout.leaves.len() == 1 && layout.runs.windows(2).any(is_fractional),
+            "fractional-stride",
+        );
         self.note_if(layout.leaves.len() > 1, "mixed-types");
         self.note_if(layout.leaves.iter().any(|leaf| leaf.is_pair()), "pair-type");
     }
@@ -218,6 +225,7 @@ impl Model {
             .try_for_each(|index| layout.place(&old.layout, index.saturating_mul(step), length))?;
         self.note_if(count == 0 || length == 0, "empty-part");
         self.note_if(step < 0 && count > 1, "negative-stride");
+        self.note_if(step == -1 && count > 1, "stride-of-minus-one-byte");
         Ok(Made { function, arguments: format!("{count}, {length}, {stride}, {old}"), layout })
     }
 
@@ -273,9 +281,17 @@ impl Model {
             blocks.push((length, start, old));
         }
         let (blocks, mut layout) = (in_order(blocks, order), Layout::default());
-        blocks
-            .iter()
-            .try_for_each(|(length, start, old)| layout.place(&old.layout, *start, *length))?;
+        let mut stepwise = None;
+        for (length, start, old) in &blocks {
+            layout.place(&old.layout, *start, *length)?;
+            let so_far = layout.true_bounds.and_then(|bounds| widened(stepwise, bounds));
+            stepwise =
+                so_far.map(|(low, high)| (low, low + round_up(high - low, layout.alignment)));
+        }
+        let at_once = layout
+            .true_bounds
+            .map(|(low, high)| (low, low + round_up(high - low, layout.alignment)));
+        self.note_if(stepwise != at_once && !layout.is_marked(), PADDING_DEPENDS_ON_ORDER);
         require(!blocks.is_empty(), "a struct has no basic type")?;
         self.note_if(blocks.iter().any(|block| block.0 == 0), "empty-part");
         let lengths = self.array("int", "lengths", blocks.iter().map(|block| block.0));

@@ -8,9 +8,11 @@ const FARTHEST: i64 = 1 << 40;
 
 const BOUNDS_OF_EMPTY_PART: &str = "bounds-of-empty-part";
 const BOUNDS_OF_RESIZED_MEMBER: &str = "bounds-of-resized-member";
+pub const PADDING_DEPENDS_ON_ORDER: &str = "padding-depends-on-order";
 /// The features of types whose bounds are not simply those of their parts. Libraries are known to
 /// get these wrong, and then whatever uses the type fails too.
-pub const DELICATE_BOUNDS: [&str; 2] = [BOUNDS_OF_EMPTY_PART, BOUNDS_OF_RESIZED_MEMBER];
+pub const DELICATE_BOUNDS: [&str; 3] =
+    [PADDING_DEPENDS_ON_ORDER, BOUNDS_OF_EMPTY_PART, BOUNDS_OF_RESIZED_MEMBER];
 
 /// Elements of one type, each straight after the last.
 #[derive(Clone, Copy)]

@@ -41,7 +41,7 @@ impl Model {
             (format!("{}, {}", from.count, from.of), format!("{}, {}", to.count, to.of));
         let of = if packing.is_external { "MPI_Aint" } else { "int" };
         let [room, end, position] = ["room", "end", "position"].map(|stem| self.variable(of, stem));
-        self.code(&[me], |_| format!("{end} = 0; {position} = 0;"));
+        [&end, &position].into_iter().for_each(|name| self.code(&[me], |_| format!("{name} = 0;")));
 
         if packing.is_external {
             self.note("MPI_Pack_external");

@@ -270,6 +270,9 @@ impl Model {
             format!("{status}.MPI_SOURCE == {source} && {status}.MPI_TAG == {tag}")
         });
         self.expect_amount(&[route.to], status, &route.room, |_| route.sent.bytes());
+        if route.message.asks_elements {
+            self.expect_elements(route.to, status, &route.room.of, route.sent.bytes());
+        }
     }
 
     /// Any order is right, if each message comes once and with its own status.

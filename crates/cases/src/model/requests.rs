@@ -1,6 +1,7 @@
 //! Requests, their completion, and statuses.
 
 use super::Model;
+use super::datatype::Type;
 use super::memory::Region;
 use crate::case::{Completion, Form};
 
@@ -123,13 +124,15 @@ impl Model {
             Some(0) => format!("{count} == {}", bytes(me) / layout.size),
             Some(_) => format!("{count} == MPI_UNDEFINED"),
         });
-        // Libraries differ on whether a pair is one element, and the catalog has that already.
-        if !region.of.is_predefined()
-            && layout.size > 0
-            && !layout.leaves.iter().any(|it| it.is_pair())
-        {
-            self.call(who, "MPI_Get_elements", |_| format!("&{status}, {}, &{count}", region.of));
-            self.expect(who, |me| format!("{count} == {}", layout.elements(bytes(me))));
+    }
+
+    pub(super) fn expect_elements(&mut self, me: usize, status: &str, of: &Type, bytes: i64) {
+        // Libraries count a pair as one element, and the catalog has that already.
+        if of.layout.size > 0 && !of.layout.leaves.iter().any(|it| it.is_pair()) {
+            self.note("MPI_Get_elements");
+            let count = self.variable("int", "elements");
+            self.test(&[me], "MPI_Get_elements", |_| format!("&{status}, {of}, &{count}"));
+            self.expect(&[me], |_| format!("{count} == {}", of.layout.elements(bytes)));
         }
     }
 }

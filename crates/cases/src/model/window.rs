@@ -35,6 +35,9 @@ impl Model {
     pub(super) fn window(&mut self, group: &Group, window: &Window) -> Result {
         require(!group.is_inter() && window.spare >= 0, "no such window")?;
         let (who, comm) = (&group.members, &group.comm);
+        if window.flavour == Flavour::Shared {
+            self.skip_without_shared_memory();
+        }
         let (mut end, mut placed) = (0, Vec::new());
         for access in &window.accesses {
             let mut one = self.place(group, access)?;
@@ -43,7 +46,7 @@ impl Model {
             end = round_up(end.max(one.remote.at + high), UNIT);
             placed.push(one);
         }
-        let bytes = (end + UNIT * window.spare).max(UNIT);
+        let bytes = round_up(end.max(1), 2 * UNIT) + UNIT * window.spare;
         let (memory, info) =
             (self.area("memory", who, 0, vec![(0, bytes)])?, self.info(who, &window.hints));
         let (base, win) = (self.at(memory).name.clone(), self.variable("MPI_Win", "win"));
@@ -155,6 +158,23 @@ impl Model {
         }
         self.test(who, "MPI_Win_free", |_| format!("&{win}"));
         Ok(())
+    }
+
+    /// All ranks skip together, even those outside the group.
+    fn skip_without_shared_memory(&mut self) {
+        let (all, node, count) = (
+            self.everyone.clone(),
+            self.variable("MPI_Comm", "node"),
+            self.variable("int", "on_node"),
+        );
+        self.call(&all, "MPI_Comm_split_type", |_| {
+            format!("MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &{node}")
+        });
+        self.call(&all, "MPI_Comm_size", |_| format!("{node}, &{count}"));
+        self.call(&all, "MPI_Comm_free", |_| format!("&{node}"));
+        self.code(&all, |_| {
+            format!("if ({count} < {}) SKIP(\"the ranks share no memory\");", all.len())
+        });
     }
 
     /// Lets each rank load and store its own part of the window.

@@ -11,11 +11,12 @@ use crate::Scenario;
 use crate::area::Fixture;
 use crate::written::{GIVEN, sections};
 
-const FILES: [(&str, &str); 9] = [
+const FILES: [(&str, &str); 10] = [
     ("edge", include_str!("../../scripts/datatypes.c")),
     ("edge", include_str!("../../scripts/files.c")),
     ("edge", include_str!("../../scripts/messages.c")),
     ("edge", include_str!("../../scripts/objects.c")),
+    ("found", include_str!("../../scripts/found.c")),
     ("huge", include_str!("../../scripts/huge.c")),
     ("large", include_str!("../../scripts/large.c")),
     ("ranks", include_str!("../../scripts/collectives.c")),

@@ -93,9 +93,10 @@ impl Bug {
         makers.any(|maker| library.contains(maker))
     }
 
-    pub(crate) fn may_cause(&self, features: &Features) -> bool {
-        let has = |word: &str| word.split('|').any(|feature| features.contains(feature));
-        self.cases.iter().any(|pattern| pattern.split_whitespace().all(has))
+    /// Those of a case's features by which one of its patterns matches.
+    pub(crate) fn marks_among(&self, features: &Features) -> Option<Features> {
+        let mark = |word: &str| word.split('|').find_map(|it| features.get(it).cloned());
+        self.cases.iter().find_map(|pattern| pattern.split_whitespace().map(mark).collect())
     }
 
     fn is_mended(&self, verdict: Verdict) -> bool {

@@ -40,6 +40,44 @@ fn a_file_gives_a_scenario_for_each_number_of_ranks_however_it_was_saved() {
 }
 
 #[test]
+fn a_setting_is_honoured_or_refused_and_prose_is_left_alone() {
+    let settings = |header: &str| {
+        let loaded = load("a.c", format!("{header}\nTEST(MPI_Barrier(comm));"));
+        loaded.map(|all| {
+            Vec::from_iter(all[0].settings.iter().map(|(name, value)| format!("{name}={value}")))
+                .join(" ")
+        })
+    };
+    for header in ["// setting: A_b=x,^y", "/* Setting = A_b = 'x,^y' */", "// settings: A_b=x,^y"]
+    {
+        assert_eq!(settings(header).unwrap(), "A_b=x,^y", "{header}");
+    }
+    assert_eq!(settings("// Setting: a ring of two").unwrap(), "");
+    for header in [
+        "// setting: A_b x",
+        "// setting: A=1 B=2",
+        "// setting: A=1\n// setting: A=2",
+        "int a; // setting: A=1",
+    ] {
+        assert!(settings(header).is_err(), "{header}");
+    }
+}
+
+#[test]
+fn a_fortran_file_has_the_same_header_and_is_named_after_its_first_tested_call() {
+    let text = "! A barrier.\r\n! ranks: 3\r\n! setting: A_b=1\r\ninteger :: n\r\n\
+                call MPI_Comm_size(MPI_COMM_WORLD, n)\r\nCALL MPI_BARRIER(MPI_COMM_WORLD, &\r\n  IERROR ) ! why";
+    let loaded = &load("b.f90", text).unwrap()[0];
+    assert_eq!(loaded.id, "mpi/own/MPI_Barrier/valid,b,ranks=3");
+    assert!(loaded.is_fortran && loaded.settings["A_b"] == "1");
+    assert_eq!(loaded.script.matches("call returned").count(), 1);
+    for (text, why) in [("program a\nend program", "b.f90:1:1"), ("integer :: n", "tests nothing")]
+    {
+        assert!(format!("{:#}", load("b.f90", text).unwrap_err()).contains(why), "{text}");
+    }
+}
+
+#[test]
 fn any_spelling_of_the_number_of_ranks_is_honoured_or_refused() {
     let ranks = |header: &str| {
         let loaded = load("a.c", format!("{header}\nTEST(MPI_Barrier(comm));"));

@@ -104,7 +104,11 @@ impl Row {
         let mut lines =
             [vec![heading.to_owned()], columns(&Vec::from_iter(rows.chain(unmeasured)))].concat();
         for bug in &self.known_bugs {
-            let kind = if bug.missed_check { "missed check" } else { "known bug" };
+            let kind = match (bug.missed_check, bug.disputed) {
+                (true, _) => "missed check",
+                (_, true) => "disputed bug",
+                _ => "known bug",
+            };
             lines.push(format!("  {kind}: {} ({})", bug.title, bug.versions.join(", ")));
             lines.extend(bug.history.iter().map(|span| format!("  releases: {span}")));
             lines.extend(bug.section.iter().map(|section| format!("  standard: {section}")));

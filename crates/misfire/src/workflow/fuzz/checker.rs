@@ -40,7 +40,8 @@ impl Campaign<'_, '_> {
                 .iter()
                 .filter(|it| {
                     !self.known.bugs.iter().any(|bug| {
-                        bug.is_in(&self.ledger.library) && bug.may_cause(&it.program.features)
+                        bug.is_in(&self.ledger.library)
+                            && bug.marks_among(&it.program.features).is_some()
                     })
                 })
                 .cloned(),
@@ -74,10 +75,9 @@ impl Campaign<'_, '_> {
                 continue;
             }
             self.show(&format!("shrinking a case that {}", failure.symptom));
-            let path = reduce(original.clone(), &failure.symptom, &mut |cases| {
-                first_fault(&mut self.rig, cases, build)
+            let drawn = reduce(original.clone(), &failure.symptom, &mut |cases| {
+                if self.is_overdue() { Ok(None) } else { first_fault(&mut self.rig, cases, build) }
             })?;
-            let drawn = path[path.len() - 1].clone();
             let source = Source::of(&[&drawn.program], build);
             let (standing, Failure { symptom, seen, .. }) =
                 match first_fault(&mut self.rig, std::slice::from_ref(&drawn), build)? {
@@ -114,7 +114,7 @@ impl Campaign<'_, '_> {
             let Some((drawn, Planted { program, mistake, kind, statement })) = found else {
                 continue;
             };
-            let source = Source::of(&[&program], build);
+            let source = Source::of(&[&program], build).unchecked();
             let seen = source.run(&mut self.rig, true)?;
             self.ledger.counts.planted += 1;
             if seen

@@ -7,7 +7,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use misfire_cases::program::{Program, Statement};
 use misfire_cases::script::{self, Storage};
 use misfire_protocol::{
-    self as protocol, BUILD_FAILED, Found, NOT_CHECKED, Observation, SourceFile, WRONG_MPI,
+    self as protocol, BUILD_FAILED, Found, NOT_CHECKED, NOT_STARTED, Observation, SourceFile,
+    WRONG_MPI,
 };
 
 use super::rig::Rig;
@@ -99,6 +100,11 @@ impl Source {
         Source { text: head + &body + &main, build, ranks: programs[0].ranks, lines }
     }
 
+    /// A mistake changes results, and the program is not to stop at that.
+    pub fn unchecked(self) -> Self {
+        Source { text: self.text.replacen("stop(\"wrong value\")", "(void)0", 1), ..self }
+    }
+
     pub fn run(&self, rig: &mut Rig, check: bool) -> Result<Observation> {
         let file = SourceFile {
             path: FILE.into(),
@@ -115,12 +121,14 @@ impl Source {
             check,
             sources: vec![file],
         })?;
-        if let Some(name) =
-            seen.outcome.errors().find(|name| [BUILD_FAILED, NOT_CHECKED, WRONG_MPI].contains(name))
+        if let Some(name) = seen
+            .outcome
+            .errors()
+            .find(|name| [BUILD_FAILED, NOT_STARTED, NOT_CHECKED, WRONG_MPI].contains(name))
         {
             let output = seen.details.first().map(|rank| &rank.output);
             bail!(
-                "--checker needs an mpicc that builds for this MPI: {name}\n{}",
+                "--checker could not build and run a program with this stack's mpicc: {name}\n{}",
                 seen.diagnosis.as_ref().or(output).map_or("", |it| it)
             );
         }

@@ -180,7 +180,14 @@ impl Ledger {
     /// Whether the case at that place in its round is not worth a launch.
     pub fn avoids(&mut self, features: &Features, place: usize) -> bool {
         let is_sampled = (self.round + place as u64).is_multiple_of(SAMPLE);
-        !is_sampled && self.matching(features).any(|(_, it)| it.failures > 1 && it.is_telling())
+        // A known bug may pass and leave damage behind, so how often it fails does not count.
+        let is_known = |cause: &Cause| {
+            matches!(cause.standing, Standing::Known(_))
+                && cause.signatures[0].features.is_subset(features)
+        };
+        self.causes.iter().any(is_known)
+            || !is_sampled
+                && self.matching(features).any(|(_, it)| it.failures > 1 && it.is_telling())
     }
 
     pub fn count_run(&mut self, features: &Features) {
@@ -195,6 +202,13 @@ impl Ledger {
         let Some(best) = alike.max_by_key(|it| 1000 * it.failures / it.runs) else { return false };
         best.failures += 1;
         best.is_telling() || !best.failures.is_power_of_two()
+    }
+
+    pub fn add_known(&mut self, title: &str, marks: Features, symptom: &Symptom) {
+        let (name, standing) = (self.name_for("known"), Standing::Known(title.to_owned()));
+        let (title, symptom, signatures) =
+            (title.to_owned(), symptom.clone(), vec![Signature::new(marks)]);
+        self.causes.push(Cause { name, title, standing, symptom, signatures });
     }
 
     /// One that no cause and no file has yet.

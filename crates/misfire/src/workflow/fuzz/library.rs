@@ -1,6 +1,7 @@
 //! A campaign against a library: runs a round, and looks into each failure.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use misfire_cases::Case;
@@ -19,6 +20,10 @@ use super::{Campaign, STRICT_HEAP, features_of};
 const REPEATS: [i64; 3] = [1, 10, 100];
 /// How many of the cases before a failure are joined to it, if it needs them.
 const PREDECESSORS: [usize; 3] = [1, 6, 30];
+/// A launch that takes so long is not followed by a longer one.
+const LONG: Duration = Duration::from_secs(2);
+/// After so many cases that only took long, the rest of their round is skipped.
+const MOST_SLOW: usize = 3;
 const CONFIRMATIONS: usize = 3;
 /// So many of a listed bug's scenarios are run, to see whether the target has it.
 const WITNESSES: usize = 8;
@@ -29,7 +34,14 @@ pub type Presence = BTreeMap<String, bool>;
 impl Campaign<'_, '_> {
     /// `cases` are the rest of the round.
     pub(super) fn try_library(&mut self, mut cases: &[Drawn]) -> Result<()> {
+        let mut slow = 0;
         while !cases.is_empty() && !self.is_over() {
+            if slow == MOST_SLOW {
+                cases
+                    .iter()
+                    .for_each(|_| self.skip("its round's cases were too slow to tell from hangs"));
+                return self.advance(cases.len());
+            }
             let first = self.ledger.place;
             let places = Vec::from_iter(
                 (0..cases.len())
@@ -49,7 +61,7 @@ impl Campaign<'_, '_> {
             if let Some(failure) = failure
                 && !self.ledger.explains(&batch[failure.index].program.features, &failure.symptom)
             {
-                self.look_into(&batch[..taken], failure)?;
+                slow += usize::from(!self.look_into(&batch[..taken], failure)?);
             }
             self.ledger.counts.avoided += (passed - taken) as u64;
             self.advance(passed)?;
@@ -58,87 +70,96 @@ impl Campaign<'_, '_> {
         Ok(())
     }
 
-    /// The last of `launched` has failed.
-    fn look_into(&mut self, launched: &[Drawn], failure: Failure) -> Result<()> {
+    /// The last of `launched` has failed. Returns false if it only took long.
+    fn look_into(&mut self, launched: &[Drawn], failure: Failure) -> Result<bool> {
         let original = &launched[failure.index];
+        if self.is_known(&original.program.features, &failure.symptom)? {
+            return Ok(true);
+        }
         self.show(&format!("shrinking a case that {}", failure.symptom));
-        let Some((start, symptom)) = self.isolate(launched)? else {
-            // A hang that does not come again was a busy machine.
-            if failure.symptom != Symptom::Hang {
-                let evidence = Evidence {
-                    drawn: original.clone(),
-                    symptom: failure.symptom,
-                    seen: failure.seen,
-                };
-                self.record(evidence, original, Standing::Unconfirmed)?;
+        let isolated = self.isolate(launched)?;
+        let Some(first) = isolated.map(|drawn| self.confirm(&drawn, 1)).transpose()?.flatten()
+        else {
+            let Failure { symptom, seen, .. } = failure;
+            let is_real = symptom != Symptom::Hang;
+            if is_real {
+                self.record(
+                    Evidence { drawn: original.clone(), symptom, seen },
+                    original,
+                    Standing::Unconfirmed,
+                )?;
             }
-            return Ok(());
+            return Ok(is_real);
         };
-        let path = reduce(start, &symptom, &mut |cases| self.rig.first_failure(cases))?;
-        let simplest = &path[path.len() - 1];
-        let features = features_of(simplest);
-        let is_no_simpler = |cause: &Cause| {
-            cause.is_like(&features, &symptom) && cause.signatures[0].features.is_subset(&features)
+        let (start, symptom) = (&first.drawn.clone(), &first.symptom.clone());
+        let simplest = reduce(start.clone(), symptom, &mut |cases| {
+            if self.is_overdue() { Ok(None) } else { self.rig.first_failure(cases) }
+        })?;
+        let features = features_of(&simplest);
+        if self.is_known(&features, symptom)? {
+            return Ok(true);
+        }
+        let is_no_simpler = |cause: &&mut Cause| {
+            cause.standing == Standing::New
+                && cause.is_like(&features, symptom)
+                && cause.signatures[0].features.is_subset(&features)
         };
-        if let Some(cause) = self
-            .ledger
-            .causes
-            .iter_mut()
-            .find(|it| it.standing != Standing::Unconfirmed && is_no_simpler(it))
-        {
-            cause.signatures.extend(alias(&features, original).map(Signature::new));
-            return Ok(());
+        if let Some(cause) = self.ledger.causes.iter_mut().find(is_no_simpler) {
+            cause.signatures.extend(alias(&features, start).map(Signature::new));
+            return Ok(true);
         }
-        let standing = self.listed_bug(&features)?.map_or(Standing::New, Standing::Known);
-        for drawn in [simplest, &path[0]] {
-            if let Some(evidence) = self.confirm(drawn)? {
-                return self.record(evidence, original, standing);
-            }
-        }
-        if symptom == Symptom::Hang {
-            return Ok(());
-        }
-        self.record(
-            Evidence { drawn: simplest.clone(), symptom, seen: failure.seen },
-            original,
-            Standing::Unconfirmed,
-        )
+        let evidence = self.confirm(&simplest, REPEATS.len())?.unwrap_or(first);
+        self.record(evidence, start, Standing::New).map(|()| true)
     }
 
     /// A case that fails in a launch of its own.
-    fn isolate(&mut self, launched: &[Drawn]) -> Result<Option<(Drawn, Symptom)>> {
+    fn isolate(&mut self, launched: &[Drawn]) -> Result<Option<Drawn>> {
         let last = &launched[launched.len() - 1];
         let joined = PREDECESSORS.iter().filter(|_| launched.len() > 1).filter_map(|count| {
-            let steps = launched[launched.len().saturating_sub(count + 1)..]
-                .iter()
-                .flat_map(|it| it.case.steps.clone());
-            Drawn::legal(Case { steps: steps.collect(), ..last.case.clone() })
+            let earlier = &launched[launched.len().saturating_sub(count + 1)..];
+            Drawn::legal(Case {
+                steps: earlier.iter().flat_map(|it| it.case.steps.clone()).collect(),
+                ..last.case.clone()
+            })
         });
-        for drawn in repeated(last).chain(joined) {
-            if let Some(failure) = self.rig.first_failure(std::slice::from_ref(&drawn))? {
-                return Ok(Some((drawn, failure.symptom)));
-            }
-        }
-        Ok(None)
-    }
-
-    /// From the file that will be written, and with nothing of a search's haste.
-    fn confirm(&mut self, drawn: &Drawn) -> Result<Option<Evidence>> {
-        for drawn in repeated(drawn) {
-            let scenario = drawn.as_file("case", "a case")?.1;
-            for _ in 0..CONFIRMATIONS {
-                let seen = self.rig.alone(&scenario)?;
-                if let Some(symptom) = Symptom::of(&seen.outcome) {
-                    return Ok(Some(Evidence { drawn, symptom, seen }));
+        for ever_longer in [Vec::from_iter(repeated(last)), joined.collect()] {
+            for drawn in ever_longer {
+                let start = Instant::now();
+                if self.rig.first_failure(std::slice::from_ref(&drawn))?.is_some() {
+                    return Ok(Some(drawn));
+                }
+                if start.elapsed() > LONG {
+                    break;
                 }
             }
         }
         Ok(None)
     }
 
+    /// From the file that will be written, and with nothing of a search's haste. It tries so many of
+    /// [`REPEATS`].
+    fn confirm(&mut self, drawn: &Drawn, lengths: usize) -> Result<Option<Evidence>> {
+        for drawn in repeated(drawn).take(lengths) {
+            let (scenario, start) = (drawn.as_file("case", "a case")?.1, Instant::now());
+            for _ in 0..CONFIRMATIONS {
+                let seen = self.rig.alone(&scenario)?;
+                if let Some(symptom) = Symptom::of(&seen.outcome) {
+                    return Ok(Some(Evidence { drawn, symptom, seen }));
+                }
+            }
+            if start.elapsed() > LONG * CONFIRMATIONS as u32 {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
     /// A listed bug's pattern counts only if this target fails that bug's own scenarios too.
-    fn listed_bug(&mut self, features: &Features) -> Result<Option<String>> {
-        for bug in self.known.bugs.iter().filter(|bug| bug.may_cause(features)) {
+    fn is_known(&mut self, features: &Features, symptom: &Symptom) -> Result<bool> {
+        let (own, of_others): (Vec<_>, Vec<_>) =
+            self.known.bugs.iter().partition(|bug| bug.is_in(&self.ledger.library));
+        for bug in own.into_iter().chain(of_others) {
+            let Some(marks) = bug.marks_among(features) else { continue };
             if !self.presence.contains_key(&bug.title) {
                 let mut is_present = false;
                 for scenario in bug.shown_by(&self.known.catalog)?.1.into_iter().take(WITNESSES) {
@@ -148,10 +169,11 @@ impl Campaign<'_, '_> {
                 self.presence.insert(bug.title.clone(), is_present);
             }
             if self.presence[&bug.title] {
-                return Ok(Some(bug.title.clone()));
+                self.ledger.add_known(&bug.title, marks, symptom);
+                return Ok(true);
             }
         }
-        Ok(None)
+        Ok(false)
     }
 
     /// As a new cause, or as a simpler case of one that it has.

@@ -40,31 +40,33 @@ const STRICT_HEAP: (&str, &str) = (
     "GLIBC_TUNABLES",
     "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0:glibc.malloc.perturb=165",
 );
+/// Shrinking goes on for so long after the time is up.
+const OVERTIME: Duration = Duration::from_secs(30);
 const USUAL_SECONDS: u64 = 60;
 /// Words of a library's name for itself, and its package on conda-forge.
 const PACKAGES: [(&str, &str); 3] =
     [("Open MPI", "openmpi"), ("MVAPICH", "mvapich"), ("MPICH", "mpich")];
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Options {
     /// The folder for what is found; a campaign that is already there is resumed
     #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    pub out: PathBuf,
     /// The same seed draws the same cases [default: the folder's, or a new one]
     #[arg(long, value_name = "N")]
-    seed: Option<u64>,
+    pub seed: Option<u64>,
     /// Start no more cases after this long [default: 60, unless --cases is given]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
-    time: Option<u64>,
+    pub time: Option<u64>,
     /// Stop after this many more cases
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    cases: Option<u64>,
+    pub cases: Option<u64>,
     /// Only small cases in C on up to four ranks, under the stack's own settings
     #[arg(long)]
-    plain: bool,
+    pub plain: bool,
     /// Test `misfire check`, and not the library
     #[arg(long)]
-    checker: bool,
+    pub checker: bool,
     /// Then look for the release in which each new bug came or went, which takes minutes each
     #[arg(long, conflicts_with = "checker")]
     pub bisect: bool,
@@ -184,6 +186,11 @@ impl<'a> Fuzz<'a> {
         })
     }
 
+    /// In all its sittings.
+    pub fn cases_run(&self) -> u64 {
+        self.ledger.counts.run
+    }
+
     /// Puts what `bisect` finds into each new cause's report.
     pub fn bisect(&self, project: &Project, runner: &Runner) -> Result<()> {
         let Some(package) = package_of(&self.ledger.library) else {
@@ -231,9 +238,10 @@ impl Campaign<'_, '_> {
         let limits = Limits { library, most_ranks: self.most_ranks, is_one_host, is_plain };
         while !self.is_over() {
             let mut round = Round::new(self.ledger.seed, self.ledger.round, limits);
-            round.settings.extend(
-                (!self.ledger.is_of_checker).then(|| (STRICT_HEAP.0.into(), STRICT_HEAP.1.into())),
-            );
+            // Spoiling a library's copy of a sparse buffer would take gigabytes.
+            if !self.ledger.is_of_checker && !round.is_sparse {
+                round.settings.insert(STRICT_HEAP.0.into(), STRICT_HEAP.1.into());
+            }
             let drawn = (0..round.length)
                 .map(|_| round.draw())
                 .map(|(case, program)| Drawn { case, program });
@@ -254,6 +262,11 @@ impl Campaign<'_, '_> {
 
     fn is_over(&self) -> bool {
         self.cases_left == Some(0) || self.time.is_some_and(|time| self.start.elapsed() >= time)
+    }
+
+    /// From then on, a failure is recorded as far as it has been shrunk.
+    fn is_overdue(&self) -> bool {
+        self.time.is_some_and(|time| self.start.elapsed().saturating_sub(time) >= OVERTIME)
     }
 
     /// So many more cases of the round are done with.

@@ -21,13 +21,14 @@ const LEAPS: [usize; 3] = [11, 3, 0];
 
 pub type Attempt<'a> = &'a mut dyn FnMut(&[Drawn]) -> Result<Option<Failure>>;
 
-/// Returns every case that it went through, the simplest last.
-pub fn reduce(start: Drawn, symptom: &Symptom, attempt: Attempt) -> Result<Vec<Drawn>> {
-    let (mut path, mut tried) = (vec![start], HashSet::new());
+pub fn reduce(mut best: Drawn, symptom: &Symptom, attempt: Attempt) -> Result<Drawn> {
+    let mut tried = HashSet::new();
     let (mut number, mut has_progressed) = (0, false);
     for _ in 0..MOST_ATTEMPTS {
-        let best = path.last_mut().expect("it starts with one");
-        let (numbers, candidates, next) = candidates(best, number, &tried);
+        if number == 0 {
+            tidy(&mut best);
+        }
+        let (numbers, candidates, next) = candidates(&best, number, &tried);
         if candidates.is_empty() {
             if !std::mem::take(&mut has_progressed) {
                 break;
@@ -48,11 +49,23 @@ pub fn reduce(start: Drawn, symptom: &Symptom, attempt: Attempt) -> Result<Vec<D
         if seen == *symptom
             && (index == 0 || attempt(candidate)?.is_some_and(|it| it.symptom == seen))
         {
-            path.extend_from_slice(candidate);
+            best = candidate[0].clone();
             has_progressed = true;
         }
     }
-    Ok(path)
+    tidy(&mut best);
+    Ok(best)
+}
+
+/// Takes the steps that change nothing of the program.
+fn tidy(drawn: &mut Drawn) {
+    let (own, mut number) = (identity(drawn), 0);
+    while let Some(candidate) = step(&drawn.case, number) {
+        match candidate.filter(|it| identity(it) == own) {
+            Some(plainer) => *drawn = plainer,
+            None => number += 1,
+        }
+    }
 }
 
 fn identity(drawn: &Drawn) -> String {
@@ -68,16 +81,15 @@ fn identity(drawn: &Drawn) -> String {
 fn step(from: &Case, number: usize) -> Option<Option<Drawn>> {
     let is_sound = |it: &Drawn| {
         let is_about_bounds =
-            it.case.steps.iter().any(|step| matches!(step.action, Action::Bounds(_)));
+            it.case.steps.iter().all(|step| matches!(step.action, Action::Bounds(_)));
         is_about_bounds || DELICATE_BOUNDS.iter().all(|word| !it.program.features.contains(*word))
     };
     simplified(from, number).map(|case| Drawn::legal(case).filter(is_sound))
 }
 
-/// The next candidates with their steps' numbers, and the number after those. A step that changes
-/// nothing of the program is taken at once.
+/// The next candidates with their steps' numbers, and the number after those.
 fn candidates(
-    best: &mut Drawn,
+    best: &Drawn,
     mut number: usize,
     tried: &HashSet<String>,
 ) -> (Vec<usize>, Vec<Drawn>, usize) {
@@ -86,10 +98,6 @@ fn candidates(
     while all.len() < MOST_AT_ONCE && bytes < MOST_BYTES_AT_ONCE {
         let Some(candidate) = step(&best.case, number) else { break };
         match candidate.map(|it| (identity(&it), it)) {
-            Some((same, candidate)) if same == own && all.is_empty() => {
-                *best = candidate;
-                continue;
-            }
             Some((new, candidate)) if new != own && !tried.contains(&new) => {
                 let chain = leap(candidate, number, LEAPS[0]);
                 for drawn in LEAPS.iter().map(|length| &chain[(*length).min(chain.len() - 1)]) {

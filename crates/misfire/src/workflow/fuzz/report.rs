@@ -18,6 +18,8 @@ use crate::util::text::{self, plain};
 
 pub const REPORT: &str = "report.md";
 pub const RELEASES: &str = "\n## Releases\n\n";
+/// Features that go without saying, given the function.
+const IMPLIED: [&str; 3] = ["collective", "window", "file"];
 const MOST_LINES_OF_OUTPUT: usize = 12;
 
 /// A case that fails.
@@ -65,7 +67,7 @@ impl Evidence {
             .iter()
             .map(String::as_str)
             .partition(|it| it.starts_with("MPI_") && !is_setting(it));
-        traits.retain(|it| !is_setting(it));
+        traits.retain(|it| !is_setting(it) && !IMPLIED.contains(it));
         if functions.is_empty() {
             functions.push("A program");
         }
@@ -105,8 +107,7 @@ pub fn stem(features: &Features) -> String {
 pub fn folder_of(ledger: &Ledger, cause: &Cause) -> PathBuf {
     match cause.standing {
         Standing::New => ledger.folder.clone(),
-        Standing::Known(_) => ledger.folder.join("known"),
-        Standing::Unconfirmed => ledger.folder.join("unconfirmed"),
+        _ => ledger.folder.join("unconfirmed"),
     }
 }
 

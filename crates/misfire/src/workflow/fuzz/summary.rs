@@ -66,14 +66,7 @@ pub fn text(ledger: &Ledger, effort: &Effort) -> String {
     });
     let known = BTreeSet::from_iter(titles);
     if !known.is_empty() {
-        lines.extend(
-            [
-                String::new(),
-                format!("{}, with scripts in {folder}/known", count(known.len(), "known bug")),
-            ]
-            .into_iter()
-            .chain(known),
-        );
+        lines.extend([String::new(), count(known.len(), "known bug")].into_iter().chain(known));
     }
     let unconfirmed = ledger.with_standing(|it| *it == Standing::Unconfirmed);
     if !unconfirmed.is_empty() {

@@ -30,11 +30,22 @@ impl List {
         let scenarios = filter
             .among(catalog.scenarios())
             .or_else(|error| if own.is_empty() { Err(error) } else { Ok(Vec::new()) })?;
-        let built_in = scenarios
-            .iter()
-            .map(|scenario| (scenario.id.clone(), &*scenario.description, &*scenario.script));
-        let all = built_in
-            .chain(own.iter().map(|own| (own.id(), "a program from misfire.toml", own.run.trim())));
+        let built_in = scenarios.iter().map(|scenario| {
+            let mark = if scenario.is_fortran { "!" } else { "//" };
+            let settings = scenario
+                .settings
+                .iter()
+                .map(|(name, value)| format!("{mark} setting: {name}={value}\n"));
+            (
+                scenario.id.clone(),
+                &*scenario.description,
+                String::from_iter(settings) + &scenario.script,
+            )
+        });
+        let all = built_in.chain(
+            own.iter()
+                .map(|own| (own.id(), "a program from misfire.toml", own.run.trim().to_owned())),
+        );
         let lines = all.map(|(id, description, script)| match (self.describe, self.script) {
             (true, _) => format!("{id}\t{}\n", text::plain(description)),
             (_, true) => format!(

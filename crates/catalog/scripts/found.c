@@ -1,0 +1,276 @@
+// What `misfire fuzz` has found, each cut down to its core. `src/mpi/deep.rs` describes the file.
+
+//// MPI_Type_create_struct/members-out-of-order alone
+// a struct's lowest member comes last, after two that would need padding by themselves
+// ranks: 1
+int lengths[] = {1, 1, 1}; MPI_Aint starts[] = {8, 5, 0}, lower, extent;
+MPI_Datatype members[] = {MPI_INT, MPI_BYTE, MPI_INT}, record;
+TEST(MPI_Type_create_struct(3, lengths, starts, members, &record));
+MPI_Type_get_extent(record, &lower, &extent);
+EXPECT(lower == 0 && extent == 12);
+MPI_Type_free(&record);
+
+//// MPI_Unpack/stride-of-one-and-a-half alone
+// two complex numbers of 8 bytes are unpacked 12 bytes apart
+// ranks: 1
+MPI_Datatype spaced; MPI_Type_create_hvector(2, 1, 12, MPI_C_FLOAT_COMPLEX, &spaced); MPI_Type_commit(&spaced);
+int end = 0, position = 0;
+MPI_Pack(data, 2, MPI_C_FLOAT_COMPLEX, text, 64, &end, comm);
+TEST(MPI_Unpack(text, end, &position, room, 1, spaced, comm));
+EXPECT(room[1] == 1 && room[2] == -1 && room[3] == 2 && room[4] == 3);
+MPI_Type_free(&spaced);
+
+//// MPI_Pack/contiguous-of-negative-extent alone
+// two elements in a row, of a type whose extent is minus its size, are packed twice over
+// ranks: 1
+MPI_Datatype pair, backwards, both; MPI_Type_contiguous(2, MPI_INT, &pair);
+MPI_Type_create_resized(pair, 0, -8, &backwards); MPI_Type_contiguous(2, backwards, &both); MPI_Type_commit(&both);
+int end = 0, position = 0;
+TEST(MPI_Pack(&data[8], 2, both, text, 256, &end, comm));
+MPI_Unpack(text, end, &position, room, 8, MPI_INT, comm);
+EXPECT(room[0] == 8 && room[2] == 6 && room[4] == 8 && room[6] == 6);
+MPI_Type_free(&both); MPI_Type_free(&backwards); MPI_Type_free(&pair);
+
+//// MPI_Get_elements/int-and-float alone
+// the basic elements of one struct of an int and a float are counted
+// ranks: 1
+int lengths[] = {1, 1}; MPI_Aint starts[] = {0, 4}; MPI_Datatype members[] = {MPI_INT, MPI_FLOAT}, record;
+MPI_Type_create_struct(2, lengths, starts, members, &record); MPI_Type_commit(&record);
+MPI_Sendrecv(data, 1, record, 0, 0, room, 1, record, 0, 0, comm, &status);
+TEST(MPI_Get_elements(&status, record, &counted));
+EXPECT(counted == 2);
+MPI_Type_free(&record);
+
+//// MPI_Get_elements/short-cyclic-block alone
+// the basic elements of a cyclic array that is shorter than its block are counted
+// ranks: 1
+int one = 1, two = 2, cyclic = MPI_DISTRIBUTE_CYCLIC; MPI_Datatype part;
+MPI_Type_create_darray(1, 0, 1, &one, &cyclic, &two, &one, MPI_ORDER_C, MPI_INT, &part); MPI_Type_commit(&part);
+MPI_Sendrecv(data, 1, part, 0, 0, room, 1, part, 0, 0, comm, &status);
+TEST(MPI_Get_elements(&status, part, &counted));
+EXPECT(counted == 1);
+MPI_Type_free(&part);
+
+//// MPI_Gather/count=0-against-size-zero alone
+// the root expects no ints, and the other rank sends one element of an empty type
+MPI_Datatype empty; MPI_Type_contiguous(0, MPI_INT, &empty); MPI_Type_commit(&empty);
+TEST(MPI_Gather(rank == 0 ? MPI_IN_PLACE : data, 1, empty, room, 0, MPI_INT, 0, comm));
+MPI_Type_free(&empty);
+
+//// MPI_Ibcast/count=0-against-size-zero alone
+// the root gives no ints, and the other rank expects one element of an empty type
+MPI_Datatype empty; MPI_Type_contiguous(0, MPI_INT, &empty); MPI_Type_commit(&empty);
+TEST(MPI_Ibcast(data, rank, rank == 0 ? MPI_INT : empty, 0, comm, &request));
+TEST(MPI_Wait(&request, MPI_STATUS_IGNORE));
+MPI_Type_free(&empty);
+
+//// MPI_Alltoallw/one-rank,displaced alone
+// a rank that is alone exchanges one int, 8 bytes into each buffer
+// ranks: 1
+int one = 1, bytes = 8; MPI_Datatype type = MPI_INT;
+TEST(MPI_Alltoallw(data, &one, &bytes, &type, room, &one, &bytes, &type, comm));
+EXPECT(room[2] == 2);
+
+//// MPI_Ialltoallw/negative-extent alone
+// two ints of a type that runs backwards go to each rank
+MPI_Datatype backwards; MPI_Type_create_resized(MPI_INT, 0, -4, &backwards); MPI_Type_commit(&backwards);
+int counts[] = {2, 2}, bytes[] = {8, 16}; MPI_Datatype types[] = {backwards, backwards};
+TEST(MPI_Ialltoallw(data, counts, bytes, types, room, counts, bytes, types, comm, &request));
+TEST(MPI_Wait(&request, MPI_STATUS_IGNORE));
+EXPECT(room[1] == 2 * rank + 1 && room[2] == 2 * rank + 2 && room[3] == 2 * rank + 101 && room[5] == -1);
+MPI_Type_free(&backwards);
+
+//// MPI_Scan/negative-extent alone
+// two ints of a type that runs backwards, with gaps, are added up
+MPI_Datatype backwards; MPI_Type_create_resized(MPI_INT, 0, -8, &backwards); MPI_Type_commit(&backwards);
+long layout[] = {-8, 1, 0, 4}; set_layout(layout);
+MPI_Op adding; MPI_Op_create(add_bytes, 1, &adding);
+TEST(MPI_Scan(&data[4], &room[4], 2, backwards, adding, comm));
+EXPECT(room[4] == (rank ? 108 : 4) && room[2] == (rank ? 104 : 2));
+MPI_Op_free(&adding); MPI_Type_free(&backwards);
+
+//// MPI_Allreduce/negative-extent alone
+// sixteen ints of a type that runs backwards are added up
+MPI_Datatype backwards; MPI_Type_create_resized(MPI_INT, 0, -4, &backwards); MPI_Type_commit(&backwards);
+long layout[] = {-4, 1, 0, 4}; set_layout(layout);
+MPI_Op adding; MPI_Op_create(add_bytes, 1, &adding);
+TEST(MPI_Allreduce(&data[20], &room[20], 16, backwards, adding, comm));
+EXPECT(room[20] == 140 && room[5] == 110 && room[21] == -1);
+MPI_Op_free(&adding); MPI_Type_free(&backwards);
+
+//// MPI_Reduce_scatter_block/not-commutative,gaps alone
+// an op that is not commutative works on a type with a gap after each int
+MPI_Datatype spaced; MPI_Type_create_resized(MPI_INT, 0, 8, &spaced); MPI_Type_commit(&spaced);
+long layout[] = {8, 1, 0, 4}; set_layout(layout);
+MPI_Op turning; MPI_Op_create(turn_bytes, 0, &turning);
+TEST(MPI_Reduce_scatter_block(data, room, 1, spaced, turning, comm));
+EXPECT(room[0] == 100 + 4 * rank);
+MPI_Op_free(&turning); MPI_Type_free(&spaced);
+
+//// MPI_Ibcast/inter,second-is-root alone
+// the second rank of one group broadcasts to another group of two
+// ranks: 4
+MPI_Comm half, across; MPI_Comm_split(comm, rank < 2, 0, &half);
+MPI_Intercomm_create(half, 0, comm, rank < 2 ? 2 : 0, 7, &across);
+TEST(MPI_Ibcast(data, 1, MPI_INT, rank == 0 ? MPI_PROC_NULL : rank == 1 ? MPI_ROOT : 1, across, &request));
+TEST(MPI_Wait(&request, MPI_STATUS_IGNORE));
+EXPECT(data[0] == (rank ? 100 : 0));
+
+//// MPI_Allgatherv/inter,two-layouts alone
+// in one group of an intercommunicator, a rank sends two ints and another one pair of them
+// ranks: 3
+MPI_Datatype pair; MPI_Type_contiguous(2, MPI_INT, &pair); MPI_Type_commit(&pair);
+int counts[] = {2, 2}, starts[] = {0, 2};
+TEST(MPI_Allgatherv(data, rank == 2 ? 1 : 2, rank == 2 ? pair : MPI_INT, room, counts, starts, MPI_INT, inter));
+EXPECT(rank ? room[1] == 1 : room[1] == 101 && room[3] == 201);
+MPI_Type_free(&pair);
+
+//// MPI_Testall/persistent-collective alone
+// a persistent collective is completed by MPI_Testall, with statuses
+MPI_Scatter_init(data, 1, MPI_INT, room, 1, MPI_INT, 0, comm, MPI_INFO_NULL, &request);
+MPI_Start(&request);
+while (!flag) MPI_Request_get_status(request, &flag, MPI_STATUS_IGNORE);
+TEST(MPI_Testall(1, &request, &flag, &status));
+EXPECT(flag && room[0] == rank);
+MPI_Request_free(&request);
+
+//// MPI_Psend_init/two-of-three-ranks alone
+// two ranks exchange one partition, and a third takes no part
+// ranks: 3
+if (rank == 0) TEST(MPI_Psend_init(data, 1, 1, MPI_INT, 1, 0, comm, MPI_INFO_NULL, &request));
+if (rank == 1) TEST(MPI_Precv_init(room, 1, 1, MPI_INT, 0, 0, comm, MPI_INFO_NULL, &request));
+if (rank < 2) {
+    MPI_Start(&request);
+    if (rank == 0) MPI_Pready(0, request);
+    TEST(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    MPI_Request_free(&request);
+}
+
+//// MPI_Accumulate/one-element,each-op alone
+// single elements are combined by a bitwise op, a logical one and an unsigned maximum
+unsigned long held[] = {12, 2, 1}, given[] = {10, 4, -1}; MPI_Win win;
+MPI_Win_create(held, 24, 8, MPI_INFO_NULL, comm, &win);
+MPI_Win_fence(0, win);
+TEST(MPI_Accumulate(&given[0], 1, MPI_UNSIGNED_LONG, peer, 0, 1, MPI_UNSIGNED_LONG, MPI_BAND, win));
+MPI_Accumulate(&given[1], 1, MPI_UNSIGNED_LONG, peer, 1, 1, MPI_UNSIGNED_LONG, MPI_LAND, win);
+MPI_Accumulate(&given[2], 1, MPI_UNSIGNED_LONG, peer, 2, 1, MPI_UNSIGNED_LONG, MPI_MAX, win);
+MPI_Win_fence(0, win);
+EXPECT(held[0] == 8 && held[1] == 1 && held[2] == given[2]);
+MPI_Win_free(&win);
+
+//// MPI_Put/size-zero,created-window alone
+// one element of an empty type is put
+MPI_Datatype empty; MPI_Type_contiguous(0, MPI_INT, &empty); MPI_Type_commit(&empty);
+MPI_Win win; MPI_Win_create(room, 16, 1, MPI_INFO_NULL, comm, &win);
+MPI_Win_fence(0, win);
+TEST(MPI_Put(data, 1, empty, peer, 0, 1, empty, win));
+TEST(MPI_Win_fence(0, win));
+MPI_Win_free(&win); MPI_Type_free(&empty);
+
+//// MPI_Accumulate/block-of-no-elements alone
+// no doubles are added to a type whose one block of doubles is empty
+int start = 0; MPI_Datatype empty; MPI_Type_create_indexed_block(1, 0, &start, MPI_DOUBLE, &empty); MPI_Type_commit(&empty);
+int *base; MPI_Win win; MPI_Win_allocate(16, 1, MPI_INFO_NULL, comm, &base, &win);
+MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+MPI_Win_fence(0, win);
+TEST(MPI_Accumulate(data, 0, MPI_DOUBLE, peer, 0, 1, empty, MPI_SUM, win));
+MPI_Win_fence(0, win);
+MPI_Win_free(&win); MPI_Type_free(&empty);
+
+//// MPI_Fetch_and_op/pair-with-padding alone
+// a short and an int are fetched, with two bytes of padding between them
+int *base, given[2]; MPI_Win win; MPI_Win_allocate(16, 1, MPI_INFO_NULL, comm, &base, &win);
+base[0] = 5; base[1] = 0x1020304;
+MPI_Win_fence(0, win);
+TEST(MPI_Fetch_and_op(given, room, MPI_SHORT_INT, peer, 0, MPI_MAXLOC, win));
+MPI_Win_fence(0, win);
+EXPECT((room[0] & 0xffff) == 5 && room[1] == 0x1020304);
+MPI_Win_free(&win);
+
+//// MPI_Win_allocate/24-bytes alone
+// an int is put into a window whose size is no multiple of 16
+int *base; MPI_Win win;
+TEST(MPI_Win_allocate(24, 4, MPI_INFO_NULL, comm, &base, &win));
+memset(base, 0, 24);
+MPI_Win_fence(0, win);
+MPI_Put(&data[1], 1, MPI_INT, peer, 2, 1, MPI_INT, win);
+MPI_Win_fence(0, win);
+EXPECT(base[2] == 100 * peer + 1);
+MPI_Win_free(&win);
+
+//// MPI_File_get_byte_offset/piece-past-2-GiB alone
+// an offset lies in a view whose one piece has 3.2 GB
+// ranks: 1
+MPI_Datatype slab; MPI_Type_contiguous(400000000, MPI_DOUBLE, &slab); MPI_Type_commit(&slab);
+MPI_Offset byte;
+MPI_File_set_view(file, 0, MPI_DOUBLE, slab, "native", MPI_INFO_NULL);
+TEST(MPI_File_get_byte_offset(file, 300000000, &byte));
+EXPECT(byte == 2400000000);
+MPI_File_close(&file); MPI_Type_free(&slab);
+
+//// MPI_File_open/name-of-255-letters alone
+// a file has the longest name that Linux allows
+MPI_File opened; memset(text, 102, 255);
+TEST(MPI_File_open(comm, text, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &opened));
+if (!failed) MPI_File_close(&opened);
+
+//// MPI_File_seek_shared/name-of-255-letters alone
+// the shared pointer of a file with the longest name is moved
+MPI_File opened; memset(text, 102, 255);
+MPI_File_open(comm, text, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &opened);
+TEST(MPI_File_seek_shared(opened, 0, MPI_SEEK_SET));
+MPI_File_close(&opened);
+
+//// MPI_Dist_graph_create/many-times alone
+// one rank gives a ring of four, five hundred times over
+// ranks: 4
+int from[] = {0, 1, 2, 3}, degrees[] = {1, 1, 1, 1}, to[] = {1, 2, 3, 0}; MPI_Comm ring;
+TEST(MPI_Dist_graph_create(comm, rank ? 0 : 4, from, degrees, to, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &ring));
+for (int i = 0; i < 500; i++) {
+    MPI_Comm_free(&ring);
+    MPI_Dist_graph_create(comm, rank ? 0 : 4, from, degrees, to, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &ring);
+}
+MPI_Comm_free(&ring);
+
+//// MPI_File_write_at/negative-lower-bound alone
+// an int is written from 4 bytes before its buffer's address
+// ranks: 1
+int one = 1; MPI_Aint before = -4; MPI_Datatype member = MPI_INT, shifted;
+MPI_Type_create_struct(1, &one, &before, &member, &shifted); MPI_Type_commit(&shifted);
+TEST(MPI_File_write_at(file, 0, &data[8], 1, shifted, &status));
+MPI_File_read_at(file, 0, room, 1, MPI_INT, &status);
+EXPECT(room[0] == 7);
+MPI_File_close(&file); MPI_Type_free(&shifted);
+
+//// MPI_File_write_at/view-with-lower-bound alone
+// a filetype's one int is at its lower bound, which is 4
+// ranks: 1
+int one = 1; MPI_Aint start = 4; MPI_Datatype member = MPI_INT, shifted, spaced;
+MPI_Type_create_struct(1, &one, &start, &member, &shifted); MPI_Type_create_resized(shifted, 4, 8, &spaced); MPI_Type_commit(&spaced);
+MPI_File_write_at(file, 0, room, 8, MPI_INT, &status);
+MPI_File_set_view(file, 0, MPI_INT, spaced, "native", MPI_INFO_NULL);
+TEST(MPI_File_write_at(file, 0, &data[7], 2, MPI_INT, &status));
+MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
+MPI_File_read_at(file, 0, room, 8, MPI_INT, &status);
+EXPECT(room[1] == 7 && room[2] == -1 && room[3] == 8);
+MPI_File_close(&file); MPI_Type_free(&spaced); MPI_Type_free(&shifted);
+
+//// MPI_Ireduce_scatter_block/size-zero alone
+// one element of an empty type is reduced for each rank
+MPI_Datatype empty; MPI_Type_contiguous(0, MPI_INT, &empty); MPI_Type_commit(&empty);
+long layout[] = {0, 0}; set_layout(layout);
+MPI_Op turning; MPI_Op_create(turn_bytes, 0, &turning);
+TEST(MPI_Ireduce_scatter_block(data, room, 1, empty, turning, comm, &request));
+if (!failed) TEST(MPI_Wait(&request, MPI_STATUS_IGNORE));
+MPI_Op_free(&turning); MPI_Type_free(&empty);
+
+//// MPI_Iallreduce/lower-bound,recursive-exchange alone
+// four ints that start 48 bytes into their buffers are added up by recursive exchange
+// setting: MPIR_CVAR_IALLREDUCE_INTRA_ALGORITHM=tsp_recexch_single_buffer
+int four = 4, start = 12; MPI_Datatype shifted; MPI_Type_indexed(1, &four, &start, MPI_INT, &shifted); MPI_Type_commit(&shifted);
+long layout[] = {16, 1, 48, 16}; set_layout(layout);
+MPI_Op adding; MPI_Op_create(add_bytes, 1, &adding);
+TEST(MPI_Iallreduce(data, room, 2, shifted, adding, comm, &request));
+TEST(MPI_Wait(&request, MPI_STATUS_IGNORE));
+EXPECT(room[12] == 124 && room[19] == 138);
+MPI_Op_free(&adding); MPI_Type_free(&shifted);
