@@ -75,8 +75,8 @@ fn the_model_notices_spoilt_results_and_each_cause_gets_a_script_and_a_report() 
 fn the_checker_is_silent_on_legal_cases_and_finds_planted_mistakes() {
     let sandbox = Sandbox::with(&["mpich-4"]);
     let printed =
-        fuzz(&sandbox, "--platform mpich-4 --checker --seed 1 --cases 500 --out checked").exits(0);
-    assert_says(&printed, "found 5 of 5 planted mistakes");
+        fuzz(&sandbox, "--platform mpich-4 --checker --seed 1 --cases 700 --out checked").exits(0);
+    assert_says(&printed, "found 3 of 3 planted mistakes");
 }
 
 #[test]

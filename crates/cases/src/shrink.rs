@@ -3,7 +3,7 @@
 use crate::case::*;
 
 /// An enum's variant may become one of so many at its head.
-const PLAINEST_VARIANTS: usize = 5;
+const PLAINEST_VARIANTS: usize = 6;
 
 /// The case after its simplification of that number, if it has so many. The boldest come first, and
 /// after one is taken, the same number is usually the next one to try.
@@ -64,6 +64,17 @@ impl Simplify for bool {
     fn simplify(&mut self, skipped: &mut usize) -> bool {
         self.become_one_of(self.then_some(false), skipped)
     }
+}
+
+/// Only to the plainest of its kind, since one cause often shows in many collectives.
+fn plainer_patterns(collective: &Collective) -> Vec<Collective> {
+    let of_its_kind =
+        if collective.pattern.reduces() { Pattern::Allreduce } else { Pattern::Bcast };
+    let others =
+        [Pattern::Barrier, of_its_kind].into_iter().take_while(|it| *it != collective.pattern);
+    others
+        .map(|pattern| Collective { pattern, variety: Variety::Uniform, ..collective.clone() })
+        .collect()
 }
 
 impl Simplify for Hint {
@@ -197,6 +208,15 @@ impl Action {
         let mut all = Vec::from_iter((*self != Action::Nothing).then_some(Action::Nothing));
         if let Action::File(File { view: Some(view), .. }) = self {
             all.push(Action::Bounds(view.clone()));
+        }
+        if let Action::Collectives(collectives, completion) = self
+            && let [only] = &collectives[..]
+        {
+            all.extend(
+                plainer_patterns(only)
+                    .into_iter()
+                    .map(|it| Action::Collectives(vec![it], *completion)),
+            );
         }
         for data in self.data() {
             let shapes = [&data.shape]

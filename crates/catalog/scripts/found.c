@@ -274,3 +274,182 @@ TEST(MPI_Iallreduce(data, room, 2, shifted, adding, comm, &request));
 TEST(MPI_Wait(&request, MPI_STATUS_IGNORE));
 EXPECT(room[12] == 124 && room[19] == 138);
 MPI_Op_free(&adding); MPI_Type_free(&shifted);
+
+//// MPI_Recv/empty-part-of-darray alone
+// a part of a distributed array that has no elements arrives before its receive
+int one = 1, two = 2, block = MPI_DISTRIBUTE_BLOCK, usual = MPI_DISTRIBUTE_DFLT_DARG; MPI_Datatype part;
+MPI_Type_create_darray(2, 1, 1, &one, &block, &usual, &two, MPI_ORDER_C, MPI_INT, &part); MPI_Type_commit(&part);
+if (rank == 0) TEST(MPI_Send(data, 1, part, 1, 0, comm));
+if (rank == 1) { MPI_Probe(0, 0, comm, &status); TEST(MPI_Recv(room, 1, part, 0, 0, comm, &status)); }
+MPI_Type_free(&part);
+
+//// MPI_Scatterv/inter,two-layouts alone
+// one pair of ints is scattered to another group, which receives two ints
+MPI_Datatype pair; MPI_Type_contiguous(2, MPI_INT, &pair); MPI_Type_commit(&pair);
+int one = 1, start = 0;
+TEST(MPI_Scatterv(data, &one, &start, pair, room, 2, MPI_INT, rank ? 0 : MPI_ROOT, inter));
+EXPECT(rank == 0 || room[1] == 1);
+MPI_Type_free(&pair);
+
+//// MPI_Accumulate/derived-pair-with-padding alone
+// a derived type of a short and an int is accumulated in a created window
+MPI_Datatype one; MPI_Type_contiguous(1, MPI_SHORT_INT, &one); MPI_Type_commit(&one);
+MPI_Win win; MPI_Win_create(room, 16, 1, MPI_INFO_NULL, comm, &win);
+MPI_Win_fence(0, win);
+TEST(MPI_Accumulate(data, 1, one, peer, 0, 1, one, MPI_MAXLOC, win));
+TEST(MPI_Win_fence(0, win));
+EXPECT(room[1] == 100 * peer + 1);
+MPI_Win_free(&win); MPI_Type_free(&one);
+
+//// MPI_Allreduce/not-commutative,ring alone
+// an op that is not commutative goes round a ring
+// setting: OMPI_MCA_coll_tuned_use_dynamic_rules=1
+// setting: OMPI_MCA_coll_tuned_allreduce_algorithm=4
+int digits[] = {rank + 1, rank + 1};
+TEST(MPI_Allreduce(digits, room, 2, MPI_INT, appending, comm));
+EXPECT(room[0] == 12 && room[1] == 12);
+
+//// MPI_Allreduce/lower-bound,ring alone
+// four ints that start 48 bytes into their buffers are added up round a ring
+// setting: OMPI_MCA_coll_tuned_use_dynamic_rules=1
+// setting: OMPI_MCA_coll_tuned_allreduce_algorithm=4
+// setting: GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0
+int four = 4, start = 12; MPI_Datatype shifted; MPI_Type_indexed(1, &four, &start, MPI_INT, &shifted); MPI_Type_commit(&shifted);
+long layout[] = {16, 1, 48, 16}; set_layout(layout);
+MPI_Op adding; MPI_Op_create(add_bytes, 1, &adding);
+TEST(MPI_Allreduce(data, room, 2, shifted, adding, comm));
+EXPECT(room[12] == 124 && room[19] == 138);
+MPI_Op_free(&adding); MPI_Type_free(&shifted);
+
+//// MPI_Ialltoall/in-place,padded-struct alone
+// 246 structs, each with a gap before its double, are exchanged in place
+int lengths[] = {5, 1, 2}; MPI_Aint starts[] = {0, 24, 32}; MPI_Datatype members[] = {MPI_INT, MPI_DOUBLE, MPI_INT}, record;
+MPI_Type_create_struct(3, lengths, starts, members, &record); MPI_Type_commit(&record);
+int all[4920], wrong = 0;
+for (int i = 0; i < 4920; i++) all[i] = 10000 * rank + i;
+TEST(MPI_Ialltoall(MPI_IN_PLACE, 0, record, all, 246, record, comm, &request));
+TEST(MPI_Wait(&request, MPI_STATUS_IGNORE));
+for (int i = 0; i < 2460; i++) wrong += i % 10 != 5 && all[2460 * peer + i] != 10000 * peer + 2460 * rank + i;
+EXPECT(wrong == 0);
+MPI_Type_free(&record);
+
+//// MPI_Recv/any-source,two-cliques alone
+// a message from another host has arrived before a receive from any source
+// setting: MPIR_CVAR_NUM_CLIQUES=2
+if (rank == 0) MPI_Isend(data, 1, MPI_INT, 1, 0, comm, &request);
+MPI_Barrier(comm);
+if (rank == 1) TEST(MPI_Recv(room, 1, MPI_INT, MPI_ANY_SOURCE, 0, comm, &status));
+if (rank == 0) TEST(MPI_Wait(&request, MPI_STATUS_IGNORE));
+
+//// MPI_File_open/name-of-one-letter alone
+// a file's name is one letter, with no folder
+MPI_File opened;
+TEST(MPI_File_open(comm, "f", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &opened));
+if (!failed) MPI_File_close(&opened);
+
+//// MPI_Get_accumulate/one-derived-element alone
+// one int, as a derived type, is fetched from a created window and added to
+MPI_Datatype one; MPI_Type_contiguous(1, MPI_INT, &one); MPI_Type_commit(&one);
+MPI_Win win; MPI_Win_create(&data[8], 16, 1, MPI_INFO_NULL, comm, &win);
+MPI_Win_fence(0, win);
+TEST(MPI_Get_accumulate(&data[1], 1, one, room, 1, one, peer, 0, 1, one, MPI_SUM, win));
+MPI_Win_fence(0, win);
+EXPECT(room[0] == 100 * peer + 8 && data[8] == 109);
+MPI_Win_free(&win); MPI_Type_free(&one);
+
+//// MPI_Accumulate/one-complex-number alone
+// one complex number is added in a created window
+float held[] = {1, 2}, given[] = {3, 5}; MPI_Win win;
+MPI_Win_create(held, 8, 1, MPI_INFO_NULL, comm, &win);
+MPI_Win_fence(0, win);
+TEST(MPI_Accumulate(given, 1, MPI_C_FLOAT_COMPLEX, peer, 0, 1, MPI_C_FLOAT_COMPLEX, MPI_SUM, win));
+MPI_Win_fence(0, win);
+EXPECT(held[0] == 4 && held[1] == 7);
+MPI_Win_free(&win);
+
+//// MPI_File_write_at/pair-type alone
+// a long and an int are written as one pair
+// ranks: 1
+TEST(MPI_File_write_at(file, 0, data, 1, MPI_LONG_INT, &status));
+MPI_File_read_at(file, 0, room, 3, MPI_INT, &status);
+EXPECT(room[1] == 1 && room[2] == 2);
+MPI_File_close(&file);
+
+//// MPI_File_write_at_all/count=0,gaps-on-both-sides alone
+// nothing is written, from a type with gaps into a view with gaps
+MPI_Datatype spaced; MPI_Type_vector(2, 1, 2, MPI_INT, &spaced); MPI_Type_commit(&spaced);
+MPI_File_set_view(file, 2, MPI_INT, spaced, "native", MPI_INFO_NULL);
+TEST(MPI_File_write_at_all(file, 0, data, 0, spaced, &status));
+MPI_File_close(&file); MPI_Type_free(&spaced);
+
+//// MPI_Type_create_struct/member-of-no-ints alone
+// a struct has one byte, and a block of no ints
+// ranks: 1
+int lengths[] = {1, 0}; MPI_Aint starts[] = {0, 4}, lower, extent; MPI_Datatype members[] = {MPI_BYTE, MPI_INT}, record;
+TEST(MPI_Type_create_struct(2, lengths, starts, members, &record));
+MPI_Type_get_extent(record, &lower, &extent);
+EXPECT(lower == 0 && extent == 1);
+MPI_Type_free(&record);
+
+//// MPI_Allgather/inter,count=0-against-size-zero alone
+// each of two groups sends no ints, and expects one element of an empty type
+MPI_Datatype empty; MPI_Type_contiguous(0, MPI_INT, &empty); MPI_Type_commit(&empty);
+TEST(MPI_Allgather(data, 0, MPI_INT, room, 1, empty, inter));
+MPI_Type_free(&empty);
+
+//// MPI_Allgatherv/one-rank,displaced alone
+// a rank that is alone gathers one int to the second place
+// ranks: 1
+int one = 1;
+TEST(MPI_Allgatherv(&data[5], 1, MPI_INT, room, &one, &one, MPI_INT, comm));
+EXPECT(room[0] == -1 && room[1] == 5);
+
+//// MPI_Waitany/persistent-collective alone
+// a persistent collective that has been completed is waited for again
+MPI_Barrier_init(comm, MPI_INFO_NULL, &request);
+MPI_Start(&request);
+TEST(MPI_Waitany(1, &request, &counted, &status));
+TEST(MPI_Waitany(1, &request, &counted, &status));
+EXPECT(counted == MPI_UNDEFINED);
+MPI_Request_free(&request);
+
+//// MPI_Isendrecv/derived-type-freed alone
+// a derived type is freed after it has been sent and received
+MPI_Datatype one; MPI_Type_contiguous(1, MPI_INT, &one); MPI_Type_commit(&one);
+TEST(MPI_Isendrecv(data, 1, one, peer, 1, room, 1, one, peer, 1, comm, &request));
+MPI_Wait(&request, MPI_STATUS_IGNORE);
+TEST(MPI_Type_free(&one));
+
+//// MPI_Reduce_scatter_block_init/inter,started-twice alone
+// a persistent reduction between groups of one and three is started a second time
+// ranks: 4
+TEST(MPI_Reduce_scatter_block_init(data, room, rank ? 1 : 3, MPI_INT, MPI_SUM, inter, MPI_INFO_NULL, &request));
+for (int i = 0; i < 2; i++) { MPI_Start(&request); TEST(MPI_Wait(&request, MPI_STATUS_IGNORE)); }
+MPI_Request_free(&request);
+
+//// MPI_Allreduce/unsigned-maximum alone
+// the greater of two unsigned ints has its highest bit set
+unsigned own = rank ? 1 : 0x80000000, greatest;
+TEST(MPI_Allreduce(&own, &greatest, 1, MPI_UNSIGNED, MPI_MAX, comm));
+EXPECT(greatest == 0x80000000);
+
+//// MPI_Pack/darray-in-fortran-order alone
+// the first row of a matrix in Fortran's order, whose columns are cyclic, is packed
+// ranks: 1
+int sizes[] = {2, 2}, kinds[] = {MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_CYCLIC}, blocks[] = {MPI_DISTRIBUTE_DFLT_DARG, 2}, grid[] = {2, 1};
+MPI_Datatype part; MPI_Type_create_darray(2, 0, 2, sizes, kinds, blocks, grid, MPI_ORDER_FORTRAN, MPI_INT, &part); MPI_Type_commit(&part);
+int end = 0, position = 0;
+TEST(MPI_Pack(data, 1, part, text, 64, &end, comm));
+MPI_Unpack(text, end, &position, room, 2, MPI_INT, comm);
+EXPECT(room[0] == 0 && room[1] == 2);
+MPI_Type_free(&part);
+
+//// MPI_Rput/after-persistent-collective alone
+// a put has a request, after a persistent collective's has been freed
+MPI_Reduce_init(data, room, 1, MPI_INT, MPI_SUM, 0, comm, MPI_INFO_NULL, &request);
+MPI_Start(&request); MPI_Waitall(1, &request, &status); MPI_Request_free(&request);
+MPI_Win win; MPI_Win_create(room, 16, 1, MPI_INFO_NULL, comm, &win);
+MPI_Win_lock_all(0, win);
+TEST(MPI_Rput(data, 1, MPI_INT, peer, 0, 1, MPI_INT, win, &request));
+TEST(MPI_Waitall(1, &request, &status));
+MPI_Win_unlock_all(win); MPI_Win_free(&win);

@@ -4,7 +4,7 @@ use super::Count;
 
 choice! {
     Basic {
-        Int, Byte, Double, Short, Long, Float, SignedChar, UnsignedChar, UnsignedShort, Unsigned,
+        Int, Byte, Double, Unsigned, Short, Long, Float, SignedChar, UnsignedChar, UnsignedShort,
         UnsignedLong, LongLong, UnsignedLongLong, Int8, Int16, Int32, Int64, Uint8, Uint16, Uint32,
         Uint64, Aint, Offset, Char, FloatComplex, DoubleComplex, TwoInt, DoubleInt, ShortInt,
         FloatInt, LongInt,

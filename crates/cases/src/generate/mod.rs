@@ -65,7 +65,7 @@ impl Round {
         ]);
         // The first rounds of every seed cover the most.
         let (ranks, is_large, has_settings, is_fortran) = match number {
-            _ if limits.is_plain => (ranks.min(4), false, false, false),
+            _ if limits.is_plain => (if ranks > 4 { 2 } else { ranks }, false, false, false),
             0 => (2, false, false, false),
             1 => (4, false, false, false),
             2 => (2, true, false, false),

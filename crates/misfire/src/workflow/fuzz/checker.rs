@@ -16,15 +16,16 @@ use crate::util::files;
 
 const CASES_IN_A_PROGRAM: usize = 250;
 /// Each takes a launch of its own.
-const CASES_FOR_A_MISTAKE: u64 = 100;
+const CASES_FOR_A_MISTAKE: u64 = 200;
 
 impl Campaign<'_, '_> {
     pub(super) fn try_checker(&mut self, cases: &[Drawn]) -> Result<()> {
-        let build = Build::of_round(self.ledger.round);
         for some in cases.chunks(CASES_IN_A_PROGRAM) {
             if self.is_over() {
                 break;
             }
+            let build = Build::numbered(self.ledger.counts.programs);
+            self.ledger.counts.programs += 1;
             let sound = self.passing(some)?;
             self.check_legal(&sound, build)?;
             self.check_planted(&sound, build)?;

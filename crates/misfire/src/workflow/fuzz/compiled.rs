@@ -32,7 +32,7 @@ static void stop(const char *why) { printf("%s\n", why); exit(1); }
 #define SKIP(why) stop(why)
 "#;
 
-/// How a round's cases are compiled.
+/// How some cases are compiled.
 #[derive(Clone, Copy)]
 pub struct Build {
     pub optimisation: &'static str,
@@ -40,12 +40,11 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn of_round(round: u64) -> Self {
-        let optimisation = ["-O0", "-O2", "-O1", "-O3", "-Os"][round as usize % 5];
-        Build {
-            optimisation,
-            storage: [Storage::Heap, Storage::Stack, Storage::Global][round as usize % 3],
-        }
+    /// Optimising takes several times as long as all the rest, so most programs are not.
+    pub fn numbered(number: u64) -> Self {
+        let optimised = ["-O2", "-O1", "-O3", "-Os"][(number / 4) as usize % 4];
+        let storage = [Storage::Heap, Storage::Stack, Storage::Global][number as usize % 3];
+        Build { optimisation: if number % 4 == 1 { optimised } else { "-O0" }, storage }
     }
 
     pub fn command(self, file: &str) -> String {

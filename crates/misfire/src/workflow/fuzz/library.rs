@@ -24,6 +24,8 @@ const PREDECESSORS: [usize; 3] = [1, 6, 30];
 const LONG: Duration = Duration::from_secs(2);
 /// After so many cases that only took long, the rest of their round is skipped.
 const MOST_SLOW: usize = 3;
+/// The same after so many failures under a setting, which may break nearly everything.
+const MOST_UNDER_A_SETTING: usize = 2;
 const CONFIRMATIONS: usize = 3;
 /// So many of a listed bug's scenarios are run, to see whether the target has it.
 const WITNESSES: usize = 8;
@@ -34,12 +36,11 @@ pub type Presence = BTreeMap<String, bool>;
 impl Campaign<'_, '_> {
     /// `cases` are the rest of the round.
     pub(super) fn try_library(&mut self, mut cases: &[Drawn]) -> Result<()> {
-        let mut slow = 0;
+        let (mut slow, mut looked_into) = (0, 0);
         while !cases.is_empty() && !self.is_over() {
-            if slow == MOST_SLOW {
-                cases
-                    .iter()
-                    .for_each(|_| self.skip("its round's cases were too slow to tell from hangs"));
+            let has_settings = features_of(&cases[0]).iter().any(|it| is_setting(it));
+            if slow == MOST_SLOW || has_settings && looked_into == MOST_UNDER_A_SETTING {
+                cases.iter().for_each(|_| self.skip("their round had taken too long"));
                 return self.advance(cases.len());
             }
             let first = self.ledger.place;
@@ -60,7 +61,9 @@ impl Campaign<'_, '_> {
             }
             if let Some(failure) = failure
                 && !self.ledger.explains(&batch[failure.index].program.features, &failure.symptom)
+                && !self.is_known(&batch[failure.index].program.features, &failure.symptom)?
             {
+                looked_into += 1;
                 slow += usize::from(!self.look_into(&batch[..taken], failure)?);
             }
             self.ledger.counts.avoided += (passed - taken) as u64;
@@ -73,9 +76,6 @@ impl Campaign<'_, '_> {
     /// The last of `launched` has failed. Returns false if it only took long.
     fn look_into(&mut self, launched: &[Drawn], failure: Failure) -> Result<bool> {
         let original = &launched[failure.index];
-        if self.is_known(&original.program.features, &failure.symptom)? {
-            return Ok(true);
-        }
         self.show(&format!("shrinking a case that {}", failure.symptom));
         let isolated = self.isolate(launched)?;
         let Some(first) = isolated.map(|drawn| self.confirm(&drawn, 1)).transpose()?.flatten()
@@ -156,9 +156,8 @@ impl Campaign<'_, '_> {
 
     /// A listed bug's pattern counts only if this target fails that bug's own scenarios too.
     fn is_known(&mut self, features: &Features, symptom: &Symptom) -> Result<bool> {
-        let (own, of_others): (Vec<_>, Vec<_>) =
-            self.known.bugs.iter().partition(|bug| bug.is_in(&self.ledger.library));
-        for bug in own.into_iter().chain(of_others) {
+        let library = &self.ledger.library.clone();
+        for bug in self.known.bugs.iter().filter(|bug| bug.is_in(library)) {
             let Some(marks) = bug.marks_among(features) else { continue };
             if !self.presence.contains_key(&bug.title) {
                 let mut is_present = false;
