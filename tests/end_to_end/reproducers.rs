@@ -155,7 +155,10 @@ fn check(platform: &str, sample: Sample) {
     }
     chosen.retain(|it| !DEPEND_ON_THE_PROBE.contains(&it.id.as_str()));
     let bugs = KnownBugs::load(&project).unwrap().bugs;
-    for bug in bugs.iter().filter(|bug| bug.platforms.iter().any(|name| name == platform)) {
+    for bug in bugs
+        .iter()
+        .filter(|bug| !bug.intermittent && bug.platforms.iter().any(|name| name == platform))
+    {
         let filter: Filter = bug.scenarios.parse().unwrap();
         let fails =
             |it: &Scenario| recorded(it).iter().all(|seen| Verdict::of(it.intent, seen).is_bug());

@@ -29,7 +29,9 @@ pub const KINDS_OF_MISTAKE: usize = 16;
 const MISTAKES: [Mistake; KINDS_OF_MISTAKE] = [
     ("a negative count", Kind::InvalidArgument, |site| site.transfer()?.set(Role::Count, "-1")),
     ("a null datatype", Kind::InvalidArgument, |site| {
-        site.transfer()?.set(Role::Datatype, "MPI_DATATYPE_NULL")
+        // Some libraries allow that with no elements, and then so does the checker.
+        require(site.transfer()?.get(Role::Count)? != "0")?;
+        site.set(Role::Datatype, "MPI_DATATYPE_NULL")
     }),
     ("a datatype that is not committed", Kind::InvalidArgument, Site::forget_commit),
     ("a rank that does not exist", Kind::InvalidArgument, |site| {
@@ -203,6 +205,7 @@ impl Site {
         let mut earlier = self.program.statements[..self.statement].iter();
         require(!earlier.any(|it| matches!(it, Statement::Call(call) if names_it(call, &name) || call.function == "MPI_Type_dup")))?;
         require(self.call().arguments.iter().flatten().count() == self.program.ranks)?;
+        require(!self.has("count-zero") && self.get(Role::Count)? != "0")?;
         require(
             !self.has("several-collectives")
                 && !self.has("several-messages")

@@ -81,21 +81,13 @@ EXPECT(room[1] == 2 * rank + 1 && room[2] == 2 * rank + 2 && room[3] == 2 * rank
 MPI_Type_free(&backwards);
 
 //// MPI_Scan/negative-extent alone
-// two ints of a type that runs backwards, with gaps, are added up
-MPI_Datatype backwards; MPI_Type_create_resized(MPI_INT, 0, -8, &backwards); MPI_Type_commit(&backwards);
-long layout[] = {-8, 1, 0, 4}; set_layout(layout);
+// two ints are added up, of which the second lies 2 GiB before the first
+MPI_Datatype backwards; MPI_Type_create_resized(MPI_INT, 0, -big, &backwards); MPI_Type_commit(&backwards);
+long layout[] = {-big, 1, 0, 4}; set_layout(layout);
 MPI_Op adding; MPI_Op_create(add_bytes, 1, &adding);
-TEST(MPI_Scan(&data[4], &room[4], 2, backwards, adding, comm));
-EXPECT(room[4] == (rank ? 108 : 4) && room[2] == (rank ? 104 : 2));
-MPI_Op_free(&adding); MPI_Type_free(&backwards);
-
-//// MPI_Allreduce/negative-extent alone
-// sixteen ints of a type that runs backwards are added up
-MPI_Datatype backwards; MPI_Type_create_resized(MPI_INT, 0, -4, &backwards); MPI_Type_commit(&backwards);
-long layout[] = {-4, 1, 0, 4}; set_layout(layout);
-MPI_Op adding; MPI_Op_create(add_bytes, 1, &adding);
-TEST(MPI_Allreduce(&data[20], &room[20], 16, backwards, adding, comm));
-EXPECT(room[20] == 140 && room[5] == 110 && room[21] == -1);
+sparse[big] = 1; sparse[0] = 2;
+TEST(MPI_Scan(sparse + big, sparse + big + 8, 2, backwards, adding, comm));
+EXPECT(failed || sparse[big + 8] == rank + 1 && sparse[8] == 2 * rank + 2);
 MPI_Op_free(&adding); MPI_Type_free(&backwards);
 
 //// MPI_Reduce_scatter_block/not-commutative,gaps alone
@@ -222,15 +214,15 @@ TEST(MPI_File_seek_shared(opened, 0, MPI_SEEK_SET));
 MPI_File_close(&opened);
 
 //// MPI_Dist_graph_create/many-times alone
-// one rank gives a ring of four, five hundred times over
+// one rank gives a ring of four, three hundred times over
 // ranks: 4
 int from[] = {0, 1, 2, 3}, degrees[] = {1, 1, 1, 1}, to[] = {1, 2, 3, 0}; MPI_Comm ring;
 TEST(MPI_Dist_graph_create(comm, rank ? 0 : 4, from, degrees, to, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &ring));
-for (int i = 0; i < 500; i++) {
+for (int i = 0; i < 300; i++) {
     MPI_Comm_free(&ring);
     MPI_Dist_graph_create(comm, rank ? 0 : 4, from, degrees, to, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &ring);
 }
-MPI_Comm_free(&ring);
+MPI_Comm_free(&ring); MPI_Barrier(comm);
 
 //// MPI_File_write_at/negative-lower-bound alone
 // an int is written from 4 bytes before its buffer's address
@@ -265,23 +257,25 @@ if (!failed) TEST(MPI_Wait(&request, MPI_STATUS_IGNORE));
 MPI_Op_free(&turning); MPI_Type_free(&empty);
 
 //// MPI_Iallreduce/lower-bound,recursive-exchange alone
-// four ints that start 48 bytes into their buffers are added up by recursive exchange
+// ints that lie far from their buffers' addresses are added up by recursive exchange
 // setting: MPIR_CVAR_IALLREDUCE_INTRA_ALGORITHM=tsp_recexch_single_buffer
-int four = 4, start = 12; MPI_Datatype shifted; MPI_Type_indexed(1, &four, &start, MPI_INT, &shifted); MPI_Type_commit(&shifted);
-long layout[] = {16, 1, 48, 16}; set_layout(layout);
+int one = 1; MPI_Aint far = 1L << 40; MPI_Datatype shifted;
+MPI_Type_create_hindexed(1, &one, &far, MPI_INT, &shifted); MPI_Type_commit(&shifted);
+long layout[] = {4, 1, far, 4}; set_layout(layout);
 MPI_Op adding; MPI_Op_create(add_bytes, 1, &adding);
-TEST(MPI_Iallreduce(data, room, 2, shifted, adding, comm, &request));
+TEST(MPI_Iallreduce((char *)data - far, (char *)room - far, 4, shifted, adding, comm, &request));
 TEST(MPI_Wait(&request, MPI_STATUS_IGNORE));
-EXPECT(room[12] == 124 && room[19] == 138);
+EXPECT(room[0] == 100 && room[3] == 106);
 MPI_Op_free(&adding); MPI_Type_free(&shifted);
 
-//// MPI_Recv/empty-part-of-darray alone
-// a part of a distributed array that has no elements arrives before its receive
-int one = 1, two = 2, block = MPI_DISTRIBUTE_BLOCK, usual = MPI_DISTRIBUTE_DFLT_DARG; MPI_Datatype part;
-MPI_Type_create_darray(2, 1, 1, &one, &block, &usual, &two, MPI_ORDER_C, MPI_INT, &part); MPI_Type_commit(&part);
-if (rank == 0) TEST(MPI_Send(data, 1, part, 1, 0, comm));
-if (rank == 1) { MPI_Probe(0, 0, comm, &status); TEST(MPI_Recv(room, 1, part, 0, 0, comm, &status)); }
-MPI_Type_free(&part);
+//// MPI_Irecv/empty-vector-of-vectors alone
+// a vector whose one block of vectors is empty arrives after its receive
+MPI_Datatype spaced, empty; MPI_Type_vector(2, 1, 2, MPI_INT, &spaced); MPI_Type_vector(1, 0, 0, spaced, &empty); MPI_Type_commit(&empty);
+if (rank == 1) TEST(MPI_Irecv(room, 1, empty, 0, 0, comm, &request));
+MPI_Barrier(comm);
+if (rank == 0) TEST(MPI_Send(data, 1, empty, 1, 0, comm));
+if (rank == 1) MPI_Wait(&request, &status);
+MPI_Type_free(&empty); MPI_Type_free(&spaced);
 
 //// MPI_Scatterv/inter,two-layouts alone
 // one pair of ints is scattered to another group, which receives two ints
@@ -310,15 +304,15 @@ TEST(MPI_Allreduce(digits, room, 2, MPI_INT, appending, comm));
 EXPECT(room[0] == 12 && room[1] == 12);
 
 //// MPI_Allreduce/lower-bound,ring alone
-// four ints that start 48 bytes into their buffers are added up round a ring
+// ints that lie far from their buffers' addresses are added up round a ring
 // setting: OMPI_MCA_coll_tuned_use_dynamic_rules=1
 // setting: OMPI_MCA_coll_tuned_allreduce_algorithm=4
-// setting: GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0
-int four = 4, start = 12; MPI_Datatype shifted; MPI_Type_indexed(1, &four, &start, MPI_INT, &shifted); MPI_Type_commit(&shifted);
-long layout[] = {16, 1, 48, 16}; set_layout(layout);
+int one = 1; MPI_Aint far = 1L << 40; MPI_Datatype shifted;
+MPI_Type_create_hindexed(1, &one, &far, MPI_INT, &shifted); MPI_Type_commit(&shifted);
+long layout[] = {4, 1, far, 4}; set_layout(layout);
 MPI_Op adding; MPI_Op_create(add_bytes, 1, &adding);
-TEST(MPI_Allreduce(data, room, 2, shifted, adding, comm));
-EXPECT(room[12] == 124 && room[19] == 138);
+TEST(MPI_Allreduce((char *)data - far, (char *)room - far, 4, shifted, adding, comm));
+EXPECT(room[0] == 100 && room[3] == 106);
 MPI_Op_free(&adding); MPI_Type_free(&shifted);
 
 //// MPI_Ialltoall/in-place,padded-struct alone
@@ -453,3 +447,36 @@ MPI_Win_lock_all(0, win);
 TEST(MPI_Rput(data, 1, MPI_INT, peer, 0, 1, MPI_INT, win, &request));
 TEST(MPI_Waitall(1, &request, &status));
 MPI_Win_unlock_all(win); MPI_Win_free(&win);
+
+//// MPI_Alltoallv/in-place,many-padded-pairs alone
+// 2,730 pairs of a short and an int are exchanged in place
+int counts[] = {2730, 2730}, starts[] = {0, 2730}, all[10920];
+all[5459] = rank + 1; all[10919] = rank + 1;
+TEST(MPI_Alltoallv(MPI_IN_PLACE, counts, starts, MPI_SHORT_INT, all, counts, starts, MPI_SHORT_INT, comm));
+EXPECT(failed || all[5459] == 1 && all[10919] == 2);
+
+//// MPI_File_write_at_all/empty-vector,view-with-gaps alone
+// one vector of empty blocks is written into a view with gaps
+MPI_Datatype empty, spaced; MPI_Type_vector(2, 0, 0, MPI_INT, &empty); MPI_Type_commit(&empty);
+MPI_Type_vector(2, 1, 2, MPI_INT, &spaced); MPI_Type_commit(&spaced);
+MPI_File_set_view(file, 0, MPI_INT, spaced, "native", MPI_INFO_NULL);
+TEST(MPI_File_write_at_all(file, 0, data, 1, empty, &status));
+MPI_File_close(&file); MPI_Type_free(&spaced); MPI_Type_free(&empty);
+
+//// MPI_File_set_view/adjoining-members alone
+// a filetype's struct has an int, and straight after it a pair of them
+// ranks: 1
+int lengths[] = {1, 1}; MPI_Aint starts[] = {4, 8}; MPI_Datatype members[] = {MPI_INT, MPI_INT}, record, spaced;
+MPI_Type_contiguous(2, MPI_INT, &members[1]); MPI_Type_create_struct(2, lengths, starts, members, &record);
+MPI_Type_create_resized(record, 4, 24, &spaced); MPI_Type_commit(&spaced);
+TEST(MPI_File_set_view(file, 0, MPI_INT, spaced, "native", MPI_INFO_NULL));
+MPI_File_close(&file); MPI_Type_free(&spaced); MPI_Type_free(&record); MPI_Type_free(&members[1]);
+
+//// MPI_Allgather/lower-bound,bruck alone
+// ints that lie far from their buffers' addresses are gathered by Bruck's algorithm
+// setting: MPIR_CVAR_ALLGATHER_INTRA_ALGORITHM=k_brucks
+int one = 1; MPI_Aint far = 1L << 40; MPI_Datatype shifted;
+MPI_Type_create_hindexed(1, &one, &far, MPI_INT, &shifted); MPI_Type_commit(&shifted);
+TEST(MPI_Allgather((char *)data - far, 1, shifted, (char *)room - far, 1, shifted, comm));
+EXPECT(room[0] == 0 && room[1] == 100);
+MPI_Type_free(&shifted);

@@ -44,6 +44,7 @@ impl Round {
             Focus::Window(_) => Kind::Window,
             Focus::File => Kind::File,
             Focus::Fortran => Kind::Fortran,
+            Focus::Communicators => Kind::Nothing,
             Focus::Any => {
                 let small = i64::from(!self.is_large);
                 self.dice.weighted(&[

@@ -34,6 +34,8 @@ enum Focus {
     Window(Option<Flavour>),
     File,
     Fortran,
+    /// Made and freed many times over.
+    Communicators,
 }
 
 /// Cases that can share a launch.
@@ -71,14 +73,18 @@ impl Round {
             2 => (2, true, false, false),
             _ => (ranks, dice.one_in(3), number % 2 == 0, number % 40 == 3),
         };
-        let (focus, settings) =
-            match has_settings.then(|| settings::draw(&mut dice, limits)).flatten() {
-                _ if is_fortran && limits.most_ranks > 1 => (Focus::Fortran, Settings::new()),
-                Some(drawn) => drawn,
-                None => (Focus::Any, Settings::new()),
-            };
+        let (focus, settings) = match has_settings
+            .then(|| settings::draw(&mut dice, limits))
+            .flatten()
+        {
+            _ if is_fortran && limits.most_ranks > 1 => (Focus::Fortran, Settings::new()),
+            _ if number % 40 == 7 && !limits.is_plain => (Focus::Communicators, Settings::new()),
+            Some(drawn) => drawn,
+            None => (Focus::Any, Settings::new()),
+        };
         let (ranks, length) = match focus {
             Focus::Fortran => (2, 40),
+            Focus::Communicators => (ranks.max(4), 40),
             // Algorithms differ little on two ranks.
             Focus::Collectives(Some(_), _) => (dice.between(3, MOST_RANKS as i64) as usize, 120),
             _ if limits.is_plain => (ranks, 2000),
@@ -86,8 +92,7 @@ impl Round {
             _ => (ranks, 1200 / ranks.max(4)),
         };
         let is_sparse = !limits.is_plain && number % 16 == 5;
-        let length =
-            if (is_large || is_sparse) && focus != Focus::Fortran { length / 4 } else { length };
+        let length = if (is_large || is_sparse) && length > 40 { length / 4 } else { length };
         Round {
             ranks: ranks.min(limits.most_ranks),
             settings,
@@ -104,9 +109,10 @@ impl Round {
         let is_c = self.focus != Focus::Fortran;
         let count = if is_c && self.dice.one_in(12) { self.dice.between(2, 3) } else { 1 };
         let steps = Vec::from_iter((0..count).map(|_| self.legal_step()));
-        let is_only_comm = steps.iter().all(|(step, _)| step.action == Action::Nothing);
-        let repeats =
-            if is_only_comm { 30 } else { 1 + 2 * i64::from(is_c && self.dice.one_in(40)) };
+        let repeats = match self.focus {
+            Focus::Communicators => 100,
+            _ => 1 + 2 * i64::from(is_c && self.dice.one_in(40)),
+        };
         match <[(Step, Program); 1]>::try_from(steps) {
             Ok([(step, program)]) => {
                 (self.case(vec![step], repeats), Program { repeats, ..program })
@@ -151,7 +157,7 @@ impl Round {
             action::Kind::Fortran | action::Kind::Bounds | action::Kind::Pack => {
                 return Comm::World;
             }
-            action::Kind::Nothing => 20,
+            action::Kind::Nothing => 100,
             action::Kind::Collectives(pattern) if pattern.needs_topology() => 1000,
             _ => 1,
         };

@@ -32,6 +32,9 @@ pub struct Bug {
     /// Whether the standard is silent on the call, so that the library may be within its rights.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub disputed: bool,
+    /// Whether its scenarios show it only now and then, so that their passing says nothing.
+    #[serde(default, skip_serializing)]
+    pub intermittent: bool,
     /// Each has features that, together, mark one of `misfire fuzz`'s cases as showing it.
     #[serde(default, skip_serializing)]
     pub cases: Vec<String>,
@@ -121,7 +124,7 @@ impl Bug {
         history.spans(|release| {
             let signs = Vec::from_iter(scenarios.iter().map(|it| shows(release, it)));
             let is_shown = signs.contains(&Some(true));
-            (is_shown || !signs.contains(&None)).then_some(is_shown)
+            (is_shown || !self.intermittent && !signs.contains(&None)).then_some(is_shown)
         })
     }
 }
@@ -168,7 +171,9 @@ impl KnownBugs {
             let (filter, scenarios) = bug.shown_by(&self.catalog)?;
             review.unlisted.retain(|id| !filter.matches(id));
             let mut verdicts = scenarios.into_iter().map(|scenario| verdict(&scenario.id));
-            if verdicts.all(|verdict| verdict.is_some_and(|verdict| bug.is_mended(verdict))) {
+            if !bug.intermittent
+                && verdicts.all(|verdict| verdict.is_some_and(|verdict| bug.is_mended(verdict)))
+            {
                 review.fixed.push(&bug.title);
             }
         }

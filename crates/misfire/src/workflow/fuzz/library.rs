@@ -78,8 +78,7 @@ impl Campaign<'_, '_> {
         let original = &launched[failure.index];
         self.show(&format!("shrinking a case that {}", failure.symptom));
         let isolated = self.isolate(launched)?;
-        let Some(first) = isolated.map(|drawn| self.confirm(&drawn, 1)).transpose()?.flatten()
-        else {
+        let Some(first) = isolated.map(|drawn| self.confirm(&drawn)).transpose()?.flatten() else {
             let Failure { symptom, seen, .. } = failure;
             let is_real = symptom != Symptom::Hang;
             if is_real {
@@ -108,7 +107,7 @@ impl Campaign<'_, '_> {
             cause.signatures.extend(alias(&features, start).map(Signature::new));
             return Ok(true);
         }
-        let evidence = self.confirm(&simplest, REPEATS.len())?.unwrap_or(first);
+        let evidence = self.confirm(&simplest)?.unwrap_or(first);
         self.record(evidence, start, Standing::New).map(|()| true)
     }
 
@@ -136,10 +135,9 @@ impl Campaign<'_, '_> {
         Ok(None)
     }
 
-    /// From the file that will be written, and with nothing of a search's haste. It tries so many of
-    /// [`REPEATS`].
-    fn confirm(&mut self, drawn: &Drawn, lengths: usize) -> Result<Option<Evidence>> {
-        for drawn in repeated(drawn).take(lengths) {
+    /// From the file that will be written, and with nothing of a search's haste.
+    fn confirm(&mut self, drawn: &Drawn) -> Result<Option<Evidence>> {
+        for drawn in repeated(drawn) {
             let (scenario, start) = (drawn.as_file("case", "a case")?.1, Instant::now());
             for _ in 0..CONFIRMATIONS {
                 let seen = self.rig.alone(&scenario)?;
@@ -160,7 +158,7 @@ impl Campaign<'_, '_> {
         for bug in self.known.bugs.iter().filter(|bug| bug.is_in(library)) {
             let Some(marks) = bug.marks_among(features) else { continue };
             if !self.presence.contains_key(&bug.title) {
-                let mut is_present = false;
+                let mut is_present = bug.intermittent;
                 for scenario in bug.shown_by(&self.known.catalog)?.1.into_iter().take(WITNESSES) {
                     is_present = is_present
                         || scenario.ranks <= self.most_ranks && self.rig.fails(scenario)?;
@@ -218,7 +216,7 @@ impl Campaign<'_, '_> {
 
 fn repeated(drawn: &Drawn) -> impl Iterator<Item = Drawn> {
     let fitting = REPEATS.into_iter().filter(|factor| {
-        *factor == 1 || factor * drawn.case.repeats.0 * drawn.program.bytes.max(1 << 18) < 1 << 28
+        *factor == 1 || factor * drawn.case.repeats.0 * drawn.program.bytes.max(1 << 18) < 1 << 29
     });
     fitting.filter_map(|factor| {
         Drawn::legal(Case { repeats: Count(factor * drawn.case.repeats.0), ..drawn.case.clone() })
