@@ -160,7 +160,8 @@ TEST(MPI_Win_fence(0, win));
 MPI_Win_free(&win); MPI_Type_free(&empty);
 
 //// MPI_Accumulate/block-of-no-elements alone
-// no doubles are added to a type whose one block of doubles is empty
+// no doubles are added to a type whose one block of doubles is empty, after a type of ints has been freed
+MPI_Datatype earlier; MPI_Type_contiguous(1, MPI_INT, &earlier); MPI_Type_commit(&earlier); MPI_Type_free(&earlier);
 int start = 0; MPI_Datatype empty; MPI_Type_create_indexed_block(1, 0, &start, MPI_DOUBLE, &empty); MPI_Type_commit(&empty);
 int *base; MPI_Win win; MPI_Win_allocate(16, 1, MPI_INFO_NULL, comm, &base, &win);
 MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
@@ -217,7 +218,7 @@ MPI_File_close(&opened);
 // one rank gives a ring of four, three hundred times over
 // ranks: 4
 int from[] = {0, 1, 2, 3}, degrees[] = {1, 1, 1, 1}, to[] = {1, 2, 3, 0}; MPI_Comm ring;
-TEST(MPI_Dist_graph_create(comm, rank ? 0 : 4, from, degrees, to, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &ring));
+TEST(MPI_Dist_graph_create(comm, 0, from, degrees, to, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &ring));
 for (int i = 0; i < 300; i++) {
     MPI_Comm_free(&ring);
     MPI_Dist_graph_create(comm, rank ? 0 : 4, from, degrees, to, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &ring);
