@@ -85,7 +85,7 @@ fn a_scripts_setting_reaches_the_library_and_fortran_scripts_run() {
     let sandbox = Sandbox::with(&[]);
     sandbox.write("mine/refused.c", "// setting: OMPI_MCA_pml=none\nTEST(MPI_Barrier(comm));");
     sandbox.write("mine/sum.f90", "! ranks: 3\ninteger :: total\n\
-        call MPI_Allreduce(rank, total, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, ierror)\ncall expect(total == 4)\n");
+        call MPI_Allreduce(rank, total, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, ierror)\nif (rank == 0) call MPI_Barrier(MPI_COMM_SELF, ierror)\ncall expect(total == 4)\n");
     let run = [
         "run",
         "--image",
@@ -101,6 +101,6 @@ fn a_scripts_setting_reaches_the_library_and_fortran_scripts_run() {
     );
     assert_eq!(
         sandbox.outcome("run.json", "mpi/own/MPI_Allreduce/valid,sum,ranks=3"),
-        "success(wrong-value)"
+        "0:success then success(wrong-value) 1:success(wrong-value) 2:success(wrong-value)"
     );
 }

@@ -49,6 +49,21 @@ pub struct Allocation {
 }
 
 impl Program {
+    /// Each once, in the order of their first calls. Fortran's are known only by their features.
+    pub fn tested_functions(&self) -> Vec<&str> {
+        let mut seen = BTreeSet::new();
+        let called = self.statements.iter().filter_map(|statement| match statement {
+            Statement::Call(call) if call.is_tested => Some(&*call.function),
+            _ => None,
+        });
+        let of_features = self
+            .features
+            .iter()
+            .map(String::as_str)
+            .filter(|it| self.is_fortran() && it.starts_with("MPI_"));
+        called.chain(of_features).filter(|function| seen.insert(*function)).collect()
+    }
+
     pub fn is_fortran(&self) -> bool {
         matches!(self.statements.first(), Some(Statement::Fortran(_)))
     }

@@ -48,6 +48,10 @@ impl Header {
             let (key, value) = key_and_value(text);
             let is_valid = ranks(value).is_some() || intent(value).is_some();
             let is_setting = ["setting", "settings"].contains(&&*key) && names_variable(value);
+            let is_near_setting = ["env", "environment", "export", "setenv", "setting", "settings"]
+                .contains(&key.split(' ').next().unwrap_or_default())
+                && text.contains('=')
+                && text.contains('_');
             let is_near =
                 key == "rank" || key.split([' ', '_', '-']).any(|it| NEAR_KEYS.contains(&it));
             match &*key {
@@ -58,10 +62,10 @@ impl Header {
                     return Err(refuse("`setting` has to come before the first statement"));
                 }
                 _ if !is_leading => {}
-                _ if is_setting => {
-                    let why =
-                        "each `setting` is on a line of its own, as in `setting: OMPI_MCA_osc=sm`";
-                    let (name, value) = setting(value).ok_or_else(|| refuse(why))?;
+                _ if is_setting || is_near_setting => {
+                    let why = "a setting is written `setting: OMPI_MCA_osc=sm`, with no spaces in it and nothing after it";
+                    let (name, value) =
+                        setting(value).filter(|_| is_setting).ok_or_else(|| refuse(why))?;
                     if header.settings.insert(name.to_owned(), value.to_owned()).is_some() {
                         return Err(refuse(&format!("{name:.60} is set twice")));
                     }
@@ -147,10 +151,10 @@ fn key_and_value(comment: &str) -> (String, &str) {
     (key.trim().to_lowercase(), value)
 }
 
-/// Whether it begins as an environment variable does, and not as prose.
+/// Whether it is meant for a variable or an option, and is not prose.
 fn names_variable(text: &str) -> bool {
     let first = text.split_whitespace().next().unwrap_or_default();
-    first.contains(['=', '_'])
+    first.contains('_') || first.starts_with('-') || text.contains('=')
 }
 
 fn setting(text: &str) -> Option<(&str, &str)> {

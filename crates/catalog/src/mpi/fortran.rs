@@ -45,7 +45,7 @@ pub fn scenarios() -> impl Iterator<Item = Scenario> {
 ///
 /// # Errors
 ///
-/// At a mistake in the header, or if no call is tested. The compiler finds the rest.
+/// At a mistake in the header, or at a call that would not be tested. The compiler finds the rest.
 pub fn user_fortran_scenarios(label: &str, text: &str) -> Result<Vec<Scenario>, Mistake> {
     let (mut comments, mut code, mut offset) = (Vec::new(), Vec::new(), 0);
     for line in text.split_inclusive('\n') {
@@ -62,19 +62,25 @@ pub fn user_fortran_scenarios(label: &str, text: &str) -> Result<Vec<Scenario>, 
     if header.description.is_empty() {
         header.description = format!("the script {label}");
     }
-    let is_unit = |line: &&&str| {
-        let first = crate::names_in(line).next().unwrap_or_default().to_lowercase();
-        ["program", "module", "use", "implicit", "include"].contains(&&*first)
-    };
-    if let Some(line) = code.iter().take_while(|line| **line != "end").find(is_unit) {
-        let why = "a script is the inside of a subroutine that uses mpi_f08; leave this line out";
-        return Err(Mistake::new(text.find(line).unwrap_or_default(), why));
+    let run = Vec::from_iter(code.iter().copied().take_while(|line| *line != "end"));
+    let mut function = None;
+    for lines in statements(&run) {
+        let refuse = |why: &str| Err(Mistake::new(text.find(lines[0]).unwrap_or_default(), why));
+        if ["program", "module", "use", "implicit", "include"].contains(&&*first_word(lines)) {
+            return refuse(
+                "a script is the inside of a subroutine that uses mpi_f08; leave this line out",
+            );
+        }
+        let whole = String::from_iter(lines.iter().map(|line| without_comment(line)));
+        let Some(name) = called(&whole) else { continue };
+        // Errors are returned, and so one would be lost.
+        if whole.contains(';') || !is_tested(lines) {
+            return refuse("an MPI call has a line of its own, and `ierror` as its last argument");
+        }
+        function.get_or_insert(name);
     }
-    let last_line = code.iter().position(|line| is_tested(line));
-    let calls =
-        code[..last_line.map_or(0, |it| it + 1)].iter().rev().filter_map(|line| called(line));
-    let why = "the script tests nothing; end the MPI call that it is about with `ierror)`";
-    let function = calls.into_iter().next().ok_or_else(|| Mistake::new(0, why))?;
+    let function = function
+        .ok_or_else(|| Mistake::new(0, "the script tests nothing, since it makes no MPI call"))?;
     let script = module(BINDINGS[2].1, &(code.join("\n") + "\n"));
     let made = of_user(&header, &function, label, &script).into_iter();
     Ok(made.map(|scenario| Scenario { is_fortran: true, ..scenario }).collect())
@@ -88,9 +94,27 @@ fn called(line: &str) -> Option<String> {
     Some(format!("MPI_{}{rest}", first.to_uppercase()))
 }
 
-fn is_tested(line: &str) -> bool {
-    let code = line.split('!').next().unwrap_or_default().replace([' ', '\t'], "");
-    code.to_lowercase().ends_with("ierror)")
+/// A `!` in a string is no comment.
+fn without_comment(line: &str) -> &str {
+    let is_outside = |at: &usize| {
+        ['"', '\''].iter().all(|quote| line[..*at].matches(*quote).count().is_multiple_of(2))
+    };
+    line[..line.match_indices('!').map(|(at, _)| at).find(is_outside).unwrap_or(line.len())]
+        .trim_end()
+}
+
+/// The lines of each.
+fn statements<'a>(lines: &'a [&'a str]) -> impl Iterator<Item = &'a [&'a str]> {
+    lines.split_inclusive(|line| !without_comment(line).ends_with('&'))
+}
+
+fn first_word(statement: &[&str]) -> String {
+    crate::names_in(statement[0]).next().unwrap_or_default().to_lowercase()
+}
+
+fn is_tested(statement: &[&str]) -> bool {
+    let code = String::from_iter(statement.iter().map(|line| without_comment(line)));
+    code.replace([' ', '\t', '&'], "").to_lowercase().ends_with("ierror)")
 }
 
 fn module(binding: &str, code: &str) -> String {
@@ -99,10 +123,15 @@ fn module(binding: &str, code: &str) -> String {
     // It could not follow the declarations that `mpif.h` brings.
     lines.extend(binding.starts_with("use").then(|| "implicit none".to_owned()));
     lines.extend(["contains", "subroutine run"].map(str::to_owned));
-    for line in run.lines().filter(|line| !line.is_empty()) {
-        lines.push(format!("  {line}"));
-        if is_tested(line) {
-            lines.push(format!("  {}call returned", &line[..line.len() - line.trim_start().len()]));
+    for statement in statements(&Vec::from_iter(run.lines().filter(|line| !line.is_empty()))) {
+        lines.extend(statement.iter().map(|line| format!("  {line}")));
+        if is_tested(statement) {
+            let last = statement[statement.len() - 1];
+            let if_made = if first_word(statement) == "if" { "if (ierror /= unset) " } else { "" };
+            lines.push(format!(
+                "  {}{if_made}call returned",
+                &last[..last.len() - last.trim_start().len()]
+            ));
         }
     }
     format!("{}\nend subroutine\n{others}", lines.join("\n")).trim_end().to_owned()

@@ -63,7 +63,8 @@ fn scripts_in(dir: &Path) -> Result<Vec<PathBuf>> {
     let is_hidden =
         |path: &PathBuf| path.file_name().is_some_and(|it| it.as_encoded_bytes()[0] == b'.');
     let dir = dir.canonicalize().unwrap_or(dir.to_owned());
-    let all = [files::list(&dir, "c")?, files::list(&dir, FORTRAN)?].concat();
+    let all =
+        [files::list(&dir, "c")?, files::list(&dir, FORTRAN)?, files::list(&dir, "F90")?].concat();
     Ok(all.into_iter().filter(|path| !is_hidden(path)).collect())
 }
 
@@ -75,7 +76,7 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Scenario>> {
         text::plain(&shown(path))
     );
     let source = files::read_up_to(path, LARGEST_SCRIPT)?.replace("\r\n", "\n").replace('\r', "\n");
-    let is_fortran = path.extension().is_some_and(|it| it == FORTRAN);
+    let is_fortran = path.extension().is_some_and(|it| it.eq_ignore_ascii_case(FORTRAN));
     let scenarios =
         if is_fortran { user_fortran_scenarios(&label, &source) } else { parse(&label, &source) };
     scenarios.and_then(|all| with_real_classes(all, &source)).map_err(|mistake| {

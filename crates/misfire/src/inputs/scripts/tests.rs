@@ -55,6 +55,10 @@ fn a_setting_is_honoured_or_refused_and_prose_is_left_alone() {
     assert_eq!(settings("// Setting: a ring of two").unwrap(), "");
     for header in [
         "// setting: A_b x",
+        "// setting: export A_b=x",
+        "// setting: --mca pml x",
+        "// setting A_b=x",
+        "// env: A_b=x",
         "// setting: A=1 B=2",
         "// setting: A=1\n// setting: A=2",
         "int a; // setting: A=1",
@@ -66,13 +70,17 @@ fn a_setting_is_honoured_or_refused_and_prose_is_left_alone() {
 #[test]
 fn a_fortran_file_has_the_same_header_and_is_named_after_its_first_tested_call() {
     let text = "! A barrier.\r\n! ranks: 3\r\n! setting: A_b=1\r\ninteger :: n\r\n\
-                call MPI_Comm_size(MPI_COMM_WORLD, n)\r\nCALL MPI_BARRIER(MPI_COMM_WORLD, &\r\n  IERROR ) ! why";
+                n = 1\r\nCALL MPI_BARRIER(MPI_COMM_WORLD, &\r\n  IERROR ) ! why";
     let loaded = &load("b.f90", text).unwrap()[0];
     assert_eq!(loaded.id, "mpi/own/MPI_Barrier/valid,b,ranks=3");
     assert!(loaded.is_fortran && loaded.settings["A_b"] == "1");
     assert_eq!(loaded.script.matches("call returned").count(), 1);
-    for (text, why) in [("program a\nend program", "b.f90:1:1"), ("integer :: n", "tests nothing")]
-    {
+    for (text, why) in [
+        ("program a\nend program", "b.f90:1:1"),
+        ("integer :: n", "tests nothing"),
+        ("call MPI_Barrier(MPI_COMM_WORLD, ierr)", "`ierror` as its last"),
+        ("call MPI_Barrier(MPI_COMM_WORLD, ierror); n = 1", "a line of its own"),
+    ] {
         assert!(format!("{:#}", load("b.f90", text).unwrap_err()).contains(why), "{text}");
     }
 }

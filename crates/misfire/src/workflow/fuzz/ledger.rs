@@ -1,11 +1,13 @@
 //! How far a campaign has got, and the causes that it has found. It is kept in the output folder.
 
-use std::path::{Path, PathBuf};
+use std::fs::{File, TryLockError};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use misfire_cases::program::Features;
 use serde::{Deserialize, Serialize};
 
+use super::Options;
 use super::symptom::Symptom;
 use crate::util::files::{self, shown};
 use crate::util::text;
@@ -24,6 +26,7 @@ pub struct Ledger {
     pub library: String,
     /// Whether the checker is under test, and not the library.
     pub is_of_checker: bool,
+    pub is_plain: bool,
     /// The next case's round, and its place there.
     pub round: u64,
     pub place: usize,
@@ -31,6 +34,8 @@ pub struct Ledger {
     pub causes: Vec<Cause>,
     #[serde(skip)]
     pub folder: PathBuf,
+    #[serde(skip)]
+    _lock: Option<File>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -90,6 +95,12 @@ pub fn is_setting(feature: &str) -> bool {
 }
 
 impl Cause {
+    /// As misfire writes them. The name becomes part of paths.
+    fn is_sound(&self) -> bool {
+        let has_run = self.signatures.iter().all(|signature| signature.runs > 0);
+        has_run && !self.signatures.is_empty() && self.name.split('-').all(text::is_lower_case_word)
+    }
+
     pub fn failures(&self) -> u64 {
         self.signatures.iter().map(|signature| signature.failures).sum()
     }
@@ -106,17 +117,26 @@ impl Cause {
 
 impl Ledger {
     /// The folder's, if it has one. It has to be of the same campaign.
-    pub fn open(folder: &Path, seed: Option<u64>, is_of_checker: bool) -> Result<Self> {
+    pub fn open(options: &Options) -> Result<Self> {
+        let (folder, is_of_checker, is_plain) =
+            (options.out.clone(), options.checker, options.plain || options.checker);
         let path = folder.join(FILE);
+        ensure!(folder.is_dir() || !folder.exists(), "--out {} is no folder", shown(&folder));
         files::ensure_writable(&path)?;
+        let lock = File::open(&folder).ok();
+        let is_taken =
+            lock.as_ref().is_some_and(|it| matches!(it.try_lock(), Err(TryLockError::WouldBlock)));
+        ensure!(!is_taken, "another campaign is running in {}", shown(&folder));
         if !path.exists() {
             let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
-            let seed = seed.unwrap_or(now.as_micros() as u64 % 1_000_000);
+            let seed = options.seed.unwrap_or(now.as_micros() as u64 % 1_000_000);
             return Ok(Ledger {
                 format: FORMAT,
                 seed,
                 is_of_checker,
-                folder: folder.into(),
+                is_plain,
+                folder,
+                _lock: lock,
                 ..Ledger::default()
             });
         }
@@ -129,23 +149,21 @@ impl Ledger {
             shown(&path),
             ledger.format
         );
-        ensure!(
-            ledger
-                .causes
-                .iter()
-                .all(|it| !it.signatures.is_empty()
-                    && it.name.split('-').all(text::is_lower_case_word)),
-            context()
-        );
-        let ledger = Ledger { folder: folder.into(), ..ledger };
+        ensure!(ledger.causes.iter().all(Cause::is_sound), context());
+        let ledger = Ledger { folder, _lock: lock, ..ledger };
         ledger.ensure_same(
-            seed.is_none_or(|seed| seed == ledger.seed),
+            options.seed.is_none_or(|seed| seed == ledger.seed),
             &format!("with seed {}", ledger.seed),
         )?;
-        ledger.ensure_same(
-            ledger.is_of_checker == is_of_checker,
-            if is_of_checker { "without --checker" } else { "with --checker" },
-        )?;
+        for (option, was, is) in [
+            ("--checker", ledger.is_of_checker, is_of_checker),
+            ("--plain", ledger.is_plain, is_plain),
+        ] {
+            ledger.ensure_same(
+                was == is,
+                &format!("{} {option}", if was { "with" } else { "without" }),
+            )?;
+        }
         Ok(ledger)
     }
 

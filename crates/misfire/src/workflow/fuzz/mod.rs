@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use misfire_cases::generate::{Limits, Round};
 use misfire_cases::program::Features;
@@ -56,10 +56,10 @@ pub struct Options {
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// Start no more cases after this long [default: 60, unless --cases is given]
-    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "SECONDS", value_parser = positive)]
     pub time: Option<u64>,
     /// Stop after this many more cases
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = positive)]
     pub cases: Option<u64>,
     /// Only small cases in C on up to four ranks, under the stack's own settings
     #[arg(long)]
@@ -70,6 +70,10 @@ pub struct Options {
     /// Then look for the release in which each new bug came or went, which takes minutes each
     #[arg(long, conflicts_with = "checker")]
     pub bisect: bool,
+}
+
+fn positive(text: &str) -> Result<u64> {
+    text.parse().ok().filter(|number| *number > 0).context("expected a whole number above zero")
 }
 
 /// A campaign whose folder has been read.
@@ -106,7 +110,7 @@ fn package_of(library: &str) -> Option<&'static str> {
 
 impl<'a> Fuzz<'a> {
     pub fn open(project: &Project, options: &'a Options) -> Result<Self> {
-        let ledger = Ledger::open(&options.out, options.seed, options.checker)?;
+        let ledger = Ledger::open(options)?;
         Ok(Fuzz { options, ledger, known: KnownBugs::load(project)? })
     }
 
@@ -163,8 +167,7 @@ impl<'a> Fuzz<'a> {
                     run_before: before.run,
                     skips,
                 };
-                let result = campaign
-                    .go_on(options.plain || options.checker, plan.stack.launcher.is_empty());
+                let result = campaign.go_on(plan.stack.launcher.is_empty());
                 effort = Some(summary::Effort {
                     before,
                     duration: start.elapsed(),
@@ -233,9 +236,14 @@ impl<'a> Fuzz<'a> {
 }
 
 impl Campaign<'_, '_> {
-    fn go_on(&mut self, is_plain: bool, is_one_host: bool) -> Result<()> {
+    fn go_on(&mut self, is_one_host: bool) -> Result<()> {
         let library = &self.ledger.library.clone();
-        let limits = Limits { library, most_ranks: self.most_ranks, is_one_host, is_plain };
+        let limits = Limits {
+            library,
+            most_ranks: self.most_ranks,
+            is_one_host,
+            is_plain: self.ledger.is_plain,
+        };
         while !self.is_over() {
             let mut round = Round::new(self.ledger.seed, self.ledger.round, limits);
             // Spoiling a library's copy of a sparse buffer would take gigabytes.

@@ -63,14 +63,16 @@ struct Report<'a> {
 impl Evidence {
     pub fn title(&self) -> String {
         let features = features_of(&self.drawn);
-        let (mut functions, mut traits): (Vec<&str>, Vec<&str>) = features
-            .iter()
-            .map(String::as_str)
-            .partition(|it| it.starts_with("MPI_") && !is_setting(it));
+        let (families, mut traits): (Vec<&str>, Vec<&str>) =
+            features.iter().map(String::as_str).partition(|it| it.starts_with("MPI_"));
         traits.retain(|it| !is_setting(it) && !IMPLIED.contains(it));
-        if functions.is_empty() {
-            functions.push("A program");
-        }
+        let mut functions = self.drawn.program.tested_functions();
+        let is_meant = |function: &&str| families.iter().any(|family| is_form_of(function, family));
+        functions = if functions.iter().any(is_meant) {
+            functions.into_iter().filter(is_meant).collect()
+        } else {
+            functions[..1].to_vec()
+        };
         let traits =
             if traits.is_empty() { String::new() } else { format!(" ({})", traits.join(", ")) };
         let under = if features.iter().any(|it| is_setting(it)) { ", under a setting" } else { "" };
@@ -80,7 +82,7 @@ impl Evidence {
             Symptom::Damage => if has_died { "crashes" } else { "answers wrongly" }.to_owned(),
             other => other.to_string(),
         };
-        format!("{} {symptom}{traits}{under}", functions.join(" with "))
+        format!("{} {symptom}{traits}{under}", functions.join(" or "))
     }
 
     fn said(&self) -> Vec<String> {
@@ -94,6 +96,18 @@ impl Evidence {
         said.truncate(MOST_LINES_OF_OUTPUT);
         said
     }
+}
+
+/// Whether a function is one of those that a feature stands for.
+fn is_form_of(function: &str, family: &str) -> bool {
+    let others = match family {
+        "MPI_Send" => "recv",
+        "MPI_File_open" => "set_view",
+        _ => family,
+    };
+    let (function, stem) =
+        (function.to_lowercase(), family.trim_start_matches("MPI_").trim_start_matches("File_"));
+    function.contains(&stem.to_lowercase()) || function.contains(others)
 }
 
 /// What its files are called, before their number.

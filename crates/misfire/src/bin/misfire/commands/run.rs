@@ -77,8 +77,10 @@ impl Run {
             let is_qualified = id.starts_with(OWN) && result.diagnosis.is_some();
             if has_failed || is_qualified || id.starts_with(OWN_SCRIPTS) {
                 let messages = result.ranks.iter().flat_map(|rank| &rank.messages);
-                let why =
-                    result.diagnosis.iter().chain(messages).flat_map(|text| text.lines()).take(1);
+                let output = result.ranks.iter().flat_map(|rank| rank.output.lines());
+                let of_compiler = output.filter(|line| line.starts_with("Error: "));
+                let said = result.diagnosis.iter().chain(messages).flat_map(|text| text.lines());
+                let why = said.chain(of_compiler).take(1);
                 let line = [&**id, &result.outcome].into_iter().chain(why);
                 text::print(&(text::plain(&Vec::from_iter(line).join(": ")) + "\n"))?;
             }
@@ -91,7 +93,14 @@ impl Run {
             // With nothing to differ from, only an incomplete check fails the run.
             return Ok(if changes.exit() == Exit::Failed { Exit::Failed } else { Exit::Clean });
         }
-        text::print(&changes.to_string())?;
+        // `ci` would not find the scripts of a folder that is named only here.
+        let is_shown = |line: &&str| {
+            self.scripts.folders.is_empty()
+                || !(line.trim_start().starts_with("rerun ") && line.contains(OWN_SCRIPTS))
+        };
+        text::print(&String::from_iter(
+            changes.to_string().split_inclusive('\n').filter(is_shown),
+        ))?;
         Ok(changes.exit())
     }
 }
