@@ -54,7 +54,7 @@ log=rank-${PMI_RANK:-${OMPI_COMM_WORLD_RANK:-0}}
 echo "rank ${log#rank-}: exited $status" >>$log; exit $status
 WRAPPER
 chmod +x repro
-timeout --kill-after=2 $(cat /mounted/$1/deadline) $(sed -En 's/^[ *!]*   (.*\.\/repro)$/\1/p' $source) >/dev/null 2>&1
+timeout --kill-after=2 $(cat /mounted/$1/deadline) env $(sed -En 's/^[ *!]*   (.*\.\/repro)$/\1/p' $source) >/dev/null 2>&1
 echo "launcher exited $?" >rank-launcher
 cat rank-* | sed "s/^/$1 /" >/tmp/$1.txt; cd; rm -r /tmp/$1
 "#;

@@ -7,11 +7,12 @@ use misfire_cases::program::Program;
 use misfire_cases::script::{Storage, text};
 use misfire_cases::{Case, model, plant, shrink};
 
+const LIMITS: Limits =
+    Limits { library: "Open MPI v5", most_ranks: 8, is_one_host: true, is_plain: false };
+
 fn drawn(seed: u64, rounds: u64, each: usize) -> impl Iterator<Item = (Case, Program)> {
-    let limits =
-        Limits { library: "Open MPI v5", most_ranks: 8, is_one_host: true, is_plain: false };
     (0..rounds).flat_map(move |number| {
-        let mut round = Round::new(seed, number, limits);
+        let mut round = Round::new(seed, number, LIMITS);
         (0..if round.is_large { each / 20 } else { each }).map(move |_| round.draw())
     })
 }
@@ -30,16 +31,13 @@ fn a_seed_decides_the_cases_and_a_case_its_program() {
 
 #[test]
 fn cases_vary_what_libraries_branch_on() {
-    let (mut features, mut ranks) = (BTreeSet::new(), BTreeSet::new());
-    for (case, program) in drawn(1, 60, 150) {
-        features.extend(program.features);
-        ranks.insert(case.ranks);
-    }
+    let features = BTreeSet::from_iter(drawn(1, 60, 150).flat_map(|(_, program)| program.features));
     let wanted = "darray negative-bound negative-extent empty-part two-layouts past-2-GiB large unaligned \
         in-place not-commutative inter persistent several-collectives flavour:dynamic epoch:poststart \
         odd-window-size view short-name long-name several-dimensions race MPI_Dist_graph_create";
     assert_eq!(Vec::from_iter(wanted.split(' ').filter(|it| !features.contains(*it))), [""; 0]);
     assert!(features.iter().any(|it| it.starts_with("OMPI_MCA_coll_tuned")));
+    let ranks = BTreeSet::from_iter((0..200).map(|number| Round::new(1, number, LIMITS).ranks));
     assert_eq!(ranks, BTreeSet::from_iter(1..=8));
 }
 

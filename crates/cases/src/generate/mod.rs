@@ -71,7 +71,7 @@ impl Round {
             0 => (2, false, false, false),
             1 => (4, false, false, false),
             2 => (2, true, false, false),
-            _ => (ranks, dice.one_in(3), number % 2 == 0, number % 40 == 3),
+            _ => (ranks, dice.one_in(3), number.is_multiple_of(2), number % 40 == 3),
         };
         let (focus, settings) = match has_settings
             .then(|| settings::draw(&mut dice, limits))

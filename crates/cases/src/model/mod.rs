@@ -3,6 +3,7 @@
 mod basic;
 mod collective;
 mod comm;
+mod constructors;
 mod datatype;
 mod file;
 mod layout;

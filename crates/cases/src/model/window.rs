@@ -152,7 +152,10 @@ impl Model {
         closing
             .into_iter()
             .for_each(|(function, arguments)| self.test(who, function, |_| &arguments));
-        self.as_owner(group, &win, is_passive, |model| Ok(model.check(memory)))?;
+        self.as_owner(group, &win, is_passive, |model| {
+            model.check(memory);
+            Ok(())
+        })?;
         if bases.is_some() {
             self.test(who, "MPI_Win_detach", |_| format!("{win}, {base}"));
         }

@@ -104,14 +104,11 @@ impl Campaign<'_, '_> {
         let mut dice = Dice::new(self.ledger.seed, !self.ledger.counts.run);
         let mut simple =
             cases.iter().filter(|it| it.case.steps.len() == 1 && it.case.repeats.0 == 1);
-        let mut number = self.ledger.counts.planted as usize;
-        for _ in 0..(self.ledger.counts.run.div_ceil(CASES_FOR_A_MISTAKE))
-            .saturating_sub(self.ledger.counts.planted)
-        {
+        let due = self.ledger.counts.run.div_ceil(CASES_FOR_A_MISTAKE);
+        for number in self.ledger.counts.planted as usize..due as usize {
             simple.next();
             let found =
                 simple.clone().find_map(|it| Some((it, plant(&it.program, number, &mut dice)?)));
-            number += 1;
             let Some((drawn, Planted { program, mistake, kind, statement })) = found else {
                 continue;
             };
@@ -152,7 +149,7 @@ impl Campaign<'_, '_> {
         .join("\n");
         self.record(evidence, original, standing)?;
         let cause = self.ledger.causes.last().expect("it has just been recorded");
-        let folder = super::report::folder_of(&self.ledger, cause).join(&cause.name);
+        let folder = super::report::folder_of(self.ledger, cause).join(&cause.name);
         files::write_whole(&folder.join("repro.c"), &source.text)?;
         files::write_whole(&folder.join("checker.txt"), &said)
     }

@@ -15,6 +15,7 @@ use super::report::{self, Evidence};
 use super::rig::{Drawn, Failure};
 use super::symptom::Symptom;
 use super::{Campaign, STRICT_HEAP, features_of};
+use crate::util::text;
 
 /// How often a case is repeated if it does not fail by itself at once.
 const REPEATS: [i64; 3] = [1, 10, 100];
@@ -203,11 +204,9 @@ impl Campaign<'_, '_> {
             symptom: evidence.symptom.clone(),
             signatures,
         };
-        report::write(&self.ledger, &cause, &evidence, &self.site)?;
+        report::write(self.ledger, &cause, &evidence, &self.site)?;
         if is_first && cause.standing == Standing::New {
-            self.bar.suspend(|| {
-                crate::util::text::note(&format!("new: {}: {}", cause.name, cause.title))
-            });
+            self.bar.suspend(|| text::note(&format!("new: {}: {}", cause.name, cause.title)));
         }
         self.ledger.causes.push(cause);
         Ok(())

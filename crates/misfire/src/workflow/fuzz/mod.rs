@@ -5,6 +5,7 @@ mod compiled;
 mod ledger;
 mod library;
 mod reduce;
+mod releases;
 mod report;
 mod rig;
 mod summary;
@@ -18,22 +19,20 @@ use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use misfire_cases::generate::{Limits, Round};
 use misfire_cases::program::Features;
-use misfire_catalog::Catalog;
 use misfire_protocol::{Api, Job};
 
 use self::ledger::{Ledger, Standing};
-use self::report::{RELEASES, REPORT, Site};
+use self::releases::package_of;
+use self::report::Site;
 use self::rig::{Drawn, Rig};
-use super::releases::bisect::Bisection;
 use crate::execute::plan::Plan;
 use crate::execute::runner::Runner;
 use crate::inputs::baseline::Baseline;
 use crate::inputs::known_bugs::KnownBugs;
 use crate::inputs::project::Project;
-use crate::inputs::scripts;
 use crate::machine::exit::Exit;
 use crate::machine::progress;
-use crate::util::{files, text};
+use crate::util::text;
 
 /// Has glibc notice a damaged heap at the next `free`, and spoil what has been freed.
 const STRICT_HEAP: (&str, &str) = (
@@ -43,9 +42,6 @@ const STRICT_HEAP: (&str, &str) = (
 /// Shrinking goes on for so long after the time is up.
 const OVERTIME: Duration = Duration::from_secs(30);
 const USUAL_SECONDS: u64 = 60;
-/// Words of a library's name for itself, and its package on conda-forge.
-const PACKAGES: [(&str, &str); 3] =
-    [("Open MPI", "openmpi"), ("MVAPICH", "mvapich"), ("MPICH", "mpich")];
 
 #[derive(Default, clap::Args)]
 pub struct Options {
@@ -102,10 +98,6 @@ struct Campaign<'a, 'b> {
 /// Those that tell causes apart.
 fn features_of(drawn: &Drawn) -> Features {
     drawn.program.features.iter().filter(|it| !it.starts_with(STRICT_HEAP.0)).cloned().collect()
-}
-
-fn package_of(library: &str) -> Option<&'static str> {
-    PACKAGES.into_iter().find(|(word, _)| library.contains(word)).map(|(_, package)| package)
 }
 
 impl<'a> Fuzz<'a> {
@@ -192,46 +184,6 @@ impl<'a> Fuzz<'a> {
     /// In all its sittings.
     pub fn cases_run(&self) -> u64 {
         self.ledger.counts.run
-    }
-
-    /// Puts what `bisect` finds into each new cause's report.
-    pub fn bisect(&self, project: &Project, runner: &Runner) -> Result<()> {
-        let Some(package) = package_of(&self.ledger.library) else {
-            text::note(&format!(
-                "conda-forge has no releases of {} to bisect",
-                self.ledger.library
-            ));
-            return Ok(());
-        };
-        let (series, folder) = (&project.series(package)?, &self.ledger.folder);
-        for cause in self.ledger.with_standing(|it| *it == Standing::New) {
-            let path = folder.join(&cause.name).join(REPORT);
-            let report = files::read_text(&path)?;
-            let Some((before, _)) =
-                report.rsplit_once(RELEASES).filter(|it| it.1.contains("--bisect"))
-            else {
-                continue;
-            };
-            let script = ["c", "f90"]
-                .map(|ending| folder.join(format!("{}.{ending}", cause.name)))
-                .into_iter()
-                .find(|it| it.exists());
-            let Some(scenarios) = script.map(|path| scripts::read(&path)).transpose()? else {
-                continue;
-            };
-            let (id, catalog) = (&scenarios[0].id.clone(), Catalog::new(scenarios)?);
-            let conclusion = Bisection { runner, series, id, catalog, program: None }
-                .among(&runner.versions(series)?)?
-                .text();
-            text::print(&conclusion)?;
-            let indented =
-                String::from_iter(conclusion.lines().map(|line| format!("    {line}\n")));
-            files::write_whole(
-                &path,
-                &format!("{before}{RELEASES}Among conda-forge's builds:\n\n{indented}"),
-            )?;
-        }
-        Ok(())
     }
 }
 

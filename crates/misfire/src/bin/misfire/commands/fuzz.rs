@@ -40,7 +40,12 @@ impl Fuzz {
 
         let mut campaign = fuzz::Fuzz::open(&project, &self.options)?;
         let runner = Runner::prepare(&project, &self.setup, !self.on.host || self.options.bisect)?;
-        let exit = campaign.run(&runner, &plan, self.on.words(), most_ranks)?;
+        let exit = campaign.run(
+            &runner,
+            &plan,
+            [self.on.words(), self.mpi.words()].concat(),
+            most_ranks,
+        )?;
         if self.options.bisect {
             campaign.bisect(&project, &runner)?;
         }

@@ -43,6 +43,23 @@ impl MpiOptions {
         self.mpi.is_some()
     }
 
+    /// Those that were given, for a command that runs on the same MPI.
+    pub fn words(&self) -> Vec<String> {
+        let path = |path: &Option<PathBuf>| path.as_ref().map(|it| it.display().to_string());
+        let all = [
+            ("--mpi", path(&self.mpi)),
+            ("--mpi-library", path(&self.mpi_library)),
+            ("--abi", self.abi.map(|abi| abi.name().to_owned())),
+            ("--launcher", self.launcher.clone()),
+            ("--scratch", path(&self.scratch)),
+            ("--max-ranks", self.most_ranks().map(|most| most.to_string())),
+        ];
+        all.into_iter()
+            .filter_map(|(name, value)| Some([name.to_owned(), value?]))
+            .flatten()
+            .collect()
+    }
+
     /// None unless the user's own launcher limits them.
     pub fn most_ranks(&self) -> Option<usize> {
         self.launcher.as_ref().map(|_| self.max_ranks)

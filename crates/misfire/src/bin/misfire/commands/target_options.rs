@@ -7,6 +7,8 @@ use misfire::build::setup::Setup;
 use misfire::build::{apptainer, engine};
 use misfire::execute::plan::Target;
 use misfire::inputs::project::Project;
+use misfire::util::text::without_credentials;
+use misfire_protocol::is_secret;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("target").required(true))]
@@ -51,12 +53,17 @@ impl TargetOptions {
         })
     }
 
-    /// Those that name the stack, as they were given.
+    /// Those that name the stack, as they were given, but for secrets.
     pub fn words(&self) -> Vec<String> {
-        match (&self.platform, &self.image) {
+        let target = match (&self.platform, &self.image) {
             (Some(name), _) => vec!["--platform".into(), name.clone()],
             (_, Some(reference)) => vec!["--image".into(), reference.clone()],
             _ => vec!["--host".into()],
-        }
+        };
+        let variables = self.environment.iter().filter(|(name, _)| !is_secret(name));
+        let variables = variables.flat_map(|(name, value)| {
+            ["--env".to_owned(), format!("{name}={}", without_credentials(value))]
+        });
+        target.into_iter().chain(variables).collect()
     }
 }
