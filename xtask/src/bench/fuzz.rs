@@ -14,7 +14,7 @@ use misfire::workflow::fuzz::{Fuzz, Options};
 
 /// Two, so that no rank waits for a core.
 const RANKS: usize = 2;
-const CASES: u64 = 15_000;
+const SECONDS: u64 = 25;
 
 pub fn run(setup: &Setup) -> Result<()> {
     let project = Project::locate();
@@ -29,21 +29,20 @@ pub fn run(setup: &Setup) -> Result<()> {
         let options = Options {
             out: folder.path().into(),
             seed: Some(1),
-            cases: Some(CASES),
+            time: Some(SECONDS),
             plain: true,
             ..Options::default()
         };
         let mut campaign = Fuzz::open(&project, &options)?;
-        // The first sitting meets the library's bugs, and the second has learnt to leave them out.
-        let mut rate = || -> Result<f64> {
-            let (before, start) = (campaign.cases_run(), Instant::now());
-            campaign.run(&runner, &plan, Vec::new(), RANKS)?;
-            Ok((campaign.cases_run() - before) as f64 / start.elapsed().as_secs_f64())
-        };
-        let (first, second) = (rate()?, rate()?);
-        let ratio = second / alone;
+        let start = Instant::now();
+        campaign.run(&runner, &plan, Vec::new(), RANKS)?;
+        let (cases, seconds) = (campaign.cases_run() as f64, start.elapsed().as_secs_f64());
+        let (in_all, searching) =
+            (cases / seconds, cases / (seconds - campaign.seconds_on_failures()));
+        let ratio = searching / alone;
         text::print(&format!(
-            "{name}: {first:.0} and then {second:.0} cases a second; {alone:.1} with a launch each; {ratio:.0} times faster\n"
+            "{name}: {searching:.0} cases a second while it searches, and {in_all:.0} in all; \
+             {alone:.1} with a launch each; {ratio:.0} times faster\n"
         ))?;
     }
     Ok(())

@@ -45,6 +45,8 @@ pub struct Counts {
     pub skipped: u64,
     /// Not run, since they would only have shown a cause again.
     pub avoided: u64,
+    /// Spent on confirming and shrinking failures.
+    pub seconds_on_failures: f64,
     /// Those that were compiled for the checker.
     pub programs: u64,
     pub planted: u64,

@@ -60,6 +60,7 @@ impl Campaign<'_, '_> {
                     _ => self.ledger.count_run(&drawn.program.features),
                 }
             }
+            let start = Instant::now();
             if let Some(failure) = failure
                 && !self.ledger.explains(&batch[failure.index].program.features, &failure.symptom)
                 && !self.is_known(&batch[failure.index].program.features, &failure.symptom)?
@@ -67,6 +68,7 @@ impl Campaign<'_, '_> {
                 looked_into += 1;
                 slow += usize::from(!self.look_into(&batch[..taken], failure)?);
             }
+            self.ledger.counts.seconds_on_failures += start.elapsed().as_secs_f64();
             self.ledger.counts.avoided += (passed - taken) as u64;
             self.advance(passed)?;
             cases = &cases[passed..];

@@ -185,6 +185,10 @@ impl<'a> Fuzz<'a> {
     pub fn cases_run(&self) -> u64 {
         self.ledger.counts.run
     }
+
+    pub fn seconds_on_failures(&self) -> f64 {
+        self.ledger.counts.seconds_on_failures
+    }
 }
 
 impl Campaign<'_, '_> {
