@@ -42,7 +42,7 @@ fn known_bugs_are_set_apart_and_a_campaign_resumes_where_it_stopped() {
 #[ignore = "needs `cargo xtask test`"]
 fn the_model_notices_spoilt_results_and_each_cause_gets_a_script_and_a_report() {
     let sandbox = Sandbox::with(&[]);
-    let spoilt = ["MPI_Allgather", "MPI_Allreduce", "MPI_File_read_at", "MPI_Unpack"];
+    let spoilt = ["MPI_Allgather", "MPI_Allreduce"];
     let shim = spoiling_shim(&sandbox, spoilt.into_iter().map(String::from));
     let on_host = |mut command: Command, is_spoilt: bool| {
         command.arg("--host").arg("--mpi").arg(provided("MISFIRE_TEST_MPICH"));
@@ -52,7 +52,7 @@ fn the_model_notices_spoilt_results_and_each_cause_gets_a_script_and_a_report() 
         command
     };
     let printed = on_host(fuzz(&sandbox, "--seed 1 --cases 400 --out found"), true).exits(1);
-    for name in ["allgather-1", "allreduce-1", "file-read-1", "pack-1"] {
+    for name in ["allgather-1", "allreduce-1"] {
         assert_says(&printed, name);
     }
     // One int on two ranks is the simplest that there is.

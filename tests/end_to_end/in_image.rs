@@ -36,6 +36,8 @@ pub fn with_both_mpis(name: &str, platform: &str, mounted: &Path, script: &str) 
 fn run(image: &str, platform: &str, mounted: &Path, script: &str) -> Command {
     let mut command = engine().run();
     command.args(["--network=none", "--workdir=/check", "--shm-size=2g", "--ulimit=core=0"]);
+    // As a platform's container has. Some overlay file systems refuse the longest names.
+    command.arg("--tmpfs=/tmp:rw,exec,mode=1777");
     for (source, target) in [
         (&*checkout().join("crates/check"), "/check"),
         (&checkout().join("tests/programs"), "/programs"),
