@@ -110,7 +110,7 @@ impl Round {
         let count = if is_c && self.dice.one_in(12) { self.dice.between(2, 3) } else { 1 };
         let steps = Vec::from_iter((0..count).map(|_| self.legal_step()));
         let repeats = match self.focus {
-            Focus::Communicators => 100,
+            Focus::Communicators => 300,
             _ => 1 + 2 * i64::from(is_c && self.dice.one_in(40)),
         };
         match <[(Step, Program); 1]>::try_from(steps) {
@@ -178,7 +178,8 @@ impl Round {
             5 => Comm::Cartesian(self.dice.several(1, 3, |dice| dice.one_in(2))),
             _ => {
                 let kind = if kind == action::Kind::Nothing {
-                    self.dice.any()
+                    // The only kind whose ranks have to tell each other their edges.
+                    if self.dice.one_in(2) { GraphKind::Distributed } else { self.dice.any() }
                 } else {
                     self.dice.pick(&[GraphKind::Adjacent, GraphKind::Symmetric])
                 };

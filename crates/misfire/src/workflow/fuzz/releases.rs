@@ -31,6 +31,13 @@ impl Fuzz<'_> {
             return Ok(());
         };
         let (series, folder) = (&project.series(package)?, &self.ledger.folder);
+        let versions = runner.versions(series)?;
+        // It may have come and gone, so look on each side of the release that has it.
+        let words = Vec::from_iter(self.ledger.library.split([' ', 'v']));
+        let own = versions.iter().position(|version| words.contains(&&**version));
+        let mut ranges =
+            own.map_or(vec![&versions[..]], |at| vec![&versions[..=at], &versions[at..]]);
+        ranges.retain(|range| range.len() > 1);
         for cause in self.ledger.with_standing(|it| *it == Standing::New) {
             let path = folder.join(&cause.name).join(REPORT);
             let report = files::read_text(&path)?;
@@ -47,9 +54,9 @@ impl Fuzz<'_> {
                 continue;
             };
             let (id, catalog) = (&scenarios[0].id.clone(), Catalog::new(scenarios)?);
-            let conclusion = Bisection { runner, series, id, catalog, program: None }
-                .among(&runner.versions(series)?)?
-                .text();
+            let bisection = Bisection { runner, series, id, catalog, program: None };
+            let found = ranges.iter().map(|range| Ok(bisection.among(range)?.text()));
+            let conclusion: String = found.collect::<Result<_>>()?;
             text::print(&conclusion)?;
             let indented =
                 String::from_iter(conclusion.lines().map(|line| format!("    {line}\n")));
